@@ -1,0 +1,136 @@
+// PyTorch's CPU generator: the Mersenne Twister MT19937, and the way each fill consumes it.
+#include "random.h"
+
+#include "element.h"
+
+#include <pthread.h>
+
+enum { WORDS = 624, TWIST_OFFSET = 397, NORMAL_BLOCK = 16 };
+static const uint64_t default_seed = 67280421310721;
+
+typedef struct {
+  uint32_t words[WORDS];
+  int next;
+  bool seeded;
+  bool has_spare; // Normal numbers come in pairs.
+  double spare;
+} Generator;
+
+static Generator shared_generator;
+static pthread_mutex_t generator_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void seed_generator(Generator *g, uint64_t seed) {
+  *g = (Generator){.words = {(uint32_t)seed}, .next = WORDS, .seeded = true};
+  for (uint32_t i = 1; i < WORDS; i++)
+    g->words[i] = 1812433253U * (g->words[i - 1] ^ g->words[i - 1] >> 30) + i;
+}
+
+void tmr_manual_seed(uint64_t seed) {
+  pthread_mutex_lock(&generator_lock);
+  seed_generator(&shared_generator, seed);
+  pthread_mutex_unlock(&generator_lock);
+}
+
+static uint32_t next32(Generator *g) {
+  if (g->next == WORDS) {
+    for (int i = 0; i < WORDS; i++) {
+      uint32_t mixed = (g->words[i] & 0x80000000U) | (g->words[(i + 1) % WORDS] & 0x7FFFFFFFU);
+      g->words[i] = g->words[(i + TWIST_OFFSET) % WORDS] ^ mixed >> 1 ^ (mixed & 1) * 0x9908B0DFU;
+    }
+    g->next = 0;
+  }
+  uint32_t word = g->words[g->next++];
+  word ^= word >> 11;
+  word ^= word << 7 & 0x9D2C5680U;
+  word ^= word << 15 & 0xEFC60000U;
+  return word ^ word >> 18;
+}
+
+static uint64_t next64(Generator *g) {
+  uint64_t high = next32(g);
+  return high << 32 | next32(g);
+}
+
+// A number in [0, 1) with as many random bits as `dtype` has digits.
+static double next_unit(Generator *g, TmrDtype dtype) {
+  int digits = dtype == TMR_DOUBLE ? 53 : dtype == TMR_FLOAT ? 24 : dtype == TMR_HALF ? 11 : 8;
+  uint64_t bits = dtype == TMR_DOUBLE ? next64(g) : next32(g), steps = UINT64_C(1) << digits;
+  return (double)(bits & (steps - 1)) / (double)steps;
+}
+
+static void draw_uniform(Generator *g, void *out, int64_t count, TmrDtype dtype, TmrFill fill) {
+  double from = fill.a.real, to = fill.b.real;
+  for (int64_t i = 0; i < count; i++) {
+    tmr_store_f64(out, i, dtype, to);
+    double rounded_to = tmr_load_f64(out, i, dtype);
+    tmr_store_f64(out, i, dtype, next_unit(g, tmr_compute_dtype(dtype)) * (to - from) + from);
+    // Rounding may reach the end of the range, which is excluded.
+    if (tmr_load_f64(out, i, dtype) == rounded_to) tmr_store_f64(out, i, dtype, from);
+  }
+}
+
+static void draw_integers(Generator *g, void *out, int64_t count, TmrDtype dtype, TmrFill fill) {
+  uint64_t range = (uint64_t)fill.b.integer - (uint64_t)fill.a.integer;
+  for (int64_t i = 0; i < count; i++) {
+    uint64_t bits = range >> 28 ? next64(g) : next32(g);
+    tmr_store_i64(out, i, dtype, (int64_t)(bits % range + (uint64_t)fill.a.integer));
+  }
+}
+
+// Box and Muller's transform of two uniform numbers into two normal ones.
+static void to_normal_pair(double for_radius, double for_angle, double pair[2]) {
+  double radius = sqrt(-2 * log1p(-for_radius)), angle = 2 * M_PI * for_angle;
+  pair[0] = radius * cos(angle);
+  pair[1] = radius * sin(angle);
+}
+
+static void draw_normal_singly(Generator *g, void *out, int64_t count, TmrDtype dtype,
+                               TmrFill fill) {
+  for (int64_t i = 0; i < count; i++) {
+    double pair[2] = {g->spare, 0};
+    if (!g->has_spare) {
+      double for_angle = next_unit(g, TMR_DOUBLE);
+      to_normal_pair(next_unit(g, TMR_DOUBLE), for_angle, pair);
+      g->spare = pair[1];
+    }
+    g->has_spare = !g->has_spare;
+    tmr_store_f64(out, i, dtype, pair[0] * fill.b.real + fill.a.real);
+  }
+}
+
+static void draw_normal_block(Generator *g, void *out, int64_t at, TmrDtype dtype, TmrFill fill) {
+  double units[NORMAL_BLOCK], pair[2];
+  for (int i = 0; i < NORMAL_BLOCK; i++) units[i] = next_unit(g, dtype);
+  for (int i = 0; i < NORMAL_BLOCK / 2; i++) {
+    to_normal_pair(units[i], units[i + NORMAL_BLOCK / 2], pair);
+    for (int half = 0; half < 2; half++)
+      tmr_store_f64(out, at + i + half * NORMAL_BLOCK / 2, dtype,
+                    pair[half] * fill.b.real + fill.a.real);
+  }
+}
+
+static void draw_normal_blocks(Generator *g, void *out, int64_t count, TmrDtype dtype,
+                               TmrFill fill) {
+  int64_t left_over = count % NORMAL_BLOCK;
+  for (int64_t at = 0; at < count - left_over; at += NORMAL_BLOCK)
+    draw_normal_block(g, out, at, dtype, fill);
+  if (!left_over) return;
+  // PyTorch draws for the partial block, then discards that and redraws the last whole block.
+  for (int64_t i = 0; i < left_over; i++) next_unit(g, dtype);
+  draw_normal_block(g, out, count - NORMAL_BLOCK, dtype, fill);
+}
+
+void tmr_draw(void *out, int64_t count, TmrDtype dtype, TmrFill fill, bool for_contiguous) {
+  pthread_mutex_lock(&generator_lock);
+  Generator *g = &shared_generator;
+  if (!g->seeded) seed_generator(g, default_seed);
+  if (fill.kind == TMR_FILL_UNIFORM)
+    draw_uniform(g, out, count, dtype, fill);
+  else if (fill.kind == TMR_FILL_INTEGER)
+    draw_integers(g, out, count, dtype, fill);
+  else if (for_contiguous && count >= NORMAL_BLOCK)
+    draw_normal_blocks(g, out, count, dtype, fill);
+  else
+    draw_normal_singly(g, out, count, dtype, fill);
+  pthread_mutex_unlock(&generator_lock);
+}

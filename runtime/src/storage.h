@@ -1,0 +1,32 @@
+#ifndef TMR_SRC_STORAGE_H
+#define TMR_SRC_STORAGE_H
+
+#include <sys/queue.h>
+#include <tmr/tmr.h>
+
+struct TmrStorage {
+  char *data; // NULL if `bytes` is 0.
+  size_t bytes;
+  int references;
+  TmrDevice device;
+  bool foreign; // The memory is someone else's, so it cannot grow.
+  bool guarded; // Allocated in checking mode.
+  uint8_t poison;
+  void (*deleter)(void *context);
+  void *context;
+  LIST_ENTRY(TmrStorage) guarded_link;
+};
+
+TmrStorage *tmr_storage_new(TmrDevice device, size_t bytes, TmrError *err);
+TmrStorage *tmr_storage_retain(TmrStorage *storage);
+void tmr_storage_release(TmrStorage *storage);
+// Grows to at least `bytes`, keeping the contents. Every tensor on the storage sees the change.
+bool tmr_storage_reserve(TmrStorage *storage, size_t bytes, TmrError *err);
+
+// Counts one reference less; true if that was the last. A sole owner needs no atomic write.
+static inline bool tmr_unreference(int *references) {
+  return __atomic_load_n(references, __ATOMIC_ACQUIRE) == 1 ||
+         __atomic_sub_fetch(references, 1, __ATOMIC_ACQ_REL) == 0;
+}
+
+#endif
