@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.25)
+project(tensormod VERSION 0.1.0 LANGUAGES C)
+
+option(TENSORMOD_TESTS "Build the tests" OFF)
+option(TENSORMOD_STRICT "Treat warnings as errors" OFF)
+set(TENSORMOD_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(TENSORMOD_TESTS)
+  enable_testing()
+endif()
+
+if(TENSORMOD_SANITIZE)
+  set(sanitize -fsanitize=${TENSORMOD_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitize}>")
+  add_link_options("$<$<LINK_LANGUAGE:C,CXX>:${sanitize}>")
+endif()
+
+# Before the warnings, which are for our own code.
+include(cmake/TreeSitter.cmake)
+
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>")
+if(TENSORMOD_STRICT)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>")
+endif()
+
+add_subdirectory(runtime)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Registry.cmake)
+
+# One library per folder. Each may use only the one named after it, and what that one uses.
+function(tensormod_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  add_library(tm_${name} STATIC ${sources})
+  target_link_libraries(tm_${name} PUBLIC ${ARGN})
+endfunction()
+
+tensormod_layer(base tm_dependencies)
+tensormod_layer(analyzer tm_base tree_sitter)
+tensormod_layer(rewriters tm_analyzer)
+tensormod_layer(rules tm_rewriters)
+add_subdirectory(verifier)
+tensormod_layer(cli tm_verifier)
+tensormod_add_registry(tm_rules rules/*.c rules/engine/rule.h TmRule tm_rule_ tm_rules)
+tensormod_add_registry(tm_cli cli/command_*.c cli/commands.h TmCliCommand tm_ tm_commands)
+
+add_executable(tensormod cli/main.c)
+target_link_libraries(tensormod PRIVATE tm_cli)
+
+if(TENSORMOD_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,35 @@
+// Allocation. Running out of memory ends the process with status 2, so callers never check.
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+void *tm_alloc(size_t size); // zeroed
+void *tm_realloc(void *memory, size_t size);
+
+#define STBDS_REALLOC(context, memory, size) tm_realloc(memory, size)
+#define STBDS_FREE(context, memory) free(memory)
+#include <stb_ds.h>
+
+// Visits each element of an stb_ds array, which must not grow meanwhile.
+#define TM_EACH(item, array)                                                                       \
+  for (__typeof__(*(array)) *item = (array); (item) && (item) < (array) + arrlen(array); (item)++)
+// Empties an stb_ds array and keeps its storage.
+#define TM_CLEAR(array) ((array) ? (void)(stbds_header(array)->length = 0) : (void)0)
+// Sorts an stb_ds array, which may be empty.
+#define TM_SORT(array, compare)                                                                    \
+  ((array) ? qsort(array, arrlenu(array), sizeof *(array), compare) : (void)0)
+#define TM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+// Many small allocations that are freed together. A zeroed arena is ready for use.
+typedef struct {
+  struct TmArenaBlock *block;
+  size_t used;  // of the newest block
+  size_t total; // bytes held
+} TmArena;
+
+void *tm_arena_alloc(TmArena *arena, size_t size);                  // zeroed
+void *tm_arena_copy(TmArena *arena, const void *data, size_t size); // followed by a zero byte
+void tm_arena_free(TmArena *arena);
+
+#define TM_NEW(arena, Type) ((Type *)tm_arena_alloc(arena, sizeof(Type)))

@@ -1,0 +1,127 @@
+#include "base/text.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+bool tm_str_starts(TmStr str, const char *prefix) {
+  size_t len = strlen(prefix);
+  return str.len >= len && tm_str_is((TmStr){str.at, len}, prefix);
+}
+
+bool tm_str_ends(TmStr str, const char *suffix) {
+  size_t len = strlen(suffix);
+  return str.len >= len && tm_str_is(tm_str_from(str, str.len - len), suffix);
+}
+
+bool tm_str_has(TmStr str, const char *part) {
+  return str.len && memmem(str.at, str.len, part, strlen(part));
+}
+
+bool tm_str_hints(TmStr str, const char *parts) {
+  TmStr part;
+  for (TmStr rest = tm_str(parts); tm_str_split(&rest, ' ', &part);)
+    for (size_t i = 0; i + part.len <= str.len; i++)
+      if ((str.at[i] | 32) == (part.at[0] | 32) && strncasecmp(str.at + i, part.at, part.len) == 0)
+        return true;
+  return false;
+}
+
+bool tm_str_has_word(TmStr str, TmStr word) {
+  if (!str.len || !word.len) return false;
+  const char *end = str.at + str.len;
+  for (const char *at = str.at; (at = memmem(at, end - at, word.at, word.len)); at++)
+    if ((at == str.at || !tm_is_word_byte(at[-1])) &&
+        (at + word.len == end || !tm_is_word_byte(at[word.len])))
+      return true;
+  return false;
+}
+
+bool tm_str_in(TmStr str, const char *words) {
+  if (!str.len || !str.at[0]) return false;
+  for (const char *at = words; (at = strchr(at, str.at[0])); at++)
+    if ((at == words || at[-1] == ' ') && strnlen(at, str.len) == str.len &&
+        memcmp(at, str.at, str.len) == 0 && (at[str.len] == ' ' || !at[str.len]))
+      return true;
+  return false;
+}
+
+bool tm_str_is_capitals(TmStr str) {
+  for (size_t i = 0; i < str.len; i++)
+    if (str.at[i] >= 'a' && str.at[i] <= 'z') return false;
+  return str.len > 2;
+}
+
+TmStr tm_str_last_part(TmStr str, const char *separators) {
+  size_t start = str.len;
+  while (start && !strchr(separators, str.at[start - 1])) start--;
+  return start ? tm_str_from(str, start) : str;
+}
+
+bool tm_str_split(TmStr *rest, char separator, TmStr *part) {
+  if (!rest->len) return false;
+  const char *found = memchr(rest->at, separator, rest->len);
+  *part = (TmStr){rest->at, found ? (size_t)(found - rest->at) : rest->len};
+  *rest = tm_str_from(*rest, part->len + (found != NULL));
+  return true;
+}
+
+size_t tm_utf8_length(TmStr str) {
+  static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+  const unsigned char *bytes = (const unsigned char *)str.at;
+  if (!str.len || bytes[0] < 0x80) return str.len > 0;
+  size_t len = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
+  if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || len > str.len) return 0;
+  uint32_t code = bytes[0] & (0x7Fu >> len);
+  for (size_t i = 1; i < len; i++) {
+    if ((bytes[i] & 0xC0) != 0x80) return 0;
+    code = code << 6 | (bytes[i] & 0x3F);
+  }
+  return code < smallest[len] || code > 0x10FFFF || (code >> 11) == 0x1B ? 0 : len;
+}
+
+void tm_append(char **buffer, TmStr text) {
+  char *end = arraddnptr(*buffer, text.len + 1);
+  if (text.len) memcpy(end, text.at, text.len);
+  end[text.len] = 0;
+  stbds_header(*buffer)->length--;
+}
+
+static size_t formatted_length(const char *format, va_list args) {
+  va_list copy;
+  va_copy(copy, args);
+  int len = vsnprintf(NULL, 0, format, copy);
+  va_end(copy);
+  return len > 0 ? (size_t)len : 0;
+}
+
+void tm_appendf(char **buffer, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  size_t size = formatted_length(format, args) + 1;
+  vsnprintf(arraddnptr(*buffer, size), size, format, args);
+  stbds_header(*buffer)->length--;
+  va_end(args);
+}
+
+char *tm_vformat(TmArena *arena, const char *format, va_list args) {
+  size_t size = formatted_length(format, args) + 1;
+  char *text = tm_arena_alloc(arena, size);
+  vsnprintf(text, size, format, args);
+  return text;
+}
+
+char *tm_format(TmArena *arena, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  char *text = tm_vformat(arena, format, args);
+  va_end(args);
+  return text;
+}
+
+bool tm_fail(TmError *err, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  vsnprintf(err->message, sizeof err->message, format, args);
+  va_end(args);
+  return false;
+}

@@ -1,0 +1,2 @@
+add_library(tm_verifier INTERFACE)
+target_link_libraries(tm_verifier INTERFACE tm_rules)
