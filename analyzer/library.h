@@ -1,0 +1,32 @@
+// One thread's view of the project: it opens other files on demand and keeps their outlines.
+#pragma once
+
+#include "analyzer/model.h"
+#include "analyzer/project.h"
+
+typedef struct TmLibrary TmLibrary;
+
+TmLibrary *tm_library_new(TmProject *project);
+void tm_library_free(TmLibrary *library);
+// Lets go of everything if the library has grown large. Earlier results die with it.
+void tm_library_trim(TmLibrary *library);
+
+// NULL if the file cannot be read.
+TmOutline *tm_library_open(TmLibrary *library, const char *path);
+// As tm_project_files_with.
+const char **tm_library_files_with(TmLibrary *library, const TmOutline *from, TmStr name);
+
+// `from`, then the project's headers that it includes, up to two steps away. Free the stb_ds array.
+TmOutline **tm_library_visible(TmLibrary *library, TmOutline *from);
+
+// The functions and macros of that name in `from`, or else in the nearest file that has any.
+// `module`, if not empty, is the dotted Python module that the name was imported from.
+TmUnit **tm_library_definitions(TmLibrary *library, TmOutline *from, TmStr name, TmStr module);
+
+typedef struct {
+  TmUnit *unit;
+  const TmNode *node; // a declaration, or a macro's body; NULL if none was found
+} TmDeclaration;
+
+// Finds a C++ member, global or object-like macro that code in `from` can see.
+TmDeclaration tm_library_declaration(TmLibrary *library, const TmUnit *from, TmStr name);

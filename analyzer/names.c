@@ -1,0 +1,266 @@
+#include "analyzer/names.h"
+
+#include "analyzer/types.h"
+
+enum { LONGEST_ALIAS_CHAIN = 8 };
+
+static bool holds(const TmAlias *alias, TmStr name, uint32_t offset) {
+  return tm_span_has(alias->scope, offset) && tm_str_equal(alias->name, name);
+}
+
+static uint32_t width(const TmAlias *alias) { return alias->scope.end - alias->scope.start; }
+
+const TmAlias *tm_alias_at(const TmOutline *outline, TmStr name, uint32_t offset) {
+  const TmAlias *best = NULL;
+  TM_EACH(alias, outline->aliases) {
+    if (!holds(alias, name, offset)) continue;
+    bool is_later_import =
+        best && width(alias) == width(best) && alias->statement->span.start < offset;
+    if (!best || width(alias) < width(best) || is_later_import) best = alias;
+  }
+  return best;
+}
+
+static bool is_assigned(const TmAlias *alias) { return alias->statement[1].symbol == '='; }
+
+// Replaces the first part of a qualified name by what it is an alias of.
+static const char *expand(TmAnalysis *analysis, const TmOutline *outline, const char *name,
+                          uint32_t offset) {
+  bool is_python = outline->language == TM_PYTHON;
+  for (int step = 0; step < LONGEST_ALIAS_CHAIN; step++) {
+    size_t len = strcspn(name, is_python ? "." : ":");
+    const TmAlias *alias = tm_alias_at(outline, (TmStr){name, len}, offset);
+    if (!alias) break;
+    name =
+        name[len] ? tm_format(&analysis->arena, "%s%s", alias->target, name + len) : alias->target;
+    if (is_python && !is_assigned(alias)) break;
+  }
+  return name;
+}
+
+// A module's own assignments are aliases, which the outline has read.
+static bool is_local(const TmUnit *unit, const TmNode *name) {
+  const TmNode *declaration = name->variable ? name->variable->declaration : NULL;
+  return declaration &&
+         (unit->kind != TM_UNIT_STATEMENTS || tm_enclosing(declaration, TM_FUNCTION)->parent ||
+          !tm_alias_at(unit->outline, name->name, name->span.start));
+}
+
+static const char *python_name(TmAnalysis *analysis, const TmUnit *unit, const TmNode *node,
+                               int steps) {
+  node = tm_definition(node);
+  if (node->kind == TM_MEMBER && steps) {
+    const char *object = python_name(analysis, unit, node + 1, steps - 1);
+    return object ? tm_format(&analysis->arena, "%s.%.*s", object, TM_FMT(node->name)) : NULL;
+  }
+  if (node->kind != TM_NAME || is_local(unit, node)) return NULL;
+  return expand(analysis, unit->outline, tm_copy(&analysis->arena, node->name), node->span.start);
+}
+
+const char *tm_python_name(TmAnalysis *analysis, const TmUnit *unit, const TmNode *node) {
+  return python_name(analysis, unit, node, LONGEST_ALIAS_CHAIN);
+}
+
+// The last answer, since a function with many sites asks the same for each.
+struct TmShadows {
+  TmStr name;
+  bool is_bound;
+};
+
+static bool is_bound_in(const TmUnit *unit, TmStr name) {
+  if (!unit->model->shadows) unit->model->shadows = TM_NEW(&unit->outline->arena, struct TmShadows);
+  struct TmShadows *last = unit->model->shadows;
+  if (tm_str_equal(last->name, name)) return last->is_bound;
+  *last = (struct TmShadows){name, false};
+  TM_EACH_NODE(node, unit->model->root)
+    last->is_bound |=
+        node->variable && node->variable->declaration && tm_str_equal(node->variable->name, name);
+  return last->is_bound;
+}
+
+TmStr tm_torch_module_name(const TmUnit *unit, const TmNode *node) {
+  const TmOutline *outline = unit->outline;
+  TM_EACH(alias, outline->aliases)
+    if (strcmp(alias->target, "torch") == 0 && !tm_str_is(alias->name, "*") &&
+        tm_alias_at(outline, alias->name, node->span.start) == alias &&
+        !is_bound_in(unit, alias->name) &&
+        (alias->statement->indent == 1 || alias->statement->span.start < node->span.start))
+      return alias->name;
+  return (TmStr){0};
+}
+
+static bool is_torch_package(const char *name) {
+  return tm_str_starts(tm_str(name), "torch") && (!name[5] || name[5] == '.');
+}
+
+bool tm_uses_torch(const TmOutline *outline) {
+  const TmSource *source = outline->source;
+  if (outline->language == TM_PYTHON) {
+    TM_EACH(alias, outline->aliases)
+      if (is_torch_package(alias->target)) return true;
+    return outline->language != source->language;
+  }
+  TM_EACH(include, outline->tokens.includes)
+    if (tm_str_hints(tm_source_text(source, *include), "torch/ aten/ c10/ caffe2/")) return true;
+  for (const TmToken *token = outline->tokens.code + 1; token->kind; token++)
+    if ((token[1].symbol == TM_SYMBOL_SCOPE || tm_token_is(source, token - 1, "namespace")) &&
+        tm_token_in(source, token, "at torch c10 caffe2"))
+      return true;
+  return false;
+}
+
+// Whether the name is imported from several places, as in a fallback for a missing package.
+static bool has_rival_imports(const TmOutline *outline, const TmNode *name, bool *any_is_torch) {
+  const TmAlias *chosen = tm_alias_at(outline, name->name, name->span.start);
+  bool rivals = false;
+  TM_EACH(alias, outline->aliases) {
+    if (!chosen || !holds(alias, name->name, name->span.start) || width(alias) != width(chosen))
+      continue;
+    rivals |= strcmp(alias->target, chosen->target) != 0;
+    *any_is_torch |= is_torch_package(alias->target);
+  }
+  return rivals;
+}
+
+// For a bare name that no import spells out.
+static TmCertainty star_import_gives_torch(TmOutline *outline, const TmNode *call) {
+  if (tm_alias_at(outline, call->name, call->span.start)) return TM_NO;
+  TmUnit **own = tm_units_named(outline, call->name);
+  TM_EACH(unit, own)
+    if (!(*unit)->owner.len) return TM_NO;
+  TmCertainty result = TM_NO;
+  TM_EACH(alias, outline->aliases) {
+    if (!holds(alias, tm_str("*"), call->span.start) || strcmp(alias->target, "torch") == 0) {
+      if (holds(alias, tm_str("*"), call->span.start)) result = TM_YES;
+    } else if (result) {
+      result = tm_str_in(tm_str(alias->target), "numpy jax.numpy cupy pylab") ? TM_NO : TM_MAYBE;
+    }
+  }
+  return result;
+}
+
+static TmCallee python_callee(TmAnalysis *analysis, const TmUnit *unit, const TmNode *call) {
+  const char *full = tm_python_name(analysis, unit, call + 1);
+  if (!full) return (TmCallee){TM_NO, call->name, false};
+  TmCallee callee = {TM_NO, tm_str_last_part(tm_str(full), "."), false};
+  TmStr package = {full, callee.name.at - full};
+  if (!package.len)
+    callee.is_torch = star_import_gives_torch(unit->outline, call);
+  else if (tm_str_in(package, "torch. torch._C._VariableFunctions. torch._VF."))
+    callee.is_torch = TM_YES;
+
+  const TmNode *root = call + 1;
+  while (root->kind == TM_MEMBER) root++;
+  bool any_is_torch = false;
+  if (root - call <= 2 && has_rival_imports(unit->outline, root, &any_is_torch))
+    callee.is_torch = any_is_torch ? TM_MAYBE : TM_NO;
+  return callee;
+}
+
+static bool is_torch_space(TmStr space) { return tm_str_in(space, "at torch at::native"); }
+
+static bool is_inside(const char *space, const char *outer) {
+  size_t len = strlen(outer);
+  return strncmp(space, outer, len) == 0 && (!space[len] || space[len] == ':');
+}
+
+// Whether the names of namespace `space` are visible without qualification.
+static bool sees(const TmUnit *unit, uint32_t offset, const char *space) {
+  TM_EACH(alias, unit->outline->aliases)
+    if (holds(alias, tm_str("*"), offset) && strcmp(alias->target, space) == 0) return true;
+  return is_inside(unit->space, space);
+}
+
+static const char *without_spaces(TmArena *arena, TmStr name) {
+  char *copy = tm_copy(arena, name), *end = copy;
+  for (const char *at = copy; *at; at++)
+    if (*at != ' ') *end++ = *at;
+  *end = 0;
+  return copy + strspn(copy, ":");
+}
+
+static TmCallee cpp_callee(TmAnalysis *analysis, const TmUnit *unit, const TmNode *call) {
+  TmCallee callee = {TM_NO, call->name, false};
+  uint32_t offset = call->span.start;
+  if (call[1].kind != TM_NAME || (call[1].variable && call[1].variable->declaration)) return callee;
+  const char *space = without_spaces(&analysis->arena, call->scope);
+  const TmAlias *using = *space ? NULL : tm_alias_at(unit->outline, call->name, offset);
+  if (using && strchr(using->target, ':'))
+    space = tm_copy(&analysis->arena,
+                    (TmStr){using->target, strrchr(using->target, ':') - using->target - 1});
+  if (!*space) {
+    callee.is_torch = TM_MAYBE;
+    return callee;
+  }
+  space = expand(analysis, unit->outline, space, offset);
+  if (strcmp(space, "native") == 0 && sees(unit, offset, "at")) space = "at::native";
+  callee.is_torch = is_torch_space(tm_str(space)) ? TM_YES : TM_NO;
+  callee.is_native = !using && strcmp(space, "at::native") == 0;
+  return callee;
+}
+
+TmCallee tm_spelled_callee(TmAnalysis *analysis, const TmUnit *unit, const TmNode *call) {
+  return (unit->outline->language == TM_PYTHON ? python_callee : cpp_callee)(analysis, unit, call);
+}
+
+// Whether a declaration of `name`, such as `Tensor name(const Tensor &x);`, is the project's own.
+static bool declares_own(const TmUnit *unit, const TmUnit *caller, TmStr name) {
+  if (is_torch_space(tm_str(unit->space)) && !unit->owner.len) return false;
+  if (unit->owner.len && !tm_str_equal(unit->owner, caller->owner) &&
+      !tm_str_has_word(caller->bases, unit->owner))
+    return false;
+  if (*unit->space && !is_inside(caller->space, unit->space) &&
+      !sees(caller, caller->first->span.start, unit->space) &&
+      !sees(caller, caller->end[-1].span.start, unit->space))
+    return false;
+  if (unit->kind != TM_UNIT_STATEMENTS) return tm_str_equal(unit->name, name);
+  for (const TmToken *token = unit->first + 1; token < unit->end && token->symbol != '=';
+       token = tm_token_skip(token))
+    if (token[1].symbol == '(' && token[-1].symbol != TM_SYMBOL_SCOPE &&
+        tm_str_equal(tm_token_text(unit->outline->source, token), name))
+      return true;
+  return false;
+}
+
+static bool project_defines(TmAnalysis *analysis, const TmUnit *caller, TmStr name) {
+  TmOutline **visible = tm_library_visible(analysis->library, caller->outline);
+  bool found = false;
+  TM_EACH(outline, visible) {
+    TM_EACH(unit, (*outline)->units) found |= declares_own(unit, caller, name);
+    TM_EACH(macro, (*outline)->macros) found |= tm_str_equal(macro->name, name);
+  }
+  arrfree(visible);
+  return found;
+}
+
+static bool sees_rival_library(const TmUnit *unit, uint32_t offset) {
+  static const char *const rivals[] = {"xt", "paddle", "nc", "mx", "mlx::core", "tvm", "oneflow"};
+  for (size_t i = 0; i < TM_COUNT(rivals); i++)
+    if (sees(unit, offset, rivals[i])) return true;
+  return false;
+}
+
+static TmCertainty settle_unqualified(TmAnalysis *analysis, TmUnit *unit, const TmNode *call) {
+  if (project_defines(analysis, unit, call->name)) return TM_NO;
+  uint32_t offset = call->span.start;
+  const TmNode *argument = tm_argument(call, 0);
+  TmType type = argument ? tm_syntactic_type(analysis, unit, argument) : TM_TYPE_OTHER;
+  if (type == TM_TYPE_TENSOR && tm_uses_torch(unit->outline)) return TM_YES;
+  if (type != TM_TYPE_TENSOR && type != TM_TYPE_UNKNOWN) return TM_NO;
+  bool has_rival = sees_rival_library(unit, offset);
+  if (!has_rival && (sees(unit, offset, "at") || sees(unit, offset, "torch"))) return TM_YES;
+  return tm_uses_torch(unit->outline) || (!has_rival && type == TM_TYPE_TENSOR) ? TM_MAYBE : TM_NO;
+}
+
+TmCallee tm_callee(TmAnalysis *analysis, TmUnit *unit, const TmNode *call) {
+  TmCallee callee = tm_spelled_callee(analysis, unit, call);
+  if (unit->outline->language == TM_PYTHON || call[1].kind != TM_NAME) return callee;
+  if (callee.is_torch == TM_MAYBE) callee.is_torch = settle_unqualified(analysis, unit, call);
+  const TmTypedCall *typed = tm_clang_call(analysis->clang, unit->outline->source,
+                                           call->name_span.start, callee.is_torch == TM_MAYBE);
+  if (typed && *typed->space) {
+    callee.is_torch = is_torch_space(tm_str(typed->space)) ? TM_YES : TM_NO;
+    callee.is_native = strcmp(typed->space, "at::native") == 0;
+  }
+  return callee;
+}

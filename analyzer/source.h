@@ -1,0 +1,58 @@
+// A source file's bytes, exactly as saved, and positions in them.
+#pragma once
+
+#include "base/text.h"
+
+#include <sys/stat.h>
+
+enum { TM_MAX_FILE_BYTES = 64 << 20 };
+
+// C++ stands for CUDA, HIP and Objective-C++ too, and Python for TorchScript.
+typedef enum { TM_CPP = 1, TM_PYTHON = 2 } TmLanguage;
+
+typedef struct {
+  uint32_t start, end; // byte offsets
+} TmSpan;
+
+typedef struct {
+  uint32_t line, column; // from 1; columns count characters
+} TmPosition;
+
+typedef struct {
+  char *path;
+  TmLanguage language;
+  char *text; // followed by TM_SOURCE_PADDING zero bytes, so scanners may look ahead
+  uint32_t size;
+  struct stat status;    // when it was read
+  uint32_t *line_starts; // filled on first use
+  uint32_t last_offset;  // the last position asked for, so that long lines are counted once
+  TmPosition last_position;
+} TmSource;
+
+enum { TM_SOURCE_PADDING = 72, TM_LINE_REACH = 1000 };
+
+// The language that a path's extension stands for, or 0.
+TmLanguage tm_language_of(const char *path);
+
+TmSource *tm_source_read(const char *path, TmError *err);
+TmSource *tm_source_new(const char *path, TmStr text);
+void tm_source_free(TmSource *source);
+
+// Where the text starts, after any byte order mark.
+uint32_t tm_source_begin(const TmSource *source);
+TmPosition tm_source_position(TmSource *source, uint32_t offset);
+// The line that holds `offset`, without its line end, cut at TM_LINE_REACH bytes each way.
+TmSpan tm_source_line(const TmSource *source, uint32_t offset);
+
+static inline TmStr tm_source_text(const TmSource *source, TmSpan span) {
+  return (TmStr){source->text + span.start, span.end - span.start};
+}
+static inline TmSpan tm_source_body(const TmSource *source) {
+  return (TmSpan){tm_source_begin(source), source->size};
+}
+static inline TmStr tm_source_all(const TmSource *source) {
+  return (TmStr){source->text, source->size};
+}
+static inline bool tm_span_has(TmSpan span, uint32_t offset) {
+  return span.start <= offset && offset < span.end;
+}

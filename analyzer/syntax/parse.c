@@ -1,0 +1,152 @@
+// Runs tree-sitter on a unit's rendering and turns the tree into a model.
+#include "analyzer/syntax/lower.h"
+#include "analyzer/syntax/render.h"
+
+#include <pthread.h>
+#include <time.h>
+#include <tree_sitter/api.h>
+
+const TSLanguage *tree_sitter_cuda(void);
+const TSLanguage *tree_sitter_python(void);
+
+enum { MOST_SYMBOLS = 1024, ERROR_FORM = 1 };
+
+typedef struct {
+  const TSLanguage *(*language)(void);
+  const TmGrammar *grammar;
+  uint16_t form_of[MOST_SYMBOLS];
+} Dialect;
+
+// Filled once, then only read.
+static Dialect cpp = {tree_sitter_cuda, &tm_grammar_cpp, {0}},
+               python = {tree_sitter_python, &tm_grammar_python, {0}};
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_key_t parser_key;
+
+static void map_symbols(Dialect *dialect) {
+  for (size_t form = ERROR_FORM + 1; form < dialect->grammar->count; form++) {
+    const char *name = dialect->grammar->forms[form].symbol;
+    dialect->form_of[ts_language_symbol_for_name(dialect->language(), name, strlen(name), true)] =
+        form;
+  }
+}
+
+static void delete_parser(void *parser) { ts_parser_delete(parser); }
+
+static void set_up(void) {
+  map_symbols(&cpp);
+  map_symbols(&python);
+  pthread_key_create(&parser_key, delete_parser);
+}
+
+static double thread_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+typedef struct {
+  uint32_t calls;
+  double deadline;
+} Timer;
+
+static bool is_overdue(TSParseState *state) {
+  Timer *timer = state->payload;
+  if (++timer->calls % 256) return false; // reading this clock is a system call
+  if (timer->deadline == 0) timer->deadline = thread_seconds() + TM_MAX_PARSE_SECONDS;
+  return thread_seconds() > timer->deadline;
+}
+
+static const char *read_text(void *payload, uint32_t offset, TSPoint point, uint32_t *length) {
+  (void)point;
+  TmStr *text = payload;
+  *length = offset < text->len ? text->len - offset : 0;
+  return *length ? text->at + offset : "";
+}
+
+static TSTree *parse(const Dialect *dialect, TmStr text) {
+  TSParser *parser = pthread_getspecific(parser_key);
+  if (!parser) pthread_setspecific(parser_key, parser = ts_parser_new());
+  ts_parser_set_language(parser, dialect->language());
+  Timer timer = {0};
+  return ts_parser_parse_with_options(parser, NULL,
+                                      (TSInput){&text, read_text, TSInputEncodingUTF8, NULL},
+                                      (TSParseOptions){&timer, is_overdue});
+}
+
+// Copies the named nodes in order. Returns NULL if they nest past the limit.
+static TmSyntax *flatten(const Dialect *dialect, TSTree *tree, uint32_t *errors) {
+  TmSyntax *flat = NULL;
+  uint32_t open[TM_MAX_DEPTH], depth = 0;
+  TSTreeCursor cursor = ts_tree_cursor_new(ts_tree_root_node(tree));
+  bool has_errors = ts_node_has_error(ts_tree_root_node(tree));
+  do {
+    TSNode node = ts_tree_cursor_current_node(&cursor);
+    if (has_errors) *errors += ts_node_is_error(node) || ts_node_is_missing(node);
+    if (ts_node_is_named(node)) {
+      TSSymbol symbol = ts_node_symbol(node);
+      uint16_t form = symbol < MOST_SYMBOLS ? dialect->form_of[symbol] : ERROR_FORM;
+      arrput(flat, ((TmSyntax){ts_node_start_byte(node), ts_node_end_byte(node), 1, form}));
+      if (ts_tree_cursor_goto_first_child(&cursor)) {
+        open[depth++] = arrlen(flat) - 1;
+        continue;
+      }
+    }
+    while (depth && !ts_tree_cursor_goto_next_sibling(&cursor)) {
+      ts_tree_cursor_goto_parent(&cursor);
+      depth--;
+      flat[open[depth]].size = arrlen(flat) - open[depth];
+    }
+  } while (depth && depth < TM_MAX_DEPTH);
+  ts_tree_cursor_delete(&cursor);
+  if (depth) arrfree(flat);
+  return flat;
+}
+
+// Returns false if the model nests past the limit, as a long `elif` chain can.
+static bool link_parents(TmNode *root) {
+  TmNode *parent = root;
+  uint32_t depth = 0;
+  for (TmNode *node = root + 1; node < tm_after(root) && depth < TM_MAX_DEPTH;
+       parent = node++, depth++) {
+    for (; !tm_contains(parent, node); depth--) parent = (TmNode *)parent->parent;
+    node->parent = parent;
+  }
+  return depth < TM_MAX_DEPTH;
+}
+
+static const char *build(TmUnit *unit, const Dialect *dialect, TmRendering *rendering) {
+  static const char too_deep[] = "it nests more than 4000 deep";
+  if (!tm_render(unit, rendering)) return "it is indented more than 100 levels";
+  arrput(rendering->origin, tm_unit_span(unit).end);
+  TmArena *arena = &unit->outline->arena;
+  TmStr text = tm_buffer_str(rendering->text);
+  TSTree *tree = parse(dialect, text);
+  if (!tree) return "parsing it takes more than 20 seconds";
+  TmSyntax *syntax = flatten(dialect, tree, &unit->model->errors);
+  ts_tree_delete(tree);
+  if (!syntax) return too_deep;
+
+  TmLowering lowering = {dialect->grammar, tm_copy(arena, text), rendering->origin, NULL};
+  arrsetcap(lowering.nodes, arrlenu(syntax) + 2);
+  dialect->grammar->lower_root(&lowering, syntax);
+  TmNode *root = tm_arena_copy(arena, lowering.nodes, arrlenu(lowering.nodes) * sizeof(TmNode));
+  arrfree(lowering.nodes);
+  arrfree(syntax);
+  if (!link_parents(root)) return too_deep;
+  unit->model->root = root;
+  unit->model->variable_count = tm_bind_variables(root, unit->outline->language, arena);
+  return NULL;
+}
+
+const TmModel *tm_model(TmUnit *unit) {
+  if (unit->model) return unit->model;
+  pthread_once(&once, set_up);
+  unit->model = TM_NEW(&unit->outline->arena, TmModel);
+  TmRendering rendering = {0};
+  unit->model->refusal =
+      build(unit, unit->outline->language == TM_CPP ? &cpp : &python, &rendering);
+  arrfree(rendering.text);
+  arrfree(rendering.origin);
+  return unit->model;
+}

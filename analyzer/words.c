@@ -1,0 +1,134 @@
+#include "analyzer/words.h"
+
+enum { SLOTS = 1 << 14 }; // sparse, so that most identifiers are dismissed by one byte
+
+typedef struct {
+  TmStr word;
+  uint64_t hash, tags;
+} Word;
+
+struct TmWordSet {
+  uint8_t taken[SLOTS];
+  Word *words;
+};
+
+static uint64_t load(const char *at) {
+  uint64_t bytes;
+  memcpy(&bytes, at, sizeof bytes);
+  return bytes;
+}
+
+// Reads eight bytes at `at` however short the word is. The middle of a long word is not hashed.
+static inline uint64_t hash_padded(const char *at, size_t len) {
+  size_t short_len = len < 8 ? len : 8;
+  uint64_t keep = ~0ULL >> (64 - 8 * short_len);
+  uint64_t head = load(at) & keep, tail = load(at + len - short_len) & keep;
+  uint64_t hash = (head + len) * 0x9E3779B97F4A7C15ULL ^ tail * 0xC2B2AE3D27D4EB4FULL;
+  return (hash ^ hash >> 32) * 0xD6E8FEB86659FD93ULL;
+}
+
+uint64_t tm_word_hash(TmStr word) {
+  char padded[8] = {0};
+  if (!word.len) return 0;
+  return hash_padded(word.len >= 8 ? word.at : memcpy(padded, word.at, word.len), word.len);
+}
+
+static size_t slot_of(uint64_t hash) { return hash >> 50; }
+
+TmWordSet *tm_word_set_new(void) { return tm_alloc(sizeof(TmWordSet)); }
+
+static Word *find(const TmWordSet *set, TmStr word, uint64_t hash) {
+  TM_EACH(entry, set->words)
+    if (entry->hash == hash && tm_str_equal(entry->word, word)) return entry;
+  return NULL;
+}
+
+void tm_word_set_add(TmWordSet *set, TmStr word, uint64_t tags) {
+  Word entry = {word, tm_word_hash(word), tags}, *known = find(set, word, entry.hash);
+  if (known)
+    known->tags |= tags;
+  else
+    arrput(set->words, entry);
+  set->taken[slot_of(entry.hash)] = 1;
+}
+
+uint64_t tm_word_set_find(const TmWordSet *set, TmStr word) {
+  uint64_t hash = tm_word_hash(word);
+  const Word *entry = set->taken[slot_of(hash)] ? find(set, word, hash) : NULL;
+  return entry ? entry->tags : 0;
+}
+
+void tm_word_set_free(TmWordSet *set) {
+  if (set) arrfree(set->words);
+  free(set);
+}
+
+// One bit for each of 64 bytes: set for the ASCII bytes of identifiers.
+static inline uint64_t word_bits(const char *at) {
+  typedef uint8_t Bytes __attribute__((vector_size(16)));
+  typedef uint64_t Halves __attribute__((vector_size(16)));
+  uint64_t bits = 0;
+  for (int part = 0; part < 4; part++) {
+    Bytes bytes;
+    memcpy(&bytes, at + 16 * part, sizeof bytes);
+    Halves is_word = (Halves)((((bytes | 32) - 'a') < 26) | ((bytes - '0') < 10) | (bytes == '_'));
+    // The product gathers one bit of each byte into the top byte.
+    for (int half = 0; half < 2; half++)
+      bits |= (is_word[half] & 0x8040201008040201ULL) * 0x0101010101010101ULL >>
+              56 << (16 * part + 8 * half);
+  }
+  return bits;
+}
+
+static uint64_t *bloom_word(const TmVocabulary *vocabulary, uint64_t hash) {
+  return &vocabulary->bits[hash >> 26 & vocabulary->mask];
+}
+
+static uint64_t bloom_bits(uint64_t hash) {
+  return 1ULL << (hash >> 58) | 1ULL << (hash >> 52 & 63) | 1ULL << (hash >> 46 & 63) |
+         1ULL << (hash >> 20 & 63);
+}
+
+void tm_scan_words(const TmSource *source, const TmWordSet *set, TmHit **hits,
+                   TmVocabulary *vocabulary) {
+  uint64_t unused;
+  TmVocabulary filter = {.bits = &unused};
+  if (vocabulary) {
+    uint32_t words = 32;
+    while (words < source->size / 96) words *= 2;
+    filter = *vocabulary = (TmVocabulary){tm_alloc(words * sizeof(uint64_t)), words - 1};
+  }
+  unused = 0;
+
+  // Finding a chunk's word edges first and hashing afterwards keeps both loops predictable.
+  enum { CHUNK = 4096 };
+  uint32_t edges[CHUNK + 2];
+  size_t count = 0;
+  uint64_t carry = 0;
+  for (uint32_t block = 0; block <= source->size;) {
+    for (uint32_t stop = block + CHUNK; block < stop && block <= source->size; block += 64) {
+      uint64_t bits = word_bits(source->text + block);
+      for (uint64_t changes = bits ^ (bits << 1 | carry); changes; changes &= changes - 1)
+        edges[count++] = block + __builtin_ctzll(changes);
+      carry = bits >> 63;
+    }
+    for (size_t i = 0; i + 1 < count; i += 2) {
+      TmStr word = {source->text + edges[i], edges[i + 1] - edges[i]};
+      uint64_t hash = hash_padded(word.at, word.len);
+      *bloom_word(&filter, hash) |= bloom_bits(hash);
+      const Word *entry = set && set->taken[slot_of(hash)] ? find(set, word, hash) : NULL;
+      if (entry) arrput(*hits, ((TmHit){{edges[i], edges[i + 1]}, entry->tags}));
+    }
+    if (count % 2) edges[0] = edges[count - 1];
+    count %= 2;
+  }
+}
+
+bool tm_vocabulary_may_have(const TmVocabulary *vocabulary, uint64_t hash) {
+  return vocabulary->bits && (*bloom_word(vocabulary, hash) & bloom_bits(hash)) == bloom_bits(hash);
+}
+
+void tm_vocabulary_free(TmVocabulary *vocabulary) {
+  free(vocabulary->bits);
+  vocabulary->bits = NULL;
+}
