@@ -1,0 +1,207 @@
+// The asking side: chooses a file's flags, runs a worker and reads its answer.
+#include "analyzer/clang/clang.h"
+
+#include "analyzer/clang/flags.h"
+#include "base/files.h"
+#include "base/process.h"
+
+#include <pthread.h>
+
+typedef struct {
+  const char *path;
+  json_t *commands; // NULL if it is broken
+  const char *problem;
+} Database;
+
+struct TmClang {
+  pthread_mutex_t lock;
+  int release;
+  bool has_given_database; // the first
+  Database *databases;
+  bool has_searched;
+  const char **installed; // the flags for the machine's PyTorch, if it has one
+  TmArena arena;
+};
+
+static const char database_name[] = "compile_commands.json";
+
+static Database *open_database(TmClang *clang, const char *path) {
+  TM_EACH(known, clang->databases)
+    if (strcmp(known->path, path) == 0) return known;
+  TmError err;
+  Database database = {tm_copy(&clang->arena, tm_str(path)), tm_read_compile_commands(path, &err),
+                       NULL};
+  if (!database.commands) database.problem = tm_copy(&clang->arena, tm_str(err.message));
+  arrput(clang->databases, database);
+  return &arrlast(clang->databases);
+}
+
+TmClang *tm_clang_new(const char *database, int release, TmError *err) {
+  TmClang *clang = tm_alloc(sizeof *clang);
+  *clang = (TmClang){.release = release, .has_given_database = database != NULL};
+  pthread_mutex_init(&clang->lock, NULL);
+  if (!database) return clang;
+  const char *problem = open_database(clang, tm_str_ends(tm_str(database), ".json")
+                                                 ? database
+                                                 : tm_join(&clang->arena, database, database_name))
+                            ->problem;
+  if (!problem) return clang;
+  tm_fail(err, "%s", problem);
+  tm_clang_free(clang);
+  return NULL;
+}
+
+void tm_clang_free(TmClang *clang) {
+  if (!clang) return;
+  TM_EACH(database, clang->databases) json_decref(database->commands);
+  arrfree(clang->databases);
+  arrfree(clang->installed);
+  tm_arena_free(&clang->arena);
+  pthread_mutex_destroy(&clang->lock);
+  free(clang);
+}
+
+// A database beside the file or above it, or in a `build` folder there, within the checkout.
+static Database *find_database(TmClang *clang, TmArena *arena, const char *folder) {
+  if (clang->has_given_database) return clang->databases;
+  for (;; folder = tm_parent(arena, folder)) {
+    const char *places[] = {folder, tm_join(arena, folder, "build")};
+    for (size_t i = 0; i < TM_COUNT(places); i++)
+      if (tm_exists(tm_join(arena, places[i], database_name)))
+        return open_database(clang, tm_join(arena, places[i], database_name));
+    if (!folder[1] || tm_exists(tm_join(arena, folder, ".git"))) return NULL;
+  }
+}
+
+// Without a database, guess where the project's own headers are.
+static void add_guessed_includes(const char ***flags, TmArena *arena, const char *folder) {
+  const char *root = tm_find_upwards(arena, folder, ".git");
+  if (!root) root = tm_find_upwards(arena, folder, "setup.py");
+  for (; root; folder = tm_parent(arena, folder)) {
+    arrput(*flags, tm_format(arena, "-idirafter%s", folder));
+    if (tm_exists(tm_join(arena, folder, "include")))
+      arrput(*flags, tm_format(arena, "-idirafter%s/include", folder));
+    if (strcmp(folder, root) == 0) break;
+  }
+}
+
+// Returns why there are no flags for the file, or NULL.
+static const char *add_project_flags(TmClang *clang, const char ***flags, TmArena *arena,
+                                     const char *path) {
+  const char *folder = tm_parent(arena, path);
+  const Database *database = find_database(clang, arena, folder);
+  if (database && database->problem) return database->problem;
+  const json_t *entry = database ? tm_find_compile_command(database->commands, path) : NULL;
+  if (entry) {
+    tm_add_command_flags(flags, arena, entry);
+    return NULL;
+  }
+  if (tm_find_upwards(arena, folder, "aten/src/ATen/native"))
+    return "PyTorch's own tree needs compile_commands.json";
+  if (!clang->has_searched)
+    tm_add_installed_flags(&clang->installed, &clang->arena, clang->release);
+  clang->has_searched = true;
+  if (!clang->installed)
+    return "neither compile_commands.json nor the headers of this PyTorch release were found";
+  TM_EACH(flag, clang->installed) arrput(*flags, *flag);
+  add_guessed_includes(flags, arena, folder);
+  return NULL;
+}
+
+static void read_answer(TmClangFile *file, const json_t *answer) {
+  size_t index, position;
+  const json_t *item, *argument;
+  json_array_foreach(json_object_get(answer, "errors"), index, item)
+    arrput(file->errors, tm_copy(&file->arena, tm_str(json_string_value(item))));
+  json_array_foreach(json_object_get(answer, "calls"), index, item) {
+    TmTypedCall call = {json_integer_value(json_object_get(item, "offset")),
+                        tm_copy(&file->arena, tm_str(tm_json_get(item, "space"))),
+                        tm_copy(&file->arena, tm_str(tm_json_get(item, "receiver"))), NULL};
+    json_array_foreach(json_object_get(item, "arguments"), position, argument)
+      arrput(call.arguments, tm_copy(&file->arena, tm_str(json_string_value(argument))));
+    arrput(file->calls, call);
+  }
+}
+
+// A request is one line of JSON and then the file's bytes, which need not be UTF-8.
+static char *write_request(const TmClangFile *file, const char *path, const char **flags) {
+  json_t *arguments = json_array(), *offsets = json_array();
+  TM_EACH(flag, flags) json_array_append_new(arguments, tm_json_text(tm_str(*flag)));
+  TM_EACH(hit, file->hits) json_array_append_new(offsets, json_integer(hit->span.start));
+  json_t *header = json_pack("{s:o, s:o, s:o}", "path", tm_json_text(tm_str(path)), "flags",
+                             arguments, "offsets", offsets);
+  char *line = json_dumps(header, JSON_COMPACT), *request = NULL;
+  tm_appendf(&request, "%s\n", line);
+  tm_append(&request, tm_source_all(file->source));
+  free(line);
+  json_decref(header);
+  return request;
+}
+
+static const char *ask_worker(TmClangFile *file, const char *path, const char **flags) {
+  char *request = write_request(file, path, flags), *output = NULL;
+  int status = tm_run((TmCommand){.argv = TM_ARGV("/proc/self/exe", TM_CLANG_WORKER_COMMAND),
+                                  .input = tm_buffer_str(request)},
+                      &output);
+  json_t *answer = status == 0 ? json_loads(output, 0, NULL) : NULL;
+  const char *problem =
+      answer ? tm_json_get(answer, "problem") : "libclang crashed or ran out of time";
+  if (json_is_true(json_object_get(answer, "unavailable"))) file->state = TM_CLANG_UNAVAILABLE;
+  if (!*problem) read_answer(file, answer);
+  problem = *problem ? tm_copy(&file->arena, tm_str(problem)) : NULL;
+  json_decref(answer);
+  arrfree(request);
+  arrfree(output);
+  return problem;
+}
+
+static int compare_calls(const void *a, const void *b) {
+  uint32_t left = ((const TmTypedCall *)a)->offset, right = ((const TmTypedCall *)b)->offset;
+  return (left > right) - (left < right);
+}
+
+bool tm_clang_parse(TmClangFile *file) {
+  if (file->state != TM_CLANG_UNASKED) return file->state == TM_CLANG_PARSED;
+  TmClang *clang = file->clang;
+  const char **flags = NULL, *path = tm_real_path(&file->arena, file->source->path);
+  tm_add_language_flags(&flags, &file->arena, tm_str(file->source->path),
+                        tm_source_all(file->source));
+  pthread_mutex_lock(&clang->lock);
+  file->problem =
+      path ? add_project_flags(clang, &flags, &file->arena, path) : "the file is not on disk";
+  pthread_mutex_unlock(&clang->lock);
+  file->state = file->problem ? TM_CLANG_UNAVAILABLE : TM_CLANG_FAILED;
+  if (!file->problem) file->problem = ask_worker(file, path, flags);
+  if (!file->problem) file->state = TM_CLANG_PARSED;
+  TM_SORT(file->calls, compare_calls);
+  arrfree(flags);
+  return !file->problem;
+}
+
+void tm_clang_file_clear(TmClangFile *file) {
+  TM_EACH(call, file->calls) arrfree(call->arguments);
+  arrfree(file->calls);
+  arrfree(file->errors);
+  tm_arena_free(&file->arena);
+}
+
+const TmTypedCall *tm_clang_call(TmClangFile *file, const TmSource *source, uint32_t offset,
+                                 bool needed) {
+  if (!file || file->source != source) return NULL;
+  if (needed) tm_clang_parse(file);
+  TmTypedCall key = {.offset = offset};
+  return file->calls ? bsearch(&key, file->calls, arrlenu(file->calls), sizeof key, compare_calls)
+                     : NULL;
+}
+
+static size_t count_error(const TmClangFile *file, const char *message) {
+  size_t count = 0;
+  TM_EACH(error, file->errors) count += strcmp(*error, message) == 0;
+  return count;
+}
+
+const char *tm_clang_new_error(const TmClangFile *before, const TmClangFile *after) {
+  TM_EACH(error, after->errors)
+    if (count_error(after, *error) > count_error(before, *error)) return *error;
+  return NULL;
+}

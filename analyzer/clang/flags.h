@@ -1,0 +1,17 @@
+// The command line on which libclang parses a file. Flags are stb_ds arrays of arena strings.
+#pragma once
+
+#include "base/json.h"
+
+// Reads compile_commands.json. Returns NULL with `err` set if it is not a compilation database.
+json_t *tm_read_compile_commands(const char *path, TmError *err);
+// The entry for `real_path`, or else that of the nearest file; NULL if there is none.
+const json_t *tm_find_compile_command(const json_t *commands, const char *real_path);
+// Appends those of an entry's flags that bear on parsing, be they for GCC, Clang or nvcc.
+void tm_add_command_flags(const char ***flags, TmArena *arena, const json_t *entry);
+
+// Appends the include flags for the machine's PyTorch. Returns false if there is none of that
+// `release` (0 for any).
+bool tm_add_installed_flags(const char ***flags, TmArena *arena, int release);
+// Appends the flags for the file's language, with or without a CUDA toolkit.
+void tm_add_language_flags(const char ***flags, TmArena *arena, TmStr path, TmStr text);

@@ -1,0 +1,94 @@
+// Finds the PyTorch and CUDA headers that are installed on the machine.
+#include "analyzer/clang/flags.h"
+#include "base/files.h"
+#include "base/process.h"
+
+#include <stdio.h>
+
+// Locates the package without importing it, which would take seconds.
+static const char ask_python[] =
+    "import importlib.util, sysconfig\n"
+    "print(sysconfig.get_path('include'))\n"
+    "print(importlib.util.find_spec('torch').submodule_search_locations[0])\n";
+
+static int defined_number(const char *text, const char *name) {
+  const char *at = text ? strstr(text, name) : NULL;
+  return at ? (int)strtol(at + strlen(name), NULL, 10) : 0;
+}
+
+// Releases before 1.8 have no version header, and count as any release up to that one.
+static bool is_torch_of(TmArena *arena, const char *include, int release) {
+  if (!tm_exists(tm_join(arena, include, "ATen/ATen.h"))) return false;
+  char *text = NULL;
+  tm_read_file(tm_join(arena, include, "torch/csrc/api/include/torch/version.h"), &text);
+  int found = 100 * defined_number(text, "define TORCH_VERSION_MAJOR") +
+              defined_number(text, "define TORCH_VERSION_MINOR");
+  arrfree(text);
+  return !release || (found ? found == release : release < 108);
+}
+
+bool tm_add_installed_flags(const char ***flags, TmArena *arena, int release) {
+  char *answer = NULL;
+  tm_run((TmCommand){.argv = TM_ARGV("python3", "-c", ask_python), .folder = "/"}, &answer);
+  TmStr lines = tm_buffer_str(answer), python = {0}, package = {0};
+  tm_str_split(&lines, '\n', &python);
+  tm_str_split(&lines, '\n', &package);
+  const char *prefixes[] = {getenv("LIBTORCH"), tm_copy(arena, package), getenv("CONDA_PREFIX"),
+                            "/usr/local", "/usr"};
+  const char *include = NULL;
+  for (size_t i = 0; !include && i < TM_COUNT(prefixes); i++)
+    if (prefixes[i] && *prefixes[i] &&
+        is_torch_of(arena, tm_join(arena, prefixes[i], "include"), release))
+      include = tm_join(arena, prefixes[i], "include");
+  if (include) {
+    arrput(*flags, tm_format(arena, "-I%s", include));
+    arrput(*flags, tm_format(arena, "-I%s/torch/csrc/api/include", include));
+    if (python.len) arrput(*flags, tm_format(arena, "-I%.*s", TM_FMT(python)));
+    arrput(*flags, "-DTORCH_EXTENSION_NAME=extension");
+  }
+  arrfree(answer);
+  return include;
+}
+
+static const char *cuda_toolkit(TmArena *arena) {
+  const char *places[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda"};
+  for (size_t i = 0; i < TM_COUNT(places); i++)
+    if (places[i] && tm_exists(tm_join(arena, places[i], "include/cuda_runtime.h")))
+      return places[i];
+  return NULL;
+}
+
+// Clang before 22 includes a header that CUDA 13 dropped.
+static const char *folder_with_missing_header(TmArena *arena) {
+  const char *folder = tm_cache_folder(arena, "cuda"),
+             *header = folder ? tm_join(arena, folder, "texture_fetch_functions.h") : NULL;
+  return header && (tm_exists(header) || tm_write_file(header, tm_str(""))) ? folder : ".";
+}
+
+static void add_words(const char ***flags, TmArena *arena, const char *words) {
+  for (TmStr rest = tm_str(words), word; tm_str_split(&rest, ' ', &word);)
+    arrput(*flags, tm_copy(arena, word));
+}
+
+void tm_add_language_flags(const char ***flags, TmArena *arena, TmStr path, TmStr text) {
+  TmStr extension = tm_str_last_part(path, ".");
+  bool is_cuda = tm_str_in(extension, "cu cuh hip") || tm_str_has(text, "__global__");
+  const char *toolkit = cuda_toolkit(arena);
+  if (is_cuda && toolkit) {
+    add_words(flags, arena, "-xcuda --cuda-host-only -nocudalib");
+    arrput(*flags, tm_format(arena, "--cuda-path=%s", toolkit));
+    arrput(*flags, tm_format(arena, "-idirafter%s", folder_with_missing_header(arena)));
+  } else {
+    arrput(*flags, tm_str_is(extension, "mm") ? "-xobjective-c++" : "-xc++");
+  }
+  if (is_cuda && !toolkit)
+    add_words(flags, arena,
+              "-D__global__= -D__device__= -D__host__= -D__shared__= -D__constant__= "
+              "-D__forceinline__=inline -D__launch_bounds__(...)=");
+  if (toolkit) {
+    arrput(*flags, tm_format(arena, "-isystem%s/include", toolkit));
+    arrput(*flags, tm_format(arena, "-isystem%s/include/cccl", toolkit));
+  }
+  add_words(flags, arena,
+            "-std=c++17 -w -ferror-limit=0 -fno-spell-checking -DC10_CUDA_NO_CMAKE_CONFIGURE_FILE");
+}
