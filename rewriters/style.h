@@ -1,0 +1,26 @@
+// Builds edits that follow the layout of the code around them.
+#pragma once
+
+#include "analyzer/model.h"
+#include "rewriters/fix.h"
+
+// Where edits go, and the code that they change.
+typedef struct {
+  TmFix *fix;
+  const TmUnit *unit;
+  TmArena *arena; // for their text
+} TmEditor;
+
+void tm_edit_replace(TmEditor editor, TmSpan span, const char *text);
+// Adds a last argument. `keyword` may be NULL.
+void tm_edit_append_argument(TmEditor editor, const TmNode *call, const char *keyword,
+                             const char *value);
+// Removes a statement, and its line if nothing else is there.
+void tm_edit_delete_statement(TmEditor editor, TmSpan statement);
+// Adds a statement before another, on a line of its own.
+void tm_edit_insert_line(TmEditor editor, uint32_t before, const char *text);
+// The comments in `span`, each followed by what starts the next statement at that place.
+const char *tm_comments_within(TmEditor editor, TmSpan span, uint32_t place);
+
+// Whether a preprocessor line lies inside `span`.
+bool tm_has_directive(const TmUnit *unit, TmSpan span);
