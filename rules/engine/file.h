@@ -1,0 +1,19 @@
+// Checks or fixes one file, in memory.
+#pragma once
+
+#include "rewriters/rewrite.h"
+#include "rules/engine/lint.h"
+
+typedef struct {
+  TmRewrite rewrite;
+  TmReport report; // what is left to find in the current text
+  size_t fixed;    // findings whose fixes are in the current text
+  TmClangState clang;
+  char *clang_problem; // a buffer; NULL unless Clang was asked in vain
+} TmFileResult;
+
+// These take over `source`. `hits` come from tm_scan_words.
+TmFileResult tm_check_source(const TmLinter *linter, TmSource *source, const TmHit *hits);
+// Applies the fixes that the settings allow, pass after pass, until none is left.
+TmFileResult tm_fix_source(const TmLinter *linter, TmSource *source, const TmHit *hits);
+void tm_file_result_free(TmFileResult *result);

@@ -1,0 +1,267 @@
+#include "rules/engine/lint.h"
+
+#include "analyzer/embedded.h"
+
+enum { MOST_VARIANTS = 16 };
+
+extern const TmRule tm_rule_unparsed;
+
+// A trigger word in code, with the rules that want to see its call.
+typedef struct {
+  TmUnit *unit;
+  const TmToken *token; // the name, or the f-string that holds it
+  TmSpan span;
+  uint64_t rules;
+} Site;
+
+TmWordSet *tm_trigger_words(const TmSettings *settings) {
+  TmWordSet *set = tm_word_set_new();
+  for (int i = 0; tm_rules[i]; i++) {
+    if (!(settings->rules >> i & 1) || !tm_rules[i]->words) continue;
+    for (TmStr rest = tm_str(tm_rules[i]->words), word; tm_str_split(&rest, ' ', &word);)
+      tm_word_set_add(set, word, 1ULL << i);
+  }
+  return set;
+}
+
+static void report_unparsed(TmLint *lint, TmSource *source, TmSpan span) {
+  if (!(lint->settings->rules & tm_rule_bit(tm_str(tm_rule_unparsed.name)))) return;
+  lint->rule = &tm_rule_unparsed;
+  TmFinding *finding =
+      tm_report(lint, span, "the code around `%.*s` does not parse, so it was not checked",
+                TM_FMT(tm_source_text(source, span)));
+  finding->fix.grade = TM_FIX_NONE;
+}
+
+static void run_rules(TmLint *lint, TmUnit *unit, const TmNode *call, uint64_t rules) {
+  lint->unit = unit;
+  for (int i = 0; tm_rules[i]; i++) {
+    if (!(rules >> i & 1)) continue;
+    lint->rule = tm_rules[i];
+    if (unit->kind == TM_UNIT_FRAGMENT && lint->rule->needs_function)
+      report_unparsed(lint, unit->outline->source, call->name_span);
+    else
+      lint->rule->on_call(lint, call);
+  }
+}
+
+// A call counts as parsed if it has no error inside, and ends at its own parenthesis.
+static bool is_whole(const TmUnit *unit, const TmNode *call) {
+  if (!unit->model->errors) return true;
+  TM_EACH_NODE(node, call)
+    if (node->kind == TM_ERROR) return false;
+  const TmToken *open = tm_open_parenthesis(unit, call);
+  return open && open[open->partner].span.end <= call->span.end &&
+         tm_last(call)->span.end < open[open->partner].span.end;
+}
+
+static bool is_declared_here(const Site *site, const TmToken *start) {
+  const TmSource *source = site->unit->outline->source;
+  if (site->unit->outline->language == TM_PYTHON) return false;
+  if (start[-1].kind == TM_TOKEN_WORD)
+    return !tm_token_in(source, start - 1, "return else do throw co_return and or not");
+  if (!tm_token_among(start - 1, "&*>")) return false;
+  // After an operator, only a parameter list has two words in a row.
+  const TmToken *open = site->token + 1;
+  for (const TmToken *token = open + 1; token + 1 < open + open->partner;
+       token = tm_token_skip(token))
+    if (token->kind == TM_TOKEN_WORD && token[1].kind == TM_TOKEN_WORD) return true;
+  return site->unit->kind == TM_UNIT_STATEMENTS &&
+         !tm_str_has(
+             tm_source_text(source, (TmSpan){site->unit->first->span.start, start->span.start}),
+             "=");
+}
+
+// The first token of `a::b(c).d[e].name`.
+static const TmToken *start_of_callee(const Site *site) {
+  const TmToken *start = site->token;
+  while (start - 1 > site->unit->first &&
+         (start[-1].symbol == '.' || start[-1].symbol == TM_SYMBOL_ARROW ||
+          start[-1].symbol == TM_SYMBOL_SCOPE)) {
+    const TmToken *object = start - 2;
+    while (object->partner < 0 && object->symbol != '}' &&
+           object + object->partner > site->unit->first)
+      object += object->partner - 1;
+    if (object->kind != TM_TOKEN_WORD) break;
+    start = object;
+  }
+  return start;
+}
+
+// The function did not parse there, so try the call alone.
+static void lint_fragment(TmLint *lint, const Site *site) {
+  const TmToken *start = start_of_callee(site), *open = site->token + 1;
+  if (site->token->kind != TM_TOKEN_WORD || open->symbol != '(' || is_declared_here(site, start))
+    return;
+  TmUnit *fragment = tm_arena_copy(&site->unit->outline->arena, site->unit, sizeof *fragment);
+  fragment->kind = TM_UNIT_FRAGMENT;
+  fragment->parameters = fragment->initializers = NULL;
+  fragment->first = fragment->body = start;
+  fragment->end = tm_token_skip(open);
+  fragment->model = NULL;
+  if (open->partner && tm_model(fragment)->root && !fragment->model->errors &&
+      !fragment->outline->tokens.unpaired)
+    TM_EACH_NODE(node, fragment->model->root) {
+      if (node->kind != TM_CALL || node->name_span.start != site->span.start) continue;
+      run_rules(lint, fragment, node, site->rules);
+      return;
+    }
+  report_unparsed(lint, site->unit->outline->source, site->span);
+}
+
+static int compare_sites(const void *left, const void *right) {
+  const Site *a = left, *b = right;
+  uint32_t first_a = a->unit->first->span.start + (a->unit->kind != TM_UNIT_STATEMENTS),
+           first_b = b->unit->first->span.start + (b->unit->kind != TM_UNIT_STATEMENTS);
+  if (a->unit != b->unit) return first_a < first_b ? -1 : 1;
+  return (a->span.start > b->span.start) - (a->span.start < b->span.start);
+}
+
+static void lint_unit(TmLint *lint, Site *sites, size_t count) {
+  TmUnit *unit = sites->unit;
+  const TmModel *model = tm_model(unit);
+  if (!model->root) {
+    uint32_t line = tm_source_position(unit->outline->source, sites->span.start).line;
+    if (!lint->report->refusal)
+      lint->report->refusal =
+          TM_TEXT(lint, "the code around line %u is past a limit: %s", line, model->refusal);
+    return;
+  }
+  TM_EACH_NODE(node, model->root) {
+    Site key = {.unit = unit, .span = node->name_span};
+    Site *site = node->kind == TM_CALL && node->name.len
+                     ? bsearch(&key, sites, count, sizeof key, compare_sites)
+                     : NULL;
+    if (!site || !site->rules || !is_whole(unit, node)) continue;
+    run_rules(lint, unit, node, site->rules);
+    site->rules = 0;
+  }
+  for (size_t i = 0; i < count; i++)
+    if (sites[i].rules) lint_fragment(lint, &sites[i]);
+}
+
+static void add_site(Site **sites, TmUnit *unit, const TmToken *token, TmHit hit) {
+  const TmOutline *outline = unit->outline;
+  bool is_in_string = token->symbol == TM_SYMBOL_F_STRING;
+  bool is_called =
+      token[1].symbol == '(' || (outline->language == TM_CPP && token[1].symbol == '<');
+  bool is_definition =
+      token + 1 == unit->parameters ||
+      (outline->language == TM_PYTHON && tm_token_in(outline->source, token - 1, "def class"));
+  if (!is_in_string && (!is_called || is_definition || token->span.start != hit.span.start ||
+                        token->span.end != hit.span.end))
+    return;
+  uint64_t rules = 0;
+  for (int i = 0; tm_rules[i]; i++)
+    if (hit.tags >> i & 1 && tm_rules[i]->languages & outline->language &&
+        (is_in_string || !tm_rules[i]->is_worth_parsing ||
+         tm_rules[i]->is_worth_parsing(unit, token)))
+      rules |= 1ULL << i;
+  if (rules) arrput(*sites, ((Site){unit, token, hit.span, rules}));
+}
+
+// `from torch import zeros_like as zeros` and `make = torch.zeros_like` give a trigger a new name.
+static void add_renamed_sites(Site **sites, TmOutline *outline, const TmToken *trigger, TmHit hit) {
+  const TmSource *source = outline->source;
+  const TmToken *name = trigger;
+  while (name[-1].symbol == '.' && name[-2].kind == TM_TOKEN_WORD) name -= 2;
+  if (tm_token_is(source, trigger + 1, "as"))
+    name = trigger + 2;
+  else if (name[-1].symbol == '=' && name[-2].indent && trigger[1].indent)
+    name -= 2;
+  else
+    return;
+  TmStr alias = tm_token_text(source, name);
+  if (tm_str_equal(alias, tm_token_text(source, trigger))) return;
+  for (const TmToken *token = outline->tokens.code + 1; token->kind; token++)
+    if (token[1].symbol == '(' && token[-1].symbol != '.' &&
+        tm_str_equal(tm_token_text(source, token), alias))
+      add_site(sites, tm_unit_at(outline, token->span.start), token,
+               (TmHit){token->span, hit.tags});
+}
+
+static bool is_dropped(const TmOutline *outline, uint32_t offset) {
+  TM_EACH(span, outline->tokens.dropped)
+    if (tm_span_has(*span, offset)) return true;
+  return false;
+}
+
+// Appends to `left` the hits that lie in #if arms that this outline leaves out.
+static void lint_outline(TmLint *lint, TmOutline *outline, const TmHit *hit, const TmHit *end,
+                         TmHit **left) {
+  Site *sites = NULL;
+  while (hit < end) {
+    TmUnit *unit = tm_unit_at(outline, hit->span.start);
+    const TmToken *token = unit ? tm_unit_token(unit, hit->span.start) : NULL;
+    const TmHit *first = hit++;
+    if (!token || !tm_span_has(token->span, first->span.start)) {
+      if (is_dropped(outline, first->span.start)) arrput(*left, *first);
+    } else if (token->symbol == TM_SYMBOL_RAW_STRING) {
+      while (hit < end && hit->span.start < token->span.end) hit++;
+      TmOutline *script = tm_embedded_outline(outline, hit[-1].span.start);
+      if (script) lint_outline(lint, script, first, hit, left);
+      tm_outline_free(script);
+    } else {
+      add_site(&sites, unit, token, *first);
+      if (outline->language == TM_PYTHON && token->kind == TM_TOKEN_WORD)
+        add_renamed_sites(&sites, outline, token, *first);
+    }
+  }
+  TM_SORT(sites, compare_sites);
+  for (size_t first = 0, next; first < arrlenu(sites); first = next) {
+    for (next = first; next < arrlenu(sites) && sites[next].unit == sites[first].unit;) next++;
+    lint_unit(lint, sites + first, next - first);
+  }
+  arrfree(sites);
+}
+
+static int compare_findings(const void *left, const void *right) {
+  const TmFinding *a = left, *b = right;
+  if (a->span.start != b->span.start) return a->span.start < b->span.start ? -1 : 1;
+  return strcmp(a->rule->name, b->rule->name);
+}
+
+static void put_in_order(TmReport *report, TmSource *source) {
+  TM_SORT(report->findings, compare_findings);
+  size_t kept = 0;
+  TM_EACH(finding, report->findings) {
+    bool is_repeat = kept && compare_findings(finding, &report->findings[kept - 1]) == 0;
+    if (is_repeat || finding->fix.grade == TM_FIX_NONE || report->refusal)
+      arrfree(finding->fix.edits);
+    if (!finding->fix.edits) finding->fix.grade = TM_FIX_NONE;
+    finding->position = tm_source_position(source, finding->span.start);
+    if (is_repeat)
+      arrfree(finding->notes);
+    else
+      report->findings[kept++] = *finding;
+  }
+  arrsetlen(report->findings, kept);
+}
+
+TmReport tm_lint(const TmLinter *linter, TmSource *source, const TmHit *hits, TmClangFile *clang) {
+  TmReport report = {0};
+  TmLint lint = {linter->settings,
+                 {linter->settings->release, linter->library, clang, {0}},
+                 &report,
+                 NULL,
+                 NULL};
+  TmHit *left = NULL;
+  // Each variant of the file takes the #if arms that hold the hits which are still left.
+  for (int variant = 0; arrlen(hits) && variant < MOST_VARIANTS; variant++) {
+    uint32_t *wanted = NULL;
+    TM_EACH(hit, left) arrput(wanted, hit->span.start);
+    TmOutline *outline = tm_outline_new(source, source->language, tm_source_body(source), wanted);
+    TmHit *next = NULL;
+    lint_outline(&lint, outline, hits, hits + arrlen(hits), &next);
+    tm_outline_free(outline);
+    arrfree(wanted);
+    arrfree(left);
+    hits = left = next;
+  }
+  TM_EACH(hit, left) report_unparsed(&lint, source, hit->span);
+  arrfree(left);
+  tm_arena_free(&lint.analysis.arena);
+  tm_library_trim(linter->library);
+  put_in_order(&report, source);
+  return report;
+}

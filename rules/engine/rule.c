@@ -1,0 +1,46 @@
+#include "rules/engine/rule.h"
+
+uint64_t tm_rule_bit(TmStr name) {
+  for (int i = 0; tm_rules[i]; i++)
+    if (tm_str_is(name, tm_rules[i]->name)) return 1ULL << i;
+  return 0;
+}
+
+uint64_t tm_default_rules(TmRelease release) {
+  uint64_t rules = 0;
+  for (int i = 0; tm_rules[i]; i++)
+    if (!tm_rules[i]->default_below || release < tm_rules[i]->default_below) rules |= 1ULL << i;
+  return rules;
+}
+
+TmFinding *tm_report(TmLint *lint, TmSpan span, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  TmFinding finding = {.rule = lint->rule,
+                       .severity = lint->rule->severity,
+                       .span = span,
+                       .message = tm_vformat(&lint->report->arena, format, args)};
+  va_end(args);
+  arrput(lint->report->findings, finding);
+  return &arrlast(lint->report->findings);
+}
+
+void tm_note(TmLint *lint, TmFinding *finding, TmPlace place, const char *message) {
+  if (!place.node) return;
+  TmSource *source = place.unit->outline->source;
+  TmArena *arena = &lint->report->arena;
+  uint32_t offset = place.node->name_span.start;
+  TmNote note = {tm_copy(arena, tm_str(source->path)), message, tm_source_position(source, offset),
+                 tm_copy(arena, tm_source_text(source, tm_source_line(source, offset)))};
+  arrput(finding->notes, note);
+}
+
+void tm_report_free(TmReport *report) {
+  TM_EACH(finding, report->findings) {
+    arrfree(finding->fix.edits);
+    arrfree(finding->notes);
+  }
+  arrfree(report->findings);
+  tm_arena_free(&report->arena);
+  *report = (TmReport){0};
+}
