@@ -1,0 +1,34 @@
+// `rules`. The explanations are Markdown, and make up docs/rules.md.
+#include "cli/commands.h"
+
+static void explain(const TmRule *rule) {
+  printf("## %s\n\n%s. ", rule->name, rule->summary);
+  if (rule->default_below)
+    printf("On by default below `--torch %d.%d`", rule->default_below / 100,
+           rule->default_below % 100);
+  else
+    fputs("On by default", stdout);
+  printf(", as %s %s.\n\n%s", rule->severity == TM_WARNING ? "a" : "an",
+         tm_severity_name(rule->severity), rule->details);
+}
+
+static TmStatus rules(const TmOptions *options) {
+  for (int i = 0; !options->operand_count && tm_rules[i]; i++)
+    printf("%-22s %s%s\n", tm_rules[i]->name, tm_rules[i]->summary,
+           options->settings.rules >> i & 1 ? "" : " (off)");
+  for (size_t i = 0; i < options->operand_count; i++) {
+    TmError err;
+    uint64_t bit = tm_find_rule(tm_str(options->operands[i]), &err);
+    if (!bit) return tm_complain(err.message);
+    if (i) putchar('\n');
+    explain(tm_rules[__builtin_ctzll(bit)]);
+  }
+  return TM_CLEAN;
+}
+
+const TmCliCommand tm_command_rules = {
+    "rules", "List the rules, or explain one",
+    "Usage: tensormod rules [NAME...]\n"
+    "\n"
+    "Lists the rules, or explains the named ones with an example.\n",
+    rules, ""};
