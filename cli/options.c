@@ -17,7 +17,8 @@ enum {
   FORMAT,
 
   CLANG,
-  COLOR
+  COLOR,
+  OWN
 };
 
 static const struct option shared_options[] = {
