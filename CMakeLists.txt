@@ -31,6 +31,7 @@ endif()
 add_subdirectory(runtime)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Registry.cmake)
 
 # One library per folder. Each may use only the one named after it, and what that one uses.
@@ -49,6 +50,7 @@ add_subdirectory(verifier)
 tensormod_layer(cli tm_verifier)
 tensormod_add_registry(tm_rules rules/*.c rules/engine/rule.h TmRule tm_rule_ tm_rules)
 tensormod_add_registry(tm_cli cli/command_*.c cli/commands.h TmCliCommand tm_ tm_commands)
+tensormod_embed(tm_rules rules/deprecated_api.yaml tm_deprecated_api_yaml)
 
 add_executable(tensormod cli/main.c)
 target_link_libraries(tensormod PRIVATE tm_cli)

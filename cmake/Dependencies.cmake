@@ -3,6 +3,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 find_path(STB_INCLUDE_DIR stb_ds.h PATH_SUFFIXES stb REQUIRED)
 find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -16,4 +17,5 @@ target_include_directories(tm_dependencies INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(tm_dependencies SYSTEM INTERFACE
   ${STB_INCLUDE_DIR} ${UTHASH_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${LIBCLANG_INCLUDE_DIR})
 target_compile_definitions(tm_dependencies INTERFACE _GNU_SOURCE TM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tm_dependencies INTERFACE Threads::Threads PkgConfig::JANSSON ${CMAKE_DL_LIBS})
+target_link_libraries(tm_dependencies INTERFACE Threads::Threads PkgConfig::JANSSON PkgConfig::YAML
+  ${CMAKE_DL_LIBS})
