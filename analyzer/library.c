@@ -72,8 +72,20 @@ TmOutline *tm_library_open(TmLibrary *library, const char *path) {
 
 const char **tm_library_files_with(TmLibrary *library, const TmOutline *from, TmStr name) {
   return from->language == from->source->language
-             ? tm_project_files_with(library->project, from->source, name)
+             ? tm_project_files_with(library->project, from->source, name, (TmStr){0})
              : NULL;
+}
+
+bool tm_library_has_file_with(TmLibrary *library, const TmOutline *from, TmStr rare, TmStr name) {
+  const char **paths = tm_project_files_with(library->project, from->source, rare, name);
+  bool found = false;
+  TM_EACH(path, paths) {
+    const TmSource *source = found ? NULL : read_file(library, *path)->source;
+    found |= source && tm_str_has_word(tm_source_all(source), rare) &&
+             tm_str_has_word(tm_source_all(source), name);
+  }
+  arrfree(paths);
+  return found;
 }
 
 // Include paths are unknown, so try the includer's folder and those above it.

@@ -5,7 +5,7 @@
 
 #include <dirent.h>
 #include <pthread.h>
-#include <unistd.h>
+#include <uthash.h>
 
 typedef struct {
   const char *path;
@@ -16,7 +16,15 @@ typedef struct {
   TmVocabulary vocabulary;
 } Entry;
 
+// The files that may hold a name. Looking costs a cache miss for each file of the project.
+typedef struct {
+  uint64_t hash;
+  const Entry **entries;
+  UT_hash_handle hh;
+} Holders;
+
 struct TmProject {
+  Holders *holders;
   pthread_mutex_t lock;
   const char **given, *folder;
   Entry *entries;
@@ -35,6 +43,9 @@ TmProject *tm_project_new(const char *const *paths, size_t count) {
 void tm_project_free(TmProject *project) {
   if (!project) return;
   TM_EACH(entry, project->entries) tm_vocabulary_free(&entry->vocabulary);
+  for (Holders *holders = project->holders; holders; holders = holders->hh.next)
+    arrfree(holders->entries);
+  HASH_CLEAR(hh, project->holders);
   arrfree(project->entries);
   arrfree(project->given);
   tm_file_list_free(&project->surroundings);
@@ -127,18 +138,35 @@ static int compare_nearness(const void *left, const void *right) {
   return strcmp(a->entry->absolute, b->entry->absolute);
 }
 
-const char **tm_project_files_with(TmProject *project, const TmSource *from, TmStr name) {
+static const Entry **holders_of(TmProject *project, TmStr name, TmLanguage language) {
+  uint64_t hash = tm_word_hash(name), key = hash + language;
+  Holders *holders;
   pthread_mutex_lock(&project->lock);
   if (!project->complete) complete(project);
+  HASH_FIND(hh, project->holders, &key, sizeof key, holders);
+  if (!holders) {
+    holders = TM_NEW(&project->surroundings.arena, Holders);
+    holders->hash = key;
+    HASH_ADD(hh, project->holders, hash, sizeof key, holders);
+    TM_EACH(entry, project->entries)
+      if (entry->language == language && tm_vocabulary_may_have(&entry->vocabulary, hash))
+        arrput(holders->entries, entry);
+  }
   pthread_mutex_unlock(&project->lock);
+  return holders->entries;
+}
+
+const char **tm_project_files_with(TmProject *project, const TmSource *from, TmStr name,
+                                   TmStr also) {
+  const Entry **holders = holders_of(project, name, from->language);
 
   TmArena arena = {0};
   const char *origin = absolute(project, &arena, from->path), **paths = NULL;
-  uint64_t hash = tm_word_hash(name);
+  uint64_t hash = tm_word_hash(also);
   Candidate *candidates = NULL;
-  TM_EACH(entry, project->entries) {
-    if (entry->language != from->language || !tm_vocabulary_may_have(&entry->vocabulary, hash))
-      continue;
+  TM_EACH(holder, holders) {
+    const Entry *entry = *holder;
+    if (also.len && !tm_vocabulary_may_have(&entry->vocabulary, hash)) continue;
     size_t shared = 0;
     while (origin[shared] && origin[shared] == entry->absolute[shared]) shared++;
     bool is_itself = origin[shared] == entry->absolute[shared] ||

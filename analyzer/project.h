@@ -15,6 +15,7 @@ void tm_project_free(TmProject *project);
 void tm_project_note(TmProject *project, const char *path, const struct stat *status,
                      TmVocabulary vocabulary);
 
-// The other files in the language of `from` that may hold `name`, nearest to `from` first.
-// Free the stb_ds array, not its strings.
-const char **tm_project_files_with(TmProject *project, const TmSource *from, TmStr name);
+// The other files in the language of `from` that may hold `name`, and `also` unless it is empty,
+// nearest to `from` first. Free the stb_ds array, not its strings.
+const char **tm_project_files_with(TmProject *project, const TmSource *from, TmStr name,
+                                   TmStr also);

@@ -20,11 +20,11 @@ static uint64_t load(const char *at) {
 
 // Reads eight bytes at `at` however short the word is. The middle of a long word is not hashed.
 static inline uint64_t hash_padded(const char *at, size_t len) {
-  size_t short_len = len < 8 ? len : 8;
-  uint64_t keep = ~0ULL >> (64 - 8 * short_len);
-  uint64_t head = load(at) & keep, tail = load(at + len - short_len) & keep;
-  uint64_t hash = (head + len) * 0x9E3779B97F4A7C15ULL ^ tail * 0xC2B2AE3D27D4EB4FULL;
-  return (hash ^ hash >> 32) * 0xD6E8FEB86659FD93ULL;
+  size_t short_len = len < 8 ? len : 8, shift = 64 - 8 * short_len;
+  uint64_t head = load(at) << shift, tail = load(at + len - short_len) << shift;
+  uint64_t hash =
+      (head >> shift) * 0x9E3779B97F4A7C15ULL + (tail >> shift ^ len) * 0xC2B2AE3D27D4EB4FULL;
+  return hash ^ hash >> 32;
 }
 
 uint64_t tm_word_hash(TmStr word) {
@@ -81,14 +81,16 @@ static inline uint64_t word_bits(const char *at) {
 }
 
 static uint64_t *bloom_word(const TmVocabulary *vocabulary, uint64_t hash) {
-  return &vocabulary->bits[hash >> 26 & vocabulary->mask];
+  return &vocabulary->bits[hash & vocabulary->mask];
 }
 
 static uint64_t bloom_bits(uint64_t hash) {
-  return 1ULL << (hash >> 58) | 1ULL << (hash >> 52 & 63) | 1ULL << (hash >> 46 & 63) |
-         1ULL << (hash >> 20 & 63);
+  return 1ULL << (hash >> 58) | 1ULL << (hash >> 52 & 63) | 1ULL << (hash >> 46 & 63);
 }
 
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+__attribute__((target_clones("arch=x86-64-v3", "default")))
+#endif
 void tm_scan_words(const TmSource *source, const TmWordSet *set, TmHit **hits,
                    TmVocabulary *vocabulary) {
   uint64_t unused;
@@ -101,15 +103,20 @@ void tm_scan_words(const TmSource *source, const TmWordSet *set, TmHit **hits,
   unused = 0;
 
   // Finding a chunk's word edges first and hashing afterwards keeps both loops predictable.
-  enum { CHUNK = 4096 };
-  uint32_t edges[CHUNK + 2];
+  enum { CHUNK = 4096, BATCH = 16 };
+  uint32_t edges[CHUNK + BATCH + 2];
   size_t count = 0;
   uint64_t carry = 0;
   for (uint32_t block = 0; block <= source->size;) {
     for (uint32_t stop = block + CHUNK; block < stop && block <= source->size; block += 64) {
       uint64_t bits = word_bits(source->text + block);
-      for (uint64_t changes = bits ^ (bits << 1 | carry); changes; changes &= changes - 1)
-        edges[count++] = block + __builtin_ctzll(changes);
+      uint64_t changes = bits ^ (bits << 1 | carry);
+      size_t next = count + __builtin_popcountll(changes);
+      // Writing a few too many costs less than guessing wrongly where the loop ends.
+      for (; count < next; count += BATCH)
+        for (int i = 0; i < BATCH; i++, changes &= changes - 1)
+          edges[count + i] = block + __builtin_ctzll(changes | 1ULL << 63);
+      count = next;
       carry = bits >> 63;
     }
     for (size_t i = 0; i + 1 < count; i += 2) {

@@ -24,7 +24,7 @@ void *tm_alloc(size_t size) { return checked(calloc(1, size ? size : 1)); }
 
 void *tm_realloc(void *memory, size_t size) { return checked(realloc(memory, size ? size : 1)); }
 
-static void *reserve(TmArena *arena, size_t size) {
+void *tm_arena_reserve(TmArena *arena, size_t size) {
   size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
   if (!arena->block || arena->used + size > arena->block->size) {
     size_t room = arena->total + FIRST_BLOCK;
@@ -38,10 +38,12 @@ static void *reserve(TmArena *arena, size_t size) {
   return arena->block->data + arena->used - size;
 }
 
-void *tm_arena_alloc(TmArena *arena, size_t size) { return memset(reserve(arena, size), 0, size); }
+void *tm_arena_alloc(TmArena *arena, size_t size) {
+  return memset(tm_arena_reserve(arena, size), 0, size);
+}
 
 void *tm_arena_copy(TmArena *arena, const void *data, size_t size) {
-  char *copy = reserve(arena, size + 1);
+  char *copy = tm_arena_reserve(arena, size + 1);
   if (size) memcpy(copy, data, size);
   copy[size] = 0;
   return copy;

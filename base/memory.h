@@ -28,6 +28,7 @@ typedef struct {
   size_t total; // bytes held
 } TmArena;
 
+void *tm_arena_reserve(TmArena *arena, size_t size);
 void *tm_arena_alloc(TmArena *arena, size_t size);                  // zeroed
 void *tm_arena_copy(TmArena *arena, const void *data, size_t size); // followed by a zero byte
 void tm_arena_free(TmArena *arena);

@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 bool tm_str_starts(TmStr str, const char *prefix) {
   size_t len = strlen(prefix);
@@ -18,12 +17,20 @@ bool tm_str_has(TmStr str, const char *part) {
 }
 
 bool tm_str_hints(TmStr str, const char *parts) {
-  TmStr part;
-  for (TmStr rest = tm_str(parts); tm_str_split(&rest, ' ', &part);)
-    for (size_t i = 0; i + part.len <= str.len; i++)
-      if ((str.at[i] | 32) == (part.at[0] | 32) && strncasecmp(str.at + i, part.at, part.len) == 0)
-        return true;
-  return false;
+  enum { PIECE = 1024, OVERLAP = 64 };
+  char lower[PIECE + 1];
+  for (;; str = tm_str_from(str, PIECE - OVERLAP)) {
+    size_t len = str.len < PIECE ? str.len : PIECE;
+    for (size_t i = 0; i < len; i++)
+      lower[i] = str.at[i] | ((unsigned char)(str.at[i] - 'A') < 26) << 5;
+    for (const char *part = parts, *end; *part; part = end + (*end != 0)) {
+      end = strchrnul(part, ' ');
+      size_t starts = len < (size_t)(end - part) ? 0 : len - (end - part) + 1;
+      for (const char *at = lower; (at = memchr(at, *part, lower + starts - at)); at++)
+        if (at[end - part - 1] == end[-1] && memcmp(at, part, end - part) == 0) return true;
+    }
+    if (len == str.len) return false;
+  }
 }
 
 bool tm_str_has_word(TmStr str, TmStr word) {

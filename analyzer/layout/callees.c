@@ -18,7 +18,7 @@ static TmUnit **python_definitions(TmAnalysis *analysis, const TmUnit *unit, con
   return tm_library_definitions(analysis->library, unit->outline, name, module);
 }
 
-bool tm_decorator_packs(TmAnalysis *analysis, const TmUnit *unit, const TmNode *function) {
+static bool decorator_packs(TmAnalysis *analysis, const TmUnit *unit, const TmNode *function) {
   TM_EACH_CHILD(decorator, function) {
     if (decorator->kind != TM_DECORATOR) break;
     const TmNode *callee = decorator + 1 + (decorator[1].kind == TM_CALL);
@@ -121,7 +121,8 @@ static TmValue *input_value(TmTrace *t, const TmNode *parameter) {
 
 static void bind_parameters(TmTrace *t, const TmNode *function, const TmCall *call,
                             bool skips_self) {
-  bool packs = tm_decorator_packs(t->analysis, t->frame->unit, function);
+  bool packs = !tm_str_starts(t->frame->unit->name, "test") &&
+               decorator_packs(t->analysis, t->frame->unit, function);
   size_t ordinal = 0;
   TM_EACH_CHILD(child, function) {
     if (child->kind != TM_PARAMETER) {

@@ -249,7 +249,7 @@ void tm_hand_over(TmTrace *t, const TmCall *call, uint32_t group);
 // callees.c
 TmValue *tm_enter_callee(TmTrace *t, const TmCall *call, uint32_t group); // NULL if it is not seen
 TmValue *tm_enter_closure(TmTrace *t, TmValue *closure, const TmCall *call); // inputs if no call
-bool tm_decorator_packs(TmAnalysis *analysis, const TmUnit *unit, const TmNode *function);
+
 // tensor_calls.c: NULL if the call is not one of PyTorch's that we know
 TmValue *tm_evaluate_tensor_call(TmTrace *t, const TmCall *call);
 TmValue *tm_elementwise(TmTrace *t, TmValue *first, TmValue *second, const TmNode *node);

@@ -57,6 +57,46 @@ void tm_node_name(TmLowering *l, size_t node, const TmSyntax *name) {
   l->nodes[node].name_span = source_span(l, name);
 }
 
+void tm_node_full_name(TmLowering *l, size_t node, uint32_t start, uint32_t end) {
+  uint32_t name = start, open = 0;
+  for (uint32_t at = start, depth = 0; at < end; at++) {
+    char c = l->text[at];
+    if (c == '<' && !depth++) open = at;
+    depth -= c == '>' && depth;
+    if (c == ':' && !depth) name = at + 1, open = 0;
+  }
+  TmNode *named = &l->nodes[node];
+  if (name > start + 1)
+    named->scope = tm_syntax_between(l, start, name > start + 2 ? name - 2 : name);
+  if (open) named->type = tm_syntax_between(l, open + 1, end - 1);
+  named->name = tm_syntax_between(l, name, open ? open : end);
+  name = named->name.at - l->text;
+  named->name_span = source_span(l, &(TmSyntax){.start = name, .end = name + named->name.len});
+}
+
+// The last `.` or `->`, or `start`. The template arguments of a joined name have neither.
+static uint32_t last_access(const TmLowering *l, uint32_t start, uint32_t end) {
+  while (--end > start && l->text[end] != '.' && l->text[end] != '-') continue;
+  return end;
+}
+
+// Members nest from the last to the first.
+void tm_lower_name(TmLowering *l, const TmSyntax *syntax) {
+  size_t first = arrlenu(l->nodes);
+  TmSyntax part = *syntax;
+  for (uint32_t access;
+       part.end > part.start && (access = last_access(l, part.start, part.end)) > part.start;) {
+    size_t member = tm_node_open(l, TM_MEMBER, &part);
+    bool is_arrow = l->text[access] == '-';
+    l->nodes[member].flags = is_arrow ? TM_ARROW : 0;
+    tm_node_full_name(l, member, access + 1 + is_arrow, part.end);
+    part.end = access - (l->text[access - 1] == ' ');
+  }
+  tm_node_full_name(l, tm_node_open(l, TM_NAME, &part), part.start, part.end);
+  for (size_t node = first; node < arrlenu(l->nodes); node++)
+    l->nodes[node].size = arrlenu(l->nodes) - node;
+}
+
 static size_t open_by_form(TmLowering *l, const TmSyntax *syntax) {
   return tm_node_open(l, l->grammar->forms[syntax->form].kind, syntax);
 }

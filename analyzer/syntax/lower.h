@@ -55,10 +55,14 @@ size_t tm_node_open(TmLowering *l, TmKind kind, const TmSyntax *syntax);
 void tm_node_close(TmLowering *l, size_t node);
 void tm_node_name(TmLowering *l, size_t node, const TmSyntax *name);
 
+// Splits `a::b<c>` into the node's scope, name and template arguments.
+void tm_node_full_name(TmLowering *l, size_t node, uint32_t start, uint32_t end);
+
 TmLowerFunction tm_lower;          // by the node's row; accepts NULL
 TmLowerFunction tm_lower_children; // in place of the node
 TmLowerFunction tm_lower_nothing;
 TmLowerFunction tm_lower_leaf;        // named by its text
+TmLowerFunction tm_lower_name;        // `a::b<c>`, or the members of `a.b->c`
 TmLowerFunction tm_lower_operator;    // named by the text before or after its first child
 TmLowerFunction tm_lower_parentheses; // the child, with the wider span
 // A block, whether or not the syntax is one.

@@ -5,32 +5,15 @@
 static const char specifiers[] =
     "type_qualifier storage_class_specifier attribute_declaration attribute_specifier";
 
-// Splits `a::b<T>` into the node's scope, name and template arguments.
-static void set_names(TmLowering *l, size_t node, const TmSyntax *syntax) {
-  const TmSyntax *name = syntax;
-  while (tm_syntax_is(l, name, "qualified_identifier") && name->size > 1)
-    name = tm_syntax_last(name);
-  TmStr scope = tm_syntax_between(l, syntax->start, name->start);
-  if (scope.len > 2)
-    scope = tm_syntax_between(l, syntax->start, scope.at - l->text + scope.len - 2);
-  l->nodes[node].scope = scope;
-  if (tm_syntax_is(l, name, "template_function template_method template_type") && name->size > 1) {
-    const TmSyntax *arguments = tm_syntax_last(name);
-    l->nodes[node].type = tm_syntax_between(l, arguments->start + 1, arguments->end - 1);
-    name++;
-  }
-  tm_node_name(l, node, name);
-}
-
 static void lower_name(TmLowering *l, const TmSyntax *syntax) {
-  set_names(l, tm_node_open(l, TM_NAME, syntax), syntax);
+  tm_node_full_name(l, tm_node_open(l, TM_NAME, syntax), syntax->start, syntax->end);
 }
 
 static void lower_member(TmLowering *l, const TmSyntax *syntax) {
   size_t node = tm_node_open(l, TM_MEMBER, syntax);
   const TmSyntax *field = tm_syntax_last(syntax);
   if (field) {
-    set_names(l, node, field);
+    tm_node_full_name(l, node, field->start, field->end);
     if (tm_str_starts(tm_syntax_between(l, syntax[1].end, field->start), "->"))
       l->nodes[node].flags |= TM_ARROW;
     tm_lower(l, syntax + 1);
@@ -282,11 +265,11 @@ static const TmForm forms[] = {
     {"", TM_OTHER, NULL},
     {"ERROR", TM_ERROR, NULL},
 
-    {"identifier", TM_NAME, tm_lower_leaf},
-    {"field_identifier", TM_NAME, tm_lower_leaf},
-    {"type_identifier", TM_NAME, tm_lower_leaf},
+    {"identifier", TM_NAME, tm_lower_name},
+    {"field_identifier", TM_NAME, tm_lower_name},
+    {"type_identifier", TM_NAME, tm_lower_name},
     {"primitive_type", TM_NAME, tm_lower_leaf},
-    {"this", TM_NAME, tm_lower_leaf},
+    {"this", TM_NAME, tm_lower_name},
     {"qualified_identifier", TM_NAME, lower_name},
     {"template_function", TM_NAME, lower_name},
     {"template_method", TM_NAME, lower_name},

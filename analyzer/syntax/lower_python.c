@@ -164,7 +164,7 @@ static const TmForm forms[] = {
     {"ERROR", TM_ERROR, NULL},
     {"module", TM_BLOCK, NULL},
 
-    {"identifier", TM_NAME, tm_lower_leaf},
+    {"identifier", TM_NAME, tm_lower_name},
     {"integer", TM_LITERAL, tm_lower_leaf},
     {"float", TM_LITERAL, tm_lower_leaf},
     {"true", TM_LITERAL, tm_lower_leaf},

@@ -1,5 +1,6 @@
 // Runs tree-sitter on a unit's rendering and turns the tree into a model.
 #include "analyzer/syntax/lower.h"
+#include "analyzer/syntax/parse_memory.h"
 #include "analyzer/syntax/render.h"
 
 #include <pthread.h>
@@ -21,7 +22,6 @@ typedef struct {
 static Dialect cpp = {tree_sitter_cuda, &tm_grammar_cpp, {0}},
                python = {tree_sitter_python, &tm_grammar_python, {0}};
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-static pthread_key_t parser_key;
 
 static void map_symbols(Dialect *dialect) {
   for (size_t form = ERROR_FORM + 1; form < dialect->grammar->count; form++) {
@@ -31,12 +31,10 @@ static void map_symbols(Dialect *dialect) {
   }
 }
 
-static void delete_parser(void *parser) { ts_parser_delete(parser); }
-
 static void set_up(void) {
   map_symbols(&cpp);
   map_symbols(&python);
-  pthread_key_create(&parser_key, delete_parser);
+  tm_parse_memory_install();
 }
 
 static double thread_seconds(void) {
@@ -65,13 +63,14 @@ static const char *read_text(void *payload, uint32_t offset, TSPoint point, uint
 }
 
 static TSTree *parse(const Dialect *dialect, TmStr text) {
-  TSParser *parser = pthread_getspecific(parser_key);
-  if (!parser) pthread_setspecific(parser_key, parser = ts_parser_new());
+  TSParser *parser = ts_parser_new();
   ts_parser_set_language(parser, dialect->language());
   Timer timer = {0};
-  return ts_parser_parse_with_options(parser, NULL,
-                                      (TSInput){&text, read_text, TSInputEncodingUTF8, NULL},
-                                      (TSParseOptions){&timer, is_overdue});
+  TSTree *tree = ts_parser_parse_with_options(
+      parser, NULL, (TSInput){&text, read_text, TSInputEncodingUTF8, NULL},
+      (TSParseOptions){&timer, is_overdue});
+  ts_parser_delete(parser);
+  return tree;
 }
 
 // Copies the named nodes in order. Returns NULL if they nest past the limit.
@@ -121,13 +120,15 @@ static const char *build(TmUnit *unit, const Dialect *dialect, TmRendering *rend
   arrput(rendering->origin, tm_unit_span(unit).end);
   TmArena *arena = &unit->outline->arena;
   TmStr text = tm_buffer_str(rendering->text);
+  const char *spelled = tm_copy(arena, text);
+  tm_join_names(rendering);
   TSTree *tree = parse(dialect, text);
+  TmSyntax *syntax = tree ? flatten(dialect, tree, &unit->model->errors) : NULL;
+  tm_parse_memory_release();
   if (!tree) return "parsing it takes more than 20 seconds";
-  TmSyntax *syntax = flatten(dialect, tree, &unit->model->errors);
-  ts_tree_delete(tree);
   if (!syntax) return too_deep;
 
-  TmLowering lowering = {dialect->grammar, tm_copy(arena, text), rendering->origin, NULL};
+  TmLowering lowering = {dialect->grammar, spelled, rendering->origin, NULL};
   arrsetcap(lowering.nodes, arrlenu(syntax) + 2);
   dialect->grammar->lower_root(&lowering, syntax);
   TmNode *root = tm_arena_copy(arena, lowering.nodes, arrlenu(lowering.nodes) * sizeof(TmNode));
@@ -148,5 +149,6 @@ const TmModel *tm_model(TmUnit *unit) {
       build(unit, unit->outline->language == TM_CPP ? &cpp : &python, &rendering);
   arrfree(rendering.text);
   arrfree(rendering.origin);
+  arrfree(rendering.names);
   return unit->model;
 }

@@ -36,6 +36,70 @@ static void copy_token(Renderer *r, const TmToken *token) {
   for (size_t i = 0; i < text.len; i++) origin[i] = span.start + i;
 }
 
+// Copies the tokens of one name, and returns the last.
+static const TmToken *copy_name(Renderer *r, const TmToken *token, const TmToken *end) {
+  copy_token(r, token);
+  uint32_t start = arrlen(r->out->text) - (token->span.end - token->span.start);
+  if (token + 1 == end) return token;
+  while (++token < end)
+    if (!tm_token_is(r->source, token, "template")) copy_token(r, token);
+  arrput(r->out->names, ((TmSpan){start, arrlen(r->out->text)}));
+  return end - 1;
+}
+
+void tm_join_names(TmRendering *rendering) {
+  TM_EACH(name, rendering->names)
+    memset(rendering->text + name->start, '_', name->end - name->start);
+}
+
+// The token after `<...>`, if that can only be template arguments; else `open`.
+static const TmToken *skip_plain_arguments(const TmToken *open) {
+  const TmToken *close =
+      open->symbol == '<' && open[1].symbol != '<' ? tm_closing_angle(open) : NULL;
+  bool is_list = false;
+  for (const TmToken *token = open; close && token < close; token++) {
+    is_list |= token->symbol == ',';
+    bool is_plain = token->kind == TM_TOKEN_WORD || token->kind == TM_TOKEN_NUMBER ||
+                    token->symbol == TM_SYMBOL_SCOPE || tm_token_among(token, "<>,*");
+    if (!is_plain) return open;
+  }
+  if (!close || close[1].symbol == '>') return open;
+  // `f(a < b, c > d)` compares.
+  return !is_list || close[1].symbol == TM_SYMBOL_SCOPE || tm_token_among(close + 1, "(<{") ||
+                 open[-2].symbol == TM_SYMBOL_SCOPE
+             ? close + 1
+             : open;
+}
+
+// The token after the C++ name that starts here, or after the names of `a.b->c` if it is one.
+static const TmToken *cpp_name_end(const Renderer *r, const TmToken *token) {
+  if (!(tm_token_among(token + 1, "<.") || token[1].symbol == TM_SYMBOL_SCOPE ||
+        token[1].symbol == TM_SYMBOL_ARROW) ||
+      tm_token_in(r->source, token, statement_keywords) ||
+      tm_str_ends(tm_token_text(r->source, token), "_cast"))
+    return token + 1;
+  bool is_member = token[-1].symbol == '.' || token[-1].symbol == TM_SYMBOL_ARROW;
+  for (;;) {
+    const TmToken *next = skip_plain_arguments(token + 1);
+    bool goes_on = next->symbol == TM_SYMBOL_SCOPE ||
+                   (!is_member && (next->symbol == '.' || next->symbol == TM_SYMBOL_ARROW));
+    token = next + 1 + (goes_on && tm_token_is(r->source, next + 1, "template"));
+    if (!goes_on || token->kind != TM_TOKEN_WORD || token[1].symbol == TM_SYMBOL_PASTE ||
+        tm_token_is(r->source, token, "operator"))
+      return next;
+  }
+}
+
+static const TmToken *python_name_end(const Renderer *r, const TmToken *token) {
+  if (token[1].symbol != '.' || token[-1].symbol == '.' ||
+      tm_token_in(r->source, token, "from import"))
+    return token + 1;
+  while (token[1].symbol == '.' && token[2].kind == TM_TOKEN_WORD && !token[2].indent &&
+         !tm_token_is(r->source, token + 2, "import"))
+    token += 2;
+  return token + 1;
+}
+
 // The token after a name such as `a::b<c>::d`.
 static const TmToken *skip_name(const TmToken *token) {
   while (token->kind == TM_TOKEN_WORD) {
@@ -80,7 +144,6 @@ static const TmToken *macro_statement_end(const Renderer *r, const TmToken *toke
 
 // `x.template f<T>()` and `[=] GPU_LAMBDA (int i)` mean the same without the middle word.
 static bool is_noise(const Renderer *r, const TmToken *token) {
-  if (token->kind != TM_TOKEN_WORD) return false;
   if (token[-1].symbol == ']')
     return token[1].symbol == '(' && !tm_token_in(r->source, token, "and or if");
   return tm_token_is(r->source, token, "template") && token[1].symbol != '<';
@@ -133,8 +196,11 @@ static void render_cpp_tokens(Renderer *r, const TmToken *token, const TmToken *
       invent(r, " \"\"", token++->span.start);
     } else if (token->symbol == '@') {
       token += token + 1 < end && token[1].kind == TM_TOKEN_WORD; // Objective-C: @autoreleasepool
-    } else if (!is_noise(r, token)) {
+    } else if (token->kind != TM_TOKEN_WORD || token[-1].symbol == TM_SYMBOL_PASTE) {
       copy_token(r, token);
+    } else if (!is_noise(r, token)) {
+      const TmToken *name_end = patch.after ? token + 1 : cpp_name_end(r, token);
+      token = copy_name(r, token, name_end < end ? name_end : end);
     }
     if (patch.after) invent(r, patch.after, token->span.end - 1);
     starts_statement =
@@ -195,6 +261,8 @@ static bool render_python(Renderer *r) {
     if (function != functions_end && token == function->first) {
       invent(r, "pass", token->span.start);
       token = function++->end - 1;
+    } else if (token->kind == TM_TOKEN_WORD) {
+      token = copy_name(r, token, python_name_end(r, token));
     } else {
       copy_token(r, token);
     }

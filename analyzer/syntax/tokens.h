@@ -77,5 +77,7 @@ static inline bool tm_token_in(const TmSource *source, const TmToken *token, con
 }
 // Whether the token is one of these punctuation characters.
 static inline bool tm_token_among(const TmToken *token, const char *symbols) {
-  return token->symbol && strchr(symbols, token->symbol);
+  for (; *symbols; symbols++)
+    if (token->symbol == *symbols) return true;
+  return false;
 }

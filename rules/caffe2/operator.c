@@ -60,20 +60,21 @@ static const TmToken *next_macro(const TmOutline *outline, const TmToken *token,
   return NULL;
 }
 
+// A typedef may stand between the class and the macro, so it is enough that one file has both.
 bool tm_is_exported_to_c10(TmLint *lint) {
-  TmOutline **outlines = files_with(lint, lint->unit->owner);
-  bool is_exported = false;
-  TM_EACH(outline, outlines) {
-    TmStr text = tm_source_all((*outline)->source);
-    // A typedef may stand between the class and the macro.
-    is_exported |= (tm_str_has(text, "C10_EXPORT_CAFFE2_OP") ||
-                    tm_str_has(text, "C10_REGISTER_CAFFE2_OPERATOR") ||
-                    tm_str_has(text, "C10_DECLARE_EXPORT_CAFFE2_OP") ||
-                    tm_str_has(text, "C10_DECLARE_CAFFE2_OPERATOR")) &&
-                   (*outline == lint->unit->outline || tm_str_has_word(text, lint->unit->owner));
-  }
-  arrfree(outlines);
-  return is_exported;
+  static const char macros[] =
+      "C10_EXPORT_CAFFE2_OP_TO_C10_CPU C10_EXPORT_CAFFE2_OP_TO_C10_CUDA "
+      "C10_EXPORT_CAFFE2_OP_TO_C10_HIP "
+      "C10_EXPORT_CAFFE2_OP_TO_C10_CPU_KERNEL_ONLY C10_DECLARE_EXPORT_CAFFE2_OP_TO_C10 "
+      "C10_REGISTER_CAFFE2_OPERATOR_CPU "
+      "C10_REGISTER_CAFFE2_OPERATOR_CUDA C10_DECLARE_CAFFE2_OPERATOR";
+  const TmUnit *unit = lint->unit;
+  for (TmStr rest = tm_str(macros), macro; tm_str_split(&rest, ' ', &macro);)
+    if (tm_str_has_word(tm_source_all(unit->outline->source), macro) ||
+        (unit->owner.len &&
+         tm_library_has_file_with(lint->analysis.library, unit->outline, macro, unit->owner)))
+      return true;
+  return false;
 }
 
 typedef struct {
