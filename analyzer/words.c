@@ -1,5 +1,7 @@
 #include "analyzer/words.h"
 
+#include "base/bytes.h"
+
 enum { SLOTS = 1 << 14 }; // sparse, so that most identifiers are dismissed by one byte
 
 typedef struct {
@@ -65,18 +67,9 @@ void tm_word_set_free(TmWordSet *set) {
 
 // One bit for each of 64 bytes: set for the ASCII bytes of identifiers.
 static inline uint64_t word_bits(const char *at) {
-  typedef uint8_t Bytes __attribute__((vector_size(16)));
-  typedef uint64_t Halves __attribute__((vector_size(16)));
   uint64_t bits = 0;
-  for (int part = 0; part < 4; part++) {
-    Bytes bytes;
-    memcpy(&bytes, at + 16 * part, sizeof bytes);
-    Halves is_word = (Halves)((((bytes | 32) - 'a') < 26) | ((bytes - '0') < 10) | (bytes == '_'));
-    // The product gathers one bit of each byte into the top byte.
-    for (int half = 0; half < 2; half++)
-      bits |= (is_word[half] & 0x8040201008040201ULL) * 0x0101010101010101ULL >>
-              56 << (16 * part + 8 * half);
-  }
+  for (int i = 0; i < 64; i += sizeof(TmBytes))
+    bits |= (uint64_t)tm_byte_mask(tm_word_bytes(tm_load_bytes(at + i))) << i;
   return bits;
 }
 

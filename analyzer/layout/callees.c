@@ -200,7 +200,7 @@ TmValue *tm_enter_callee(TmTrace *t, const TmCall *call, uint32_t group) {
   if (t->frame->depth >= DEEPEST_CALL || t->callees++ >= MOST_CALLEES) return NULL;
   TmUnit *unit = find_callee(t, call);
   for (const TmFrame *frame = t->frame; frame && unit; frame = frame->caller)
-    if (frame->unit == unit) return NULL;
+    if (frame->unit->first == unit->first) return NULL;
   if (!unit || unit->end - unit->first > LARGEST_CALLEE_TOKENS || !tm_model(unit)->root)
     return NULL;
   // A dispatch macro's lambda is run by the caller.

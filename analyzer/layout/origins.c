@@ -122,7 +122,8 @@ static void read_mention(Callers *callers, TmOutline *outline, const TmToken *to
   const TmSource *source = outline->source;
   TmUnit *unit = tm_unit_at(outline, token->span.start);
   bool is_python = outline->language == TM_PYTHON;
-  if (!unit || unit == callers->callee || (unit->kind == TM_UNIT_FUNCTION && token < unit->body) ||
+  if (!unit || unit->first == callers->callee->first ||
+      (unit->kind == TM_UNIT_FUNCTION && token < unit->body) ||
       tm_token_in(source, token - 1, "class def") || (is_python && is_import(token, source)))
     return;
   const TmToken *next = token + 1;

@@ -36,12 +36,12 @@ static uint32_t after(const Lexer *lexer, uint32_t at, const char *closer, size_
 
 // Moves to the next token, or to the end of a directive's line.
 static inline void skip_blanks(Lexer *lexer, bool in_directive) {
-  uint32_t at = lexer->at, splice;
+  uint32_t at = tm_skip_spaces(lexer->text, lexer->at), splice;
   while (at < lexer->end) {
     const char *c = lexer->text + at;
     if ((unsigned char)*c <= ' ') {
       if (in_directive && is_newline(*c)) break;
-      at++;
+      at = tm_skip_spaces(lexer->text, at + 1);
     } else if (c[0] == '/' && c[1] == '/') {
       at = line_end(lexer, at, 0);
     } else if (c[0] == '/' && c[1] == '*') {
@@ -82,7 +82,7 @@ static inline TmToken lex_token(Lexer *lexer) {
     token.span.end = tm_skip_number(text, token.span.end);
   } else if (tm_is_word_byte(first)) {
     token.kind = TM_TOKEN_WORD;
-    while (tm_is_word_byte(text[token.span.end])) token.span.end++;
+    token.span.end = tm_skip_word(text, token.span.end);
     TmStr word = {text + lexer->at, token.span.end - lexer->at};
     if ((word.at[word.len] == '"' || word.at[word.len] == '\'') &&
         tm_str_in(word, "R LR uR UR u8R L u U u8"))

@@ -39,7 +39,7 @@ static inline TmToken lex_token(const char *text, uint32_t at, uint32_t end) {
     token.kind = TM_TOKEN_NUMBER;
     token.span.end = tm_skip_number(text, at + 1);
   } else if (tm_is_word_byte(text[at])) {
-    while (tm_is_word_byte(text[token.span.end])) token.span.end++;
+    token.span.end = tm_skip_word(text, token.span.end);
     TmStr word = {text + at, token.span.end - at};
     if (is_quote(word.at[word.len]) && word.len <= 2 && strspn(word.at, "rRbBuUfFtT") == word.len) {
       bool formatted = tm_str_hints(word, "f t");
@@ -60,8 +60,8 @@ static inline TmToken lex_token(const char *text, uint32_t at, uint32_t end) {
 }
 
 static uint16_t indentation(const char *text, uint32_t line, uint32_t token) {
-  uint32_t width = 0;
-  for (uint32_t at = line; at < token && width < WIDEST_INDENT - TAB_WIDTH; at++)
+  uint32_t at = tm_skip_spaces(text, line), width = at - line;
+  for (; at < token && width < WIDEST_INDENT - TAB_WIDTH; at++)
     width = text[at] == '\t'   ? (width / TAB_WIDTH + 1) * TAB_WIDTH
             : text[at] == '\f' ? 0
                                : width + 1;
@@ -79,11 +79,11 @@ TmTokens tm_lex_python(const TmSource *source, TmSpan region) {
   for (uint32_t at = region.start; at < region.end;) {
     char c = text[at];
     if ((unsigned char)c <= ' ') {
-      at++;
       if (is_newline(c) && !depth) {
         starts_line = true;
-        line = at;
+        line = at + 1;
       }
+      at = tm_skip_spaces(text, at + 1);
     } else if (c == '#') {
       at += strcspn(text + at, "\r\n");
     } else if (c == '\\' && is_newline(text[at + 1])) {
@@ -95,7 +95,7 @@ TmTokens tm_lex_python(const TmSource *source, TmSpan region) {
       c = token.symbol;
       depth += (c == '(' || c == '[' || c == '{') - (depth && (c == ')' || c == ']' || c == '}'));
       arrput(tokens.code, token);
-      at = token.span.end;
+      at = token.span.end + (text[token.span.end] == ' ');
     }
   }
   arrput(tokens.code, ((TmToken){.span = {region.end, region.end}, .indent = 1}));

@@ -26,7 +26,7 @@ static void lower_call(TmLowering *l, const TmSyntax *syntax) {
   size_t node = tm_node_open(l, TM_CALL, syntax);
   const TmSyntax *callee = tm_syntax_child(syntax, 0);
   tm_lower(l, callee);
-  if (callee && tm_syntax_is(l, callee, "template_function") &&
+  if (callee &&
       tm_str_in(l->nodes[node + 1].name, "static_cast reinterpret_cast const_cast dynamic_cast")) {
     l->nodes[node].kind = TM_CAST;
     l->nodes[node].type = l->nodes[node + 1].type;

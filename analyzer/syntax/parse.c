@@ -16,14 +16,24 @@ typedef struct {
   const TSLanguage *(*language)(void);
   const TmGrammar *grammar;
   uint16_t form_of[MOST_SYMBOLS];
+  TmWordSet *keywords;
 } Dialect;
 
 // Filled once, then only read.
-static Dialect cpp = {tree_sitter_cuda, &tm_grammar_cpp, {0}},
-               python = {tree_sitter_python, &tm_grammar_python, {0}};
+static Dialect cpp = {tree_sitter_cuda, &tm_grammar_cpp, {0}, NULL},
+               python = {tree_sitter_python, &tm_grammar_python, {0}, NULL};
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 static void map_symbols(Dialect *dialect) {
+  dialect->keywords = tm_word_set_new();
+  for (TSSymbol symbol = 0; symbol < ts_language_symbol_count(dialect->language()); symbol++)
+    if (ts_language_symbol_type(dialect->language(), symbol) == TSSymbolTypeAnonymous)
+      tm_word_set_add(dialect->keywords,
+                      tm_str(ts_language_symbol_name(dialect->language(), symbol)), 1);
+  // The grammars give these nodes of their own, or need them after `unsigned`.
+  for (TmStr rest = tm_str("true false True False None auto int char double "), word;
+       tm_str_split(&rest, ' ', &word);)
+    tm_word_set_add(dialect->keywords, word, 1);
   for (size_t form = ERROR_FORM + 1; form < dialect->grammar->count; form++) {
     const char *name = dialect->grammar->forms[form].symbol;
     dialect->form_of[ts_language_symbol_for_name(dialect->language(), name, strlen(name), true)] =
@@ -73,8 +83,33 @@ static TSTree *parse(const Dialect *dialect, TmStr text) {
   return tree;
 }
 
+// What tree-sitter reads: the rendering with each name cut to one letter. It then has few bytes and
+// tokens to scan and no `<` to wonder about. The lowering takes the names apart.
+typedef struct {
+  char *text;       // a buffer
+  uint32_t *origin; // for each byte and the end, an offset in the rendering
+} Skeleton;
+
+static Skeleton shorten_names(const TmRendering *rendering) {
+  Skeleton skeleton = {0};
+  size_t size = arrlenu(rendering->text), len = 0;
+  arrsetlen(skeleton.text, size + 1);
+  arrsetlen(skeleton.origin, size + 1);
+  const TmSpan *name = rendering->names, *end = name ? name + arrlen(name) : NULL;
+  for (uint32_t at = 0; at < size; len++) {
+    bool is_name = name != end && name->start == at;
+    skeleton.origin[len] = at;
+    skeleton.text[len] = is_name ? 'z' : rendering->text[at];
+    at = is_name ? name++->end : at + 1;
+  }
+  skeleton.origin[len] = size;
+  arrsetlen(skeleton.text, len);
+  return skeleton;
+}
+
 // Copies the named nodes in order. Returns NULL if they nest past the limit.
-static TmSyntax *flatten(const Dialect *dialect, TSTree *tree, uint32_t *errors) {
+static TmSyntax *flatten(const Dialect *dialect, TSTree *tree, const uint32_t *origin,
+                         uint32_t *errors) {
   TmSyntax *flat = NULL;
   uint32_t open[TM_MAX_DEPTH], depth = 0;
   TSTreeCursor cursor = ts_tree_cursor_new(ts_tree_root_node(tree));
@@ -85,7 +120,8 @@ static TmSyntax *flatten(const Dialect *dialect, TSTree *tree, uint32_t *errors)
     if (ts_node_is_named(node)) {
       TSSymbol symbol = ts_node_symbol(node);
       uint16_t form = symbol < MOST_SYMBOLS ? dialect->form_of[symbol] : ERROR_FORM;
-      arrput(flat, ((TmSyntax){ts_node_start_byte(node), ts_node_end_byte(node), 1, form}));
+      arrput(flat, ((TmSyntax){origin[ts_node_start_byte(node)], origin[ts_node_end_byte(node)], 1,
+                               form}));
       if (ts_tree_cursor_goto_first_child(&cursor)) {
         open[depth++] = arrlen(flat) - 1;
         continue;
@@ -116,19 +152,20 @@ static bool link_parents(TmNode *root) {
 
 static const char *build(TmUnit *unit, const Dialect *dialect, TmRendering *rendering) {
   static const char too_deep[] = "it nests more than 4000 deep";
-  if (!tm_render(unit, rendering)) return "it is indented more than 100 levels";
+  if (!tm_render(unit, dialect->keywords, rendering)) return "it is indented more than 100 levels";
   arrput(rendering->origin, tm_unit_span(unit).end);
   TmArena *arena = &unit->outline->arena;
-  TmStr text = tm_buffer_str(rendering->text);
-  const char *spelled = tm_copy(arena, text);
-  tm_join_names(rendering);
-  TSTree *tree = parse(dialect, text);
-  TmSyntax *syntax = tree ? flatten(dialect, tree, &unit->model->errors) : NULL;
+  Skeleton skeleton = shorten_names(rendering);
+  TSTree *tree = parse(dialect, tm_buffer_str(skeleton.text));
+  TmSyntax *syntax = tree ? flatten(dialect, tree, skeleton.origin, &unit->model->errors) : NULL;
   tm_parse_memory_release();
+  arrfree(skeleton.text);
+  arrfree(skeleton.origin);
   if (!tree) return "parsing it takes more than 20 seconds";
   if (!syntax) return too_deep;
 
-  TmLowering lowering = {dialect->grammar, spelled, rendering->origin, NULL};
+  TmLowering lowering = {dialect->grammar, tm_copy(arena, tm_buffer_str(rendering->text)),
+                         rendering->origin, NULL};
   arrsetcap(lowering.nodes, arrlenu(syntax) + 2);
   dialect->grammar->lower_root(&lowering, syntax);
   TmNode *root = tm_arena_copy(arena, lowering.nodes, arrlenu(lowering.nodes) * sizeof(TmNode));

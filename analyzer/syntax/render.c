@@ -6,6 +6,8 @@ typedef struct {
   const TmUnit *unit;
   const TmSource *source;
   TmRendering *out;
+  const TmTokenRange *omitted; // the next
+  const TmWordSet *keywords;
 } Renderer;
 
 static const char statement_keywords[] =
@@ -40,16 +42,13 @@ static void copy_token(Renderer *r, const TmToken *token) {
 static const TmToken *copy_name(Renderer *r, const TmToken *token, const TmToken *end) {
   copy_token(r, token);
   uint32_t start = arrlen(r->out->text) - (token->span.end - token->span.start);
-  if (token + 1 == end) return token;
+  if (token + 1 == end && (tm_word_set_find(r->keywords, tm_token_text(r->source, token)) ||
+                           token[1].symbol == TM_SYMBOL_PASTE))
+    return token;
   while (++token < end)
     if (!tm_token_is(r->source, token, "template")) copy_token(r, token);
   arrput(r->out->names, ((TmSpan){start, arrlen(r->out->text)}));
   return end - 1;
-}
-
-void tm_join_names(TmRendering *rendering) {
-  TM_EACH(name, rendering->names)
-    memset(rendering->text + name->start, '_', name->end - name->start);
 }
 
 // The token after `<...>`, if that can only be template arguments; else `open`.
@@ -75,8 +74,7 @@ static const TmToken *skip_plain_arguments(const TmToken *open) {
 static const TmToken *cpp_name_end(const Renderer *r, const TmToken *token) {
   if (!(tm_token_among(token + 1, "<.") || token[1].symbol == TM_SYMBOL_SCOPE ||
         token[1].symbol == TM_SYMBOL_ARROW) ||
-      tm_token_in(r->source, token, statement_keywords) ||
-      tm_str_ends(tm_token_text(r->source, token), "_cast"))
+      tm_token_in(r->source, token, statement_keywords))
     return token + 1;
   bool is_member = token[-1].symbol == '.' || token[-1].symbol == TM_SYMBOL_ARROW;
   for (;;) {
@@ -180,10 +178,19 @@ static void plan_statement(Renderer *r, const TmToken *token, Patch **patches) {
   }
 }
 
+// Whether the statement that starts here is left out. If so, moves to its last token.
+static bool skip_omitted(Renderer *r, const TmToken **token) {
+  while (r->omitted && r->omitted->first && r->omitted->first < *token) r->omitted++;
+  if (!r->omitted || r->omitted->first != *token) return false;
+  *token = r->omitted->end - 1;
+  return true;
+}
+
 static void render_cpp_tokens(Renderer *r, const TmToken *token, const TmToken *end,
                               bool are_statements) {
   Patch *patches = NULL;
   for (bool starts_statement = are_statements; token < end; token++) {
+    if (starts_statement && !arrlen(patches) && skip_omitted(r, &token)) continue;
     if (starts_statement) plan_statement(r, token, &patches);
     Patch patch = arrlen(patches) && arrlast(patches).token <= token ? arrpop(patches) : (Patch){0};
     if (patch.instead) {
@@ -249,6 +256,8 @@ static bool render_python(Renderer *r) {
   uint16_t levels[TM_MAX_PYTHON_INDENTS] = {unit->first->indent};
   int level = 0;
   for (const TmToken *token = unit->first; token < unit->end; token++) {
+    bool opens_block = token[-1].symbol == ':';
+    if (!opens_block && skip_omitted(r, &token)) continue;
     if (token->indent && token > unit->first) {
       while (level && token->indent < levels[level]) level--;
       if (token->indent > levels[level]) {
@@ -261,6 +270,8 @@ static bool render_python(Renderer *r) {
     if (function != functions_end && token == function->first) {
       invent(r, "pass", token->span.start);
       token = function++->end - 1;
+    } else if (skip_omitted(r, &token)) {
+      invent(r, "pass", token->span.start);
     } else if (token->kind == TM_TOKEN_WORD) {
       token = copy_name(r, token, python_name_end(r, token));
     } else {
@@ -271,8 +282,8 @@ static bool render_python(Renderer *r) {
   return true;
 }
 
-bool tm_render(const TmUnit *unit, TmRendering *out) {
-  Renderer renderer = {unit, unit->outline->source, out};
+bool tm_render(const TmUnit *unit, const TmWordSet *keywords, TmRendering *out) {
+  Renderer renderer = {unit, unit->outline->source, out, unit->omitted, keywords};
   if (unit->outline->language == TM_PYTHON) return render_python(&renderer);
   render_cpp(&renderer);
   return true;

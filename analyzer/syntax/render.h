@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/outline.h"
+#include "analyzer/words.h"
 
 // The condition of the `if` that stands for an #if.
 #define TM_PREPROCESSOR_CONDITION "$if"
@@ -10,11 +11,8 @@
 typedef struct {
   char *text;       // a buffer
   uint32_t *origin; // for each of its bytes, an offset in the source
-  TmSpan *names;    // in `text`: each `a.b.c` and `a::b<c>`
+  TmSpan *names;    // in `text`: each identifier, `a.b.c` and `a::b<c>`
 } TmRendering;
 
 // Returns false if Python is indented past the limit.
-bool tm_render(const TmUnit *unit, TmRendering *out);
-// Turns each of the names into one identifier of the same length. The grammar then has fewer tokens
-// to read and no `<` to wonder about, and the lowering takes the names apart again.
-void tm_join_names(TmRendering *rendering);
+bool tm_render(const TmUnit *unit, const TmWordSet *keywords, TmRendering *out);

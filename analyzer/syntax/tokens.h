@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/source.h"
+#include "base/bytes.h"
 
 typedef enum {
   TM_TOKEN_END, // stands before and after every run of tokens, so neighbours can be read freely
@@ -52,6 +53,19 @@ void tm_tokens_free(TmTokens *tokens);
 void tm_resolve_conditionals(const TmSource *source, TmTokens *tokens, const uint32_t *wanted);
 // Sets the partners in an stb_ds array of tokens. Returns how many brackets have none.
 uint32_t tm_pair_brackets(TmToken *tokens);
+// The end of the identifier that goes on at `at`. Sixteen bytes at a time leave nothing to
+// mispredict.
+static inline uint32_t tm_skip_word(const char *text, uint32_t at) {
+  for (;; at += sizeof(TmBytes)) {
+    TmBytes bytes = tm_load_bytes(text + at);
+    uint32_t others = tm_byte_mask(~(tm_word_bytes(bytes) | (TmBytes)(bytes > 127)));
+    if (others) return at + __builtin_ctz(others);
+  }
+}
+// Passes up to sixteen spaces.
+static inline uint32_t tm_skip_spaces(const char *text, uint32_t at) {
+  return at + __builtin_ctz(~tm_byte_mask((TmBytes)(tm_load_bytes(text + at) == ' ')));
+}
 // The end of the number that starts at `at`.
 uint32_t tm_skip_number(const char *text, uint32_t at);
 

@@ -90,7 +90,8 @@ static bool calls_method_with_inputs(const TmLint *lint, const TmNode *call) {
     return false;
   TmUnit **methods = tm_units_named(lint->unit->outline, call->name);
   TM_EACH(method, methods)
-    if (*method != lint->unit && tm_unit_has_word(*method, "Input Output")) return true;
+    if ((*method)->first != lint->unit->first && tm_unit_has_word(*method, "Input Output"))
+      return true;
   return false;
 }
 

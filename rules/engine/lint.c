@@ -1,6 +1,7 @@
 #include "rules/engine/lint.h"
 
 #include "analyzer/embedded.h"
+#include "analyzer/focus.h"
 
 enum { MOST_VARIANTS = 16 };
 
@@ -117,8 +118,16 @@ static int compare_sites(const void *left, const void *right) {
   return (a->span.start > b->span.start) - (a->span.start < b->span.start);
 }
 
+static TmUnit *focus_on(const Site *sites, size_t count) {
+  uint32_t *offsets = NULL;
+  for (size_t i = 0; i < count; i++) arrput(offsets, sites[i].span.start);
+  TmUnit *unit = tm_unit_focused(sites->unit, offsets);
+  arrfree(offsets);
+  return unit;
+}
+
 static void lint_unit(TmLint *lint, Site *sites, size_t count) {
-  TmUnit *unit = sites->unit;
+  TmUnit *unit = focus_on(sites, count);
   const TmModel *model = tm_model(unit);
   if (!model->root) {
     uint32_t line = tm_source_position(unit->outline->source, sites->span.start).line;
@@ -128,7 +137,7 @@ static void lint_unit(TmLint *lint, Site *sites, size_t count) {
     return;
   }
   TM_EACH_NODE(node, model->root) {
-    Site key = {.unit = unit, .span = node->name_span};
+    Site key = {.unit = sites->unit, .span = node->name_span};
     Site *site = node->kind == TM_CALL && node->name.len
                      ? bsearch(&key, sites, count, sizeof key, compare_sites)
                      : NULL;
