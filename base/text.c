@@ -33,12 +33,15 @@ bool tm_str_hints(TmStr str, const char *parts) {
   }
 }
 
+// Only ASCII counts, so that a byte order mark does not join the first word.
+static bool continues_word(char c) { return !(c & 0x80) && tm_is_word_byte(c); }
+
 bool tm_str_has_word(TmStr str, TmStr word) {
   if (!str.len || !word.len) return false;
   const char *end = str.at + str.len;
   for (const char *at = str.at; (at = memmem(at, end - at, word.at, word.len)); at++)
-    if ((at == str.at || !tm_is_word_byte(at[-1])) &&
-        (at + word.len == end || !tm_is_word_byte(at[word.len])))
+    if ((at == str.at || !continues_word(at[-1])) &&
+        (at + word.len == end || !continues_word(at[word.len])))
       return true;
   return false;
 }

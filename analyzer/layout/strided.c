@@ -27,9 +27,8 @@ static bool is_strided(Query *query, const TmValue *value) {
       if (!is_strided(query, value->items[i])) return false;
     return !value->other || is_strided(query, value->other);
   }
-  bool has_own_layout = value->is_mixed && value->place.node->kind == TM_CALL &&
-                        (value->kind == TM_VALUE_FRESH || value->site);
-  if (!value->of || !tm_may_be_tensor(value) || has_own_layout) return false;
+
+  if (!value->of || !tm_may_be_tensor(value)) return false;
   return is_strided(query, value->of) && (!value->other || is_strided(query, value->other));
 }
 
@@ -44,8 +43,8 @@ void tm_judge_kind(const TmUnit *unit, const TmSite *site, bool near_sparse, TmS
   // A test of `is_sparse` answers for that kind alone.
   if (near_sparse && !tm_unit_hints(unit, "mkldnn quantiz csr csc bsr bsc compressed"))
     tm_visit_sources(site->source, find_not_sparse, &query);
-  facts->is_strided = (tm_may_be_tensor(site->source) && is_strided(&query, site->source)) ||
-                      (query.trusts_uses && !site->result->is_mixed &&
-                       is_used_as_strided(site->result, site->moment));
-  facts->near_sparse = !facts->is_strided && !query.trusts_uses;
+  facts->is_strided = tm_may_be_tensor(site->source) && is_strided(&query, site->result);
+  const TmValue *lender = site->result->other;
+  bool chooses_layout = lender && lender->place.node && lender->place.node->kind == TM_KEYWORD;
+  facts->near_sparse = !facts->is_strided && (!query.trusts_uses || chooses_layout);
 }

@@ -3,6 +3,7 @@
 #include "analyzer/layout/trace.h"
 #include "analyzer/names.h"
 #include "analyzer/tensor_api.h"
+#include "analyzer/types.h"
 
 // A call seen as a method, whichever way it is spelled.
 typedef struct {
@@ -58,10 +59,38 @@ static TmValue *fresh(TmTrace *t, const Operation *op, bool is_method, bool is_f
       is_unclear |= tm_may_be_tensor(last) && !tm_str_starts(tm_last(op->node)->name, "k");
   }
   value->is_strided = !value->of && !is_unclear;
+  if (is_unclear) value->other = tm_value(t, TM_VALUE_UNKNOWN, NULL, op->node);
   value->is_mixed = is_unclear;
   value->is_flat = is_flat;
   if (tm_str_hints(text, "channels")) value->kind = TM_VALUE_OPAQUE;
   return value;
+}
+
+// What gives the result its kind in place of the source: the tensor that lends its options or its
+// layout, or an unknown value. NULL if nothing does.
+static TmValue *kind_lender(TmTrace *t, const Operation *op) {
+  TmUnit *unit = t->frame->unit;
+  TmValue *lender = NULL;
+  size_t position = 0;
+  for (const TmNode *argument = op->first; argument && position < op->count;
+       argument = tm_next(argument)) {
+    TmValue *value = op->rest[position++];
+    TmStr text = tm_node_text(unit, argument);
+    if (argument->kind == TM_KEYWORD &&
+        (!tm_str_is(argument->name, "layout") || tm_is_null(argument + 1)))
+      continue;
+    if (tm_str_hints(text, "strided")) return tm_number(t, 0, NULL);
+    if (argument[1].kind == TM_MEMBER && argument->kind == TM_KEYWORD && argument[2].variable &&
+        tm_str_is(argument[1].name, "layout"))
+      lender = tm_evaluate(t, argument + 2);
+    else if (value->kind == TM_VALUE_OPTIONS)
+      lender = value->of;
+    else if (argument->kind == TM_KEYWORD || tm_str_hints(text, "layout sparse mkldnn") ||
+             (unit->outline->language == TM_CPP &&
+              tm_syntactic_type(t->analysis, unit, argument) == TM_TYPE_OPTIONS))
+      lender = tm_value(t, TM_VALUE_UNKNOWN, NULL, argument);
+  }
+  return lender == op->self ? NULL : lender;
 }
 
 static TmValue *imitate(TmTrace *t, const Operation *op) {
@@ -77,7 +106,9 @@ static TmValue *imitate(TmTrace *t, const Operation *op) {
                             op->self, op->node);
   value->is_written =
       tm_str_in(op->name, "clone rand_like randn_like randint_like ones_like full_like");
-  value->is_mixed = tm_str_has(tm_node_text(unit, op->node), "layout");
+  value->other = kind_lender(t, op);
+  value->is_mixed = value->other != NULL;
+  value->is_strided = value->other && value->other->kind == TM_VALUE_NUMBER;
   value->is_followed = op->self->is_followed;
   if (tm_str_is(op->name, "clone")) tm_mark_read(t, op->self);
   if (t->frame->call.node) return value;
@@ -274,7 +305,8 @@ TmValue *tm_evaluate_tensor_call(TmTrace *t, const TmCall *call) {
   Operation op = {node, callee.name, NULL, call->arguments, call->count, tm_child(node, 1)};
   if (api == TM_API_FACTORY || api == TM_API_FACTORY_1D)
     return is_bare ? NULL : fresh(t, &op, false, api == TM_API_FACTORY_1D);
-  if (!is_python && tm_str_in(callee.name, "TensorOptions dtype device"))
+  if (!is_python && tm_str_in(callee.name, "TensorOptions dtype device CPU CUDA") &&
+      !tm_str_hints(tm_node_text(unit, node), "sparse layout"))
     return options(t, &op, NULL);
   if (!call->count || !api || (is_bare && api != TM_API_LIKE && api != TM_API_CLONE)) return NULL;
 

@@ -213,7 +213,6 @@ static States walk_jump(Walk *walk, const TmNode *jump, States states) {
 }
 
 static States walk_statement(Walk *walk, const TmNode *node, States states) {
-  if (!(states & ~(States)ALLOCATED)) return states;
   const TmNode *resize = node->kind == TM_IF ? guarded_resize(walk, node) : resize_in(walk, node);
   if (resize) return walk_resize(walk, node, resize, states);
   switch (node->kind) {

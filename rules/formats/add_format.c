@@ -180,17 +180,11 @@ void tm_write_format(TmLint *lint, TmFix *fix, const TmNode *call, TmCallee call
   }
 }
 
-static void judge_tensor_kind(TmLint *lint, TmFix *fix, const TmNode *call,
-                              const TmSiteFacts *facts) {
-  const TmNode *layout = tm_is_python(lint) ? tm_keyword(call, "layout") : NULL;
-  if (layout && tm_str_is(layout->name, "strided")) return;
-  if (layout && !tm_is_null(layout) && !tm_str_is(layout->name, "layout"))
+static void judge_tensor_kind(TmFix *fix, const TmSiteFacts *facts) {
+  if (facts->near_sparse)
     tm_withhold(fix, TM_FIX_UNSAFE,
-                "the call chooses a layout, and a format throws on sparse ones");
-  else if (facts->near_sparse)
-    tm_withhold(fix, TM_FIX_UNSAFE,
-                "this code deals in sparse, mkldnn or quantized tensors, where a format can throw "
-                "or change the result");
+                "this code deals in sparse, mkldnn or quantized tensors, or chooses a layout, and "
+                "there a format can throw or change the result");
   else if (!facts->is_strided)
     tm_withhold(
         fix, TM_FIX_IF_STRIDED,
@@ -217,7 +211,7 @@ TmFinding *tm_report_missing_format(TmLint *lint, const TmNode *call, TmCallee c
                         TM_FMT(tm_node_text(lint->unit, argument.node))));
   if (spelling.format != current)
     tm_withhold(fix, TM_FIX_UNSAFE, "the chosen format is not the one that the call gets now");
-  judge_tensor_kind(lint, fix, call, facts);
+  judge_tensor_kind(fix, facts);
   if (facts->hazard.kind && spelling.format == TM_FORMAT_PRESERVE)
     tm_withhold(fix, TM_FIX_NONE,
                 "the result is used as if contiguous, and Preserve would make that look "

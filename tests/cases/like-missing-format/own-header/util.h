@@ -1,0 +1,5 @@
+#include <ATen/ATen.h>
+
+namespace mine {
+at::Tensor zeros_like(const at::Tensor &x);
+}
