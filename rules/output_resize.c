@@ -126,7 +126,10 @@ const TmRule tm_rule_output_resize = {
         "- a device other than the CPU is named, or the operator is exported to c10;\n"
         "- the type of the sizes is not known.\n"
         "\n"
-        "A run that throws counts as failed in both forms, whatever it leaves in its outputs.\n",
+        "A run that throws counts as failed in both forms, whatever it leaves in its outputs. An "
+        "input of\n"
+        "the output's type may be read in the same statement as `mutable_data`, where C++ sets no "
+        "order.\n",
     .languages = TM_CPP,
     .words = "Resize ResizeLike",
     .is_worth_parsing = is_worth_parsing,

@@ -59,7 +59,7 @@ static bool is_enforced_equal(const TmNode *input, const TmNode *model, const Tm
   return false;
 }
 
-static bool has_size_of_output(const TmNode *input, const TmResize *resize) {
+static bool has_size_of_output(const TmNode *input, const TmResize *resize, const TmNode *use) {
   const TmNode *argument =
       tm_argument_count(resize->call) == 1 ? tm_argument(resize->call, 0) : NULL;
   // A local list of sizes may have been changed since it was copied.
@@ -68,8 +68,7 @@ static bool has_size_of_output(const TmNode *input, const TmResize *resize) {
   const TmNode *model =
       argument && tm_str_is(resize->call->name, "Resize") ? measured_tensor(argument) : argument;
   model = model ? tm_input_behind(model) : NULL;
-  return model &&
-         (tm_same_expression(input, model) || is_enforced_equal(input, model, resize->statement));
+  return model && (tm_same_expression(input, model) || is_enforced_equal(input, model, use));
 }
 
 // `data<T>()` throws unless the input is of type T.
@@ -95,10 +94,11 @@ static bool calls_method_with_inputs(const TmLint *lint, const TmNode *call) {
   return false;
 }
 
-// An alias that is only being set up, or an address that is only compared.
+// An alias that is only being set up, an address that is only compared, or a model for sizes.
 static bool is_only_named(const TmNode *node) {
   const TmNode *parent = node->parent;
-  return (parent->kind == TM_DECLARE && parent->flags & (TM_REFERENCE | TM_POINTER)) ||
+  return tm_is_call(parent, "ResizeLike") ||
+         (parent->kind == TM_DECLARE && parent->flags & (TM_REFERENCE | TM_POINTER)) ||
          (parent->kind == TM_UNARY && tm_str_is(parent->name, "&") &&
           (parent->parent->kind != TM_CALL || tm_str_has(parent->parent->name, "ENFORCE")));
 }
@@ -119,14 +119,13 @@ const char *tm_input_hazard(TmLint *lint, const TmOutputFlow *flow, const TmResi
   if (is_pointer && (method = data_behind(lint, node, LONGEST_POINTER_CHAIN)))
     input = tm_input_behind(tm_receiver(method));
   if (!input || (!is_pointer && is_only_named(node))) return NULL;
-  if (tm_is_call(method, "numel size sizes dim dims dim32 ndim size_from_dim size_to_dim "
-                         "size_between_dim canonical_axis_index"))
-    return NULL;
+  if (tm_is_shape_query(method)) return NULL;
 
   bool same_type = has_type_of_output(lint, input, method, resize);
   // Arguments of one call are evaluated in no set order, so the allocation may come first already.
   bool is_unordered = tm_statement_of(node) == tm_statement_of(resize->allocation);
-  if (same_type && (is_pointer || is_unordered || has_size_of_output(input, resize))) return NULL;
+  if (same_type && (is_pointer || is_unordered || has_size_of_output(input, resize, node)))
+    return NULL;
   if (is_pointer && is_unordered && node->parent->kind == TM_CALL) return NULL;
   if (!tm_may_run_in_place(lint, tm_argument(input, 0), output_index)) return NULL;
   return TM_TEXT(lint,

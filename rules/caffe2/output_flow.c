@@ -112,9 +112,6 @@ static bool always_runs(const TmNode *node, const TmNode *expression) {
   return true;
 }
 
-static const char shape_queries[] = "numel size sizes dim dims dim32 ndim size_from_dim "
-                                    "size_to_dim size_between_dim canonical_axis_index";
-
 // Returns whether the use allocates the output for certain.
 static bool judge_use(Walk *walk, const TmNode *use, const TmNode *expression, States states) {
   const TmNode *method = tm_method_on(use);
@@ -128,7 +125,7 @@ static bool judge_use(Walk *walk, const TmNode *use, const TmNode *expression, S
     allocate(walk, method, states);
     return always_runs(method, expression);
   }
-  if (states & RESIZED && !is_compared && !tm_is_call(method, shape_queries) &&
+  if (states & RESIZED && !is_compared && !tm_is_shape_query(method) &&
       !(tm_is_call(use->parent, "CAFFE_ENFORCE_NE CAFFE_ENFORCE_EQ")))
     withhold(walk, TM_FIX_UNSAFE, "the output is used before `mutable_data` gives it a type");
   return false;
