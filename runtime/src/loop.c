@@ -70,24 +70,26 @@ void tmr_loop_build(TmrLoop *loop, const TmrTensor *const tensors[], int count) 
   loop->rank = rank ? rank : 1;
 }
 
-int tmr_loop_transposed_dim(const TmrLoop *loop) {
+bool tmr_loop_crossing(const TmrLoop *loop, int64_t longest_run, TmrCrossing *crossing,
+                       TmrLoop *batch) {
   const int64_t *to = loop->operands[0].strides, *from = loop->operands[1].strides;
-  if (to[0] != 1 || from[0] <= 1) return 0;
-  for (int d = 1; d < loop->rank; d++)
-    if (from[d] == 1) return d;
-  return 0;
-}
-
-void tmr_loop_remove_dim(TmrLoop *loop, int dim) {
-  loop->numel /= loop->sizes[dim];
-  if (loop->rank == 1) {
-    loop->sizes[0] = 1;
-    return;
+  int64_t size = loop->operands[0].item_size, run = from[0] == 1 ? loop->sizes[0] : 1;
+  int down = from[0] == 1, across = down + 1;
+  while (across < loop->rank && from[across] != run) across++;
+  if (across >= loop->rank || to[0] != 1 || to[down] != run || from[down] == 0 ||
+      run * size > longest_run)
+    return false;
+  *crossing = (TmrCrossing){loop->sizes[down], loop->sizes[across], to[across] * size,
+                            from[down] * size, run * size};
+  batch->count = loop->count;
+  batch->rank = 0;
+  batch->numel = 1;
+  for (int d = down + 1; d < loop->rank; d++) {
+    if (d == across) continue;
+    batch->numel *= batch->sizes[batch->rank] = loop->sizes[d];
+    batch->operands[0].strides[batch->rank] = to[d];
+    batch->operands[1].strides[batch->rank++] = from[d];
   }
-  loop->rank--;
-  for (int d = dim; d < loop->rank; d++) {
-    loop->sizes[d] = loop->sizes[d + 1];
-    for (int i = 0; i < loop->count; i++)
-      loop->operands[i].strides[d] = loop->operands[i].strides[d + 1];
-  }
+  batch->operands[0].item_size = batch->operands[1].item_size = (int)size;
+  return true;
 }

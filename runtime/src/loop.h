@@ -33,12 +33,19 @@ void tmr_loop_build(TmrLoop *loop, const TmrTensor *const tensors[], int count);
 // PyTorch's order of dimensions, innermost first, for these tensors broadcast to `sizes`.
 void tmr_order_dims(TmrInts sizes, const TmrTensor *const tensors[], int count, int order[]);
 
-// For a copy whose source is contiguous along another dimension than its destination: that
-// dimension. Otherwise 0.
-int tmr_loop_transposed_dim(const TmrLoop *loop);
+// A copy seen as transposed matrices. An element of a matrix is a run that is contiguous on both
+// sides: one tensor element, or a whole innermost dimension.
+typedef struct {
+  int64_t rows, columns;        // Of the source.
+  int64_t to_pitch, from_pitch; // Bytes from one row to the next.
+  int64_t run_bytes;
+} TmrCrossing;
 
-// Takes a dimension out of the loop, leaving the loop over the rest.
-void tmr_loop_remove_dim(TmrLoop *loop, int dim);
+// Whether a copy's two sides are contiguous along different dimensions, with runs of at most
+// `longest_run` bytes. If so, describes the matrices, and `batch` gives tmr_loop_offsets
+// the place of each.
+bool tmr_loop_crossing(const TmrLoop *loop, int64_t longest_run, TmrCrossing *crossing,
+                       TmrLoop *batch);
 
 // Where each of the first `count` operands has the loop's element number `index`.
 TMR_INLINE void tmr_loop_offsets(const TmrLoop *loop, int64_t index, int count, int64_t offsets[]) {
