@@ -33,7 +33,7 @@ bool tmr_c2_resize(TmrTensor *x, TmrInts sizes, TmrError *err) {
   int64_t old_numel = x->numel;
   size_t bytes;
   if (!tmr_set_sizes(x, sizes, err) || !tmr_bytes_needed(x, &bytes, err)) return false;
-  return x->numel == old_numel || bytes <= x->storage->bytes || !x->storage->data ||
+  return x->numel == old_numel || bytes <= tmr_storage_bytes(x->storage) || !x->storage->data ||
          tmr_c2_free_memory(x, err);
 }
 
@@ -84,9 +84,13 @@ static bool retype(TmrTensor *x, TmrDtype dtype, TmrError *err) {
   size_t bytes;
   if (!tmr_bytes_needed(&typed, &bytes, err)) return false;
   if (x->dtype != dtype && x->storage->references > 1 && !tmr_c2_free_memory(x, err)) return false;
+  TmrStorage *storage = x->storage;
+  // Caffe2 counts capacity in whole elements.
+  storage->forgotten += tmr_storage_bytes(storage) % tmr_dtype_size(dtype);
   // Storage that is still shared grows for all who share it.
-  if (x->storage->references > 1 ? !tmr_storage_reserve(x->storage, bytes, err)
-                                 : bytes > x->storage->bytes && !replace_storage(x, bytes, err))
+  if (storage->references > 1
+          ? !tmr_storage_reserve(storage, bytes, err)
+          : bytes > tmr_storage_bytes(storage) && !replace_storage(x, bytes, err))
     return false;
   x->dtype = dtype;
   x->offset = 0;

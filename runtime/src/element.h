@@ -21,6 +21,16 @@
   X(TMR_DOUBLE,   double,   "Double",   v,                        v)
 // clang-format on
 
+// Room for one element of any dtype.
+typedef union {
+  uint8_t u8;
+  uint16_t u16;
+  int32_t i32;
+  int64_t i64;
+  float f32;
+  double f64;
+} TmrElement;
+
 // Casting NaN or a huge real to an integer is undefined in C; this gives what x86 gives.
 TMR_INLINE int64_t tmr_truncate(double value) {
   return fabs(value) < 9223372036854775808.0 ? (int64_t)value : INT64_MIN;

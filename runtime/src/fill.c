@@ -38,6 +38,7 @@ static bool check_distribution(TmrDtype dtype, TmrFill fill, TmrError *err) {
 // The generator is sequential, so the numbers are drawn on the host in x's memory order, and the
 // device's copy kernel puts them in their places.
 static bool fill_random(TmrTensor *x, TmrFill fill, TmrError *err) {
+  if (x->numel == 0 && fill.kind == TMR_FILL_NORMAL && fill.b.real >= 0) return true;
   if (!check_distribution(x->dtype, fill, err) || !tmr_check_no_self_overlap(x, err)) return false;
   if (x->numel == 0) return true;
   int order[TMR_MAX_RANK];

@@ -62,6 +62,9 @@ static bool check_dtypes(const TmrMap *map, TmrDtype dtype, TmrError *err) {
       (typing == REAL && !real) || (typing == BITS && real))
     return TMR_INVALID(err, "%s is not implemented for %s", ops[map->op].name,
                        tmr_dtype_name(dtype));
+  if (map->op == TMR_OP_addcdiv && !tmr_dtype_is_floating(map->inputs[1]->dtype) &&
+      !tmr_dtype_is_floating(map->inputs[2]->dtype))
+    return TMR_INVALID(err, "integer division with addcdiv is not supported");
   if (typing == CHOICE && map->inputs[0]->dtype > TMR_UINT8)
     return TMR_INVALID(err, "where expects a boolean condition, but got %s",
                        tmr_dtype_name(map->inputs[0]->dtype));
@@ -104,6 +107,7 @@ static bool check_divisor(const Plan *plan, TmrError *err) {
 
 // Parameters take the operands' type, so that -1 is 255 beside uint8.
 static TmrScalar wrapped_into(TmrScalar value, TmrDtype dtype) {
+  if (dtype == TMR_BOOL) return tmr_bool(value.real != 0);
   return dtype == TMR_UINT8 ? tmr_int((uint8_t)value.integer) : value;
 }
 
@@ -205,6 +209,17 @@ bool tmr_masked_fill(TmrTensor *x, TmrTensor *mask, TmrScalar value, TmrError *e
   if (mask->dtype != TMR_BOOL)
     return TMR_INVALID(err, "masked_fill_ expects a boolean mask, but got %s",
                        tmr_dtype_name(mask->dtype));
+  // PyTorch lets an expanded tensor be filled: an element is set if any of its masks is true.
+  for (int d = 0; d < x->rank; d++) {
+    if (x->strides[d] != 0 || x->sizes[d] < 2) continue;
+    TMR_LOCAL all = tmr_expand(mask, tmr_sizes(x), err);
+    TMR_LOCAL any =
+        all ? tmr_reduce(all, (TmrReduction){.op = TMR_ANY, .dims = TMR_INTS(d), .keepdim = true},
+                         err)
+            : NULL;
+    TMR_LOCAL distinct = any ? tmr_narrow(x, d, 0, 1, err) : NULL;
+    return distinct && tmr_masked_fill(distinct, any, value, err);
+  }
   TMR_LOCAL filler = tmr_full(TMR_NO_INTS, value, tmr_options_on(x->device, x->dtype), err);
   return filler && tmr_map_into(x, (TmrMap){.op = TMR_OP_where, .inputs = {mask, filler, x}}, err);
 }

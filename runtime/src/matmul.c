@@ -31,7 +31,9 @@ static bool multiply(TmrTensor *out, const TmrTensor *a, const TmrTensor *b, Tmr
 TmrTensor *tmr_matmul(TmrTensor *a, TmrTensor *b, TmrError *err) {
   if (a->rank == 0 || b->rank == 0)
     return TMR_INVALID_NULL(err, "both arguments to matmul need at least 1 dimension");
-  if (a->dtype != b->dtype || a->dtype == TMR_BOOL)
+  // PyTorch returns an empty product of matrices before it looks at the dtype.
+  bool computes = (a->numel && b->numel) || a->rank + b->rank == 2;
+  if (a->dtype != b->dtype || (a->dtype == TMR_BOOL && computes))
     return TMR_INVALID_NULL(err, "matmul is not implemented for %s and %s",
                             tmr_dtype_name(a->dtype), tmr_dtype_name(b->dtype));
   if (!tmr_check_same_device(a, b, err)) return NULL;
@@ -67,8 +69,8 @@ TmrTensor *tmr_matmul_ranks(TmrTensor *a, int a_rank, TmrTensor *b, int b_rank, 
 
 TmrTensor *tmr_add_product(TmrTensor *bias, TmrTensor *product, TmrScalar beta, TmrScalar alpha,
                            TmrError *err) {
-  if (bias->dtype != product->dtype)
-    return TMR_INVALID_NULL(err, "the added tensor is %s, but the product is %s",
+  if (bias->dtype != product->dtype || (bias->dtype == TMR_BOOL && product->numel))
+    return TMR_INVALID_NULL(err, "a tensor of %s cannot be added to a product of %s",
                             tmr_dtype_name(bias->dtype), tmr_dtype_name(product->dtype));
   if (!tmr_dtype_is_floating(bias->dtype)) {
     alpha = tmr_int(alpha.integer);

@@ -58,15 +58,16 @@ static double next_unit(Generator *g, TmrDtype dtype) {
   return (double)(bits & (steps - 1)) / (double)steps;
 }
 
+static double rounded(double value, TmrDtype dtype) {
+  TmrElement element;
+  tmr_store_f64(&element, 0, dtype, value);
+  return tmr_load_f64(&element, 0, dtype);
+}
+
 static void draw_uniform(Generator *g, void *out, int64_t count, TmrDtype dtype, TmrFill fill) {
-  double from = fill.a.real, to = fill.b.real;
-  for (int64_t i = 0; i < count; i++) {
-    tmr_store_f64(out, i, dtype, to);
-    double rounded_to = tmr_load_f64(out, i, dtype);
-    tmr_store_f64(out, i, dtype, next_unit(g, tmr_compute_dtype(dtype)) * (to - from) + from);
-    // Rounding may reach the end of the range, which is excluded.
-    if (tmr_load_f64(out, i, dtype) == rounded_to) tmr_store_f64(out, i, dtype, from);
-  }
+  double from = rounded(fill.a.real, dtype), to = rounded(fill.b.real, dtype);
+  for (int64_t i = 0; i < count; i++)
+    tmr_store_f64(out, i, dtype, next_unit(g, dtype) * (to - from) + from);
 }
 
 static void draw_integers(Generator *g, void *out, int64_t count, TmrDtype dtype, TmrFill fill) {
@@ -78,8 +79,8 @@ static void draw_integers(Generator *g, void *out, int64_t count, TmrDtype dtype
 }
 
 // Box and Muller's transform of two uniform numbers into two normal ones.
-static void to_normal_pair(double for_radius, double for_angle, double pair[2]) {
-  double radius = sqrt(-2 * log1p(-for_radius)), angle = 2 * M_PI * for_angle;
+static void to_normal_pair(double for_radius, double for_angle, TmrDtype dtype, double pair[2]) {
+  double radius = sqrt(-2 * log1p(-for_radius)), angle = rounded(2 * M_PI * for_angle, dtype);
   pair[0] = radius * cos(angle);
   pair[1] = radius * sin(angle);
 }
@@ -90,7 +91,7 @@ static void draw_normal_singly(Generator *g, void *out, int64_t count, TmrDtype 
     double pair[2] = {g->spare, 0};
     if (!g->has_spare) {
       double for_angle = next_unit(g, TMR_DOUBLE);
-      to_normal_pair(next_unit(g, TMR_DOUBLE), for_angle, pair);
+      to_normal_pair(next_unit(g, TMR_DOUBLE), for_angle, TMR_DOUBLE, pair);
       g->spare = pair[1];
     }
     g->has_spare = !g->has_spare;
@@ -102,7 +103,7 @@ static void draw_normal_block(Generator *g, void *out, int64_t at, TmrDtype dtyp
   double units[NORMAL_BLOCK], pair[2];
   for (int i = 0; i < NORMAL_BLOCK; i++) units[i] = next_unit(g, dtype);
   for (int i = 0; i < NORMAL_BLOCK / 2; i++) {
-    to_normal_pair(units[i], units[i + NORMAL_BLOCK / 2], pair);
+    to_normal_pair(units[i], units[i + NORMAL_BLOCK / 2], dtype, pair);
     for (int half = 0; half < 2; half++)
       tmr_store_f64(out, at + i + half * NORMAL_BLOCK / 2, dtype,
                     pair[half] * fill.b.real + fill.a.real);

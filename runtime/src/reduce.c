@@ -115,7 +115,9 @@ static bool reduction_dtypes(const TmrTensor *x, const TmrReduction *reduction, 
   case TMR_MAX:
   case TMR_MIN: return true;
   case TMR_ARGMAX:
-  case TMR_ARGMIN: *result = TMR_INT64; return true;
+  case TMR_ARGMIN:
+    *result = TMR_INT64;
+    return *read != TMR_BOOL || TMR_INVALID(err, "argmax and argmin do not support bool");
   case TMR_ANY:
   case TMR_ALL:
     *read = TMR_BOOL;

@@ -144,4 +144,4 @@ bool tmr_storage_reserve(TmrStorage *storage, size_t bytes, TmrError *err) {
 
 void *tmr_storage_data(const TmrStorage *storage) { return storage->data; }
 
-size_t tmr_storage_bytes(const TmrStorage *storage) { return storage->bytes; }
+size_t tmr_storage_bytes(const TmrStorage *storage) { return storage->bytes - storage->forgotten; }

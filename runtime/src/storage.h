@@ -7,6 +7,8 @@
 struct TmrStorage {
   char *data; // NULL if `bytes` is 0.
   size_t bytes;
+  size_t forgotten; // Bytes at the end that Caffe2 no longer counts, after a change of dtype.
+
   int references;
   TmrDevice device;
   bool foreign; // The memory is someone else's, so it cannot grow.

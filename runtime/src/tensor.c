@@ -197,14 +197,7 @@ bool tmr_item(const TmrTensor *x, TmrScalar *value, TmrError *err) {
   if (x->numel != 1)
     return TMR_INVALID(err, "a tensor with %" PRId64 " elements cannot be converted to a scalar",
                        x->numel);
-  union {
-    uint8_t u8;
-    uint16_t u16;
-    int32_t i32;
-    int64_t i64;
-    float f32;
-    double f64;
-  } element;
+  TmrElement element;
   if (!tmr_check_elements(x, err) ||
       !tmr_backend(x->device)->transfer(x->device.index, &element, tmr_first_element(x),
                                         tmr_dtype_size(x->dtype), err))

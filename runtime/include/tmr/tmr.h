@@ -231,6 +231,13 @@ TmrTensor *tmr_stack(TmrTensor *const parts[], size_t count, int64_t dim, TmrErr
 TmrTensor *tmr_repeat(const TmrTensor *x, TmrInts repeats, TmrError *err);
 TmrTensor *tmr_index_select(const TmrTensor *x, int64_t dim, TmrTensor *index, TmrError *err);
 
+// ---- Searching, for CPU tensors only
+
+// Stable, with NaN as the largest value.
+TmrTensor *tmr_argsort(const TmrTensor *x, int64_t dim, bool descending, TmrError *err);
+TmrTensor *tmr_gather(const TmrTensor *x, int64_t dim, const TmrTensor *index, TmrError *err);
+TmrTensor *tmr_nonzero(const TmrTensor *x, TmrError *err);
+
 // ---- Changing a tensor's geometry in place
 
 bool tmr_resize(TmrTensor *x, TmrInts sizes, TmrFormat format, TmrError *err);
