@@ -28,7 +28,19 @@ target_compile_options(tmr_core PRIVATE -fwrapv -ffp-contract=off -fno-math-errn
 target_link_libraries(tmr_core PUBLIC OpenMP::OpenMP_C Threads::Threads m)
 
 # A shared library, because fixtures link against it in a fraction of the time.
-add_library(tmr SHARED cuda/absent.c)
+if(TENSORMOD_CUDA)
+  # The oldest GPUs that CUDA 13 supports, with PTX that the driver compiles for newer ones.
+  set(CMAKE_CUDA_ARCHITECTURES 75 CACHE STRING "CUDA architectures")
+  enable_language(CXX CUDA)
+  set(CMAKE_CUDA_STANDARD 17)
+  set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+  add_library(tmr SHARED cuda/backend.cu cuda/copy.cu cuda/map.cu cuda/rows.cu)
+  set_target_properties(tmr PROPERTIES LINKER_LANGUAGE CXX) # So that sanitizer options apply.
+  target_include_directories(tmr PRIVATE cuda)
+  target_compile_options(tmr PRIVATE --fmad=false --Werror=all-warnings)
+else()
+  add_library(tmr SHARED cuda/absent.c)
+endif()
 add_library(tmr::tmr ALIAS tmr)
 target_link_libraries(tmr PRIVATE $<BUILD_INTERFACE:tmr_core>)
 target_link_options(tmr PRIVATE LINKER:-Bsymbolic-functions)
@@ -46,7 +58,12 @@ target_include_directories(
   tmr_fixture INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/fixture>
                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/tmr/fixture>)
 
-set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tmr)
+if(TENSORMOD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+set(package_dir  ${CMAKE_INSTALL_LIBDIR}/cmake/tmr)
 install(TARGETS tmr tmr_fixture EXPORT tmr)
 install(DIRECTORY include/tmr TYPE INCLUDE)
 install(DIRECTORY fixture DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tmr)
