@@ -9,7 +9,8 @@
 static const char ask_python[] =
     "import importlib.util, sysconfig\n"
     "print(sysconfig.get_path('include'))\n"
-    "print(importlib.util.find_spec('torch').submodule_search_locations[0])\n";
+    "print(importlib.util.find_spec('torch').submodule_search_locations[0])\n"
+    "print(sysconfig.get_path('data'))\n"; // conda keeps the headers there
 
 static int defined_number(const char *text, const char *name) {
   const char *at = text ? strstr(text, name) : NULL;
@@ -30,11 +31,16 @@ static bool is_torch_of(TmArena *arena, const char *include, int release) {
 bool tm_add_installed_flags(const char ***flags, TmArena *arena, int release) {
   char *answer = NULL;
   tm_run((TmCommand){.argv = TM_ARGV("python3", "-c", ask_python), .folder = "/"}, &answer);
-  TmStr lines = tm_buffer_str(answer), python = {0}, package = {0};
+  TmStr lines = tm_buffer_str(answer), python = {0}, package = {0}, environment = {0};
   tm_str_split(&lines, '\n', &python);
   tm_str_split(&lines, '\n', &package);
-  const char *prefixes[] = {getenv("LIBTORCH"), tm_copy(arena, package), getenv("CONDA_PREFIX"),
-                            "/usr/local", "/usr"};
+  tm_str_split(&lines, '\n', &environment);
+  const char *prefixes[] = {getenv("LIBTORCH"),
+                            tm_copy(arena, package),
+                            tm_copy(arena, environment),
+                            getenv("CONDA_PREFIX"),
+                            "/usr/local",
+                            "/usr"};
   const char *include = NULL;
   for (size_t i = 0; !include && i < TM_COUNT(prefixes); i++)
     if (prefixes[i] && *prefixes[i] &&

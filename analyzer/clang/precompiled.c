@@ -8,22 +8,43 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char aten_header[] =
-    "#if __has_include(<torch/extension.h>) && __has_include(<Python.h>) && "
-    "__has_include(<pybind11/pybind11.h>)\n"
-    "#include <torch/extension.h>\n"
-    "#elif __has_include(<torch/all.h>)\n"
-    "#include <torch/all.h>\n"
-    "#elif __has_include(<ATen/ATen.h>)\n"
-    "#include <ATen/ATen.h>\n"
-    "#endif\n"
-    "#if __has_include(<ATen/cuda/CUDAContext.h>) && __has_include(<cusparse.h>) && "
-    "__has_include(<cublas_v2.h>)\n"
-    "#include <ATen/cuda/CUDAContext.h>\n"
-    "#include <c10/cuda/CUDAGuard.h>\n"
-    "#endif\n";
-
 static const char caffe2_header[] = "#include <caffe2/core/operator.h>\n";
+
+// The first folder on the include path that has any of PyTorch's main headers, or NULL.
+static const char *torch_folder(TmArena *arena, const char **flags) {
+  const char **folders = NULL, *found = NULL;
+  TM_EACH(flag, flags)
+    if (tm_str_starts(tm_str(*flag), "-I")) arrput(folders, *flag + strlen("-I"));
+  TM_EACH(flag, flags)
+    if (tm_str_starts(tm_str(*flag), "-isystem")) arrput(folders, *flag + strlen("-isystem"));
+  arrput(folders, "/usr/local/include");
+  arrput(folders, "/usr/include");
+  TM_EACH(folder, folders)
+    if (!found && (tm_exists(tm_join(arena, *folder, "ATen/ATen.h")) ||
+                   tm_exists(tm_join(arena, *folder, "torch/extension.h"))))
+      found = *folder;
+  arrfree(folders);
+  return found;
+}
+
+// The widest headers of one PyTorch. Another on the machine must not lend it those that it lacks.
+static const char *aten_header(TmArena *arena, const char **flags) {
+  static const char *const parts[][3] = {
+      {"ATen/ATen.h", "ATen/ATen.h", "1"},
+      {"torch/csrc/api/include/torch/all.h", "torch/all.h", "__has_include(<torch/all.h>)"},
+      {"torch/extension.h", "torch/extension.h",
+       "__has_include(<torch/all.h>) && __has_include(<Python.h>) && "
+       "__has_include(<pybind11/pybind11.h>)"},
+      {"ATen/cuda/CUDAContext.h", "ATen/cuda/CUDAContext.h",
+       "__has_include(<cusparse.h>) && __has_include(<cublas_v2.h>)"},
+      {"c10/cuda/CUDAGuard.h", "c10/cuda/CUDAGuard.h", "__has_include(<cuda_runtime_api.h>)"},
+  };
+  const char *folder = torch_folder(arena, flags), *text = "";
+  for (size_t i = 0; folder && i < TM_COUNT(parts); i++)
+    if (tm_exists(tm_join(arena, folder, parts[i][0])))
+      text = tm_format(arena, "%s#if %s\n#include <%s>\n#endif\n", text, parts[i][2], parts[i][1]);
+  return text;
+}
 
 // Whether a flag differs between a project's files without bearing on PyTorch's headers.
 static bool is_project_flag(const char *flag) {
@@ -121,7 +142,8 @@ CXTranslationUnit tm_libclang_parse(TmLibclang *lib, const char *path, TmStr tex
   if (*lib->builtin_headers) arrput(all, lib->builtin_headers);
   bool is_caffe2 = tm_str_has(text, "caffe2") || tm_str_has(text, "RunOnDevice") ||
                    tm_str_has(text, "ResizeLike");
-  const char *header = precompiled_header(lib, is_caffe2 ? caffe2_header : aten_header, all);
+  const char *header =
+      precompiled_header(lib, is_caffe2 ? caffe2_header : aten_header(&lib->arena, all), all);
   // Recent PyTorch has no Caffe2 headers, and only an error in the file itself is reported.
   char *whole = NULL;
   tm_append(&whole, text);

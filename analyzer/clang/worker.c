@@ -150,7 +150,6 @@ int tm_clang_worker_main(void) {
   json_t *request =
       tm_str_split(&text, '\n', &header) ? json_loadb(header.at, header.len, 0, NULL) : NULL;
   Worker worker;
-  _exit(request && json_dumpfd(answer(&worker, request, text), STDOUT_FILENO, JSON_COMPACT) == 0
-            ? 0
-            : 2);
+  char *output = request ? json_dumps(answer(&worker, request, text), JSON_COMPACT) : NULL;
+  _exit(output && tm_write_all(STDOUT_FILENO, tm_str(output)) ? 0 : 2);
 }
