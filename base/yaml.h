@@ -23,6 +23,8 @@ const TmYaml *tm_yaml_read(TmArena *arena, const char *path, TmError *err);
 // Puts the node's place before the message in `err`, and returns false.
 bool tm_yaml_blame(const TmYaml *node, TmError *err);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared.
 #define TM_EACH_YAML(item, node)                                                                   \
   for (const TmYaml *item = (node)->items; (item) && (item) < (node)->items + (node)->count;       \
        (item)++)
+// NOLINTEND(bugprone-macro-parentheses)
