@@ -1,6 +1,20 @@
 #include "cli/lint.h"
+#include "cli/record.h"
 
-static TmStatus check(const TmOptions *options) { return tm_run_lint(options, TM_CHECKED); }
+static TmStatus check(const TmOptions *options) {
+  const char *baseline = tm_own_flag(options, "write-baseline");
+  if (baseline && options->settings.since)
+    return tm_complain("a baseline lists all of a file's findings, so --since cannot go with it");
+  TmRun run;
+  TmError err;
+  bool ok = tm_run_lint(options, false, &run, &err) &&
+            (!baseline || tm_record_baseline(&run, baseline, &err));
+  if (ok && !baseline) tm_write_findings(options, &run, stdout);
+  TmStatus status = ok ? tm_summarise(&run, &options->settings, baseline ? TM_RECORDED : TM_CHECKED)
+                       : tm_complain(err.message);
+  tm_run_free(&run);
+  return status;
+}
 
 const TmCliCommand tm_command_check = {
     "check", "Report findings; never writes to the sources",
@@ -8,5 +22,8 @@ const TmCliCommand tm_command_check = {
     "\n"
     "Reports findings in the C++, CUDA and Python files under each path (default: the current\n"
     "folder). Files that git ignores are skipped.\n"
-    "\n" TM_LINT_FLAGS,
-    check, ""};
+    "\n"
+    "  --write-baseline FILE\n"
+    "                    Accept the findings: list them in this file, for "
+    "--baseline\n" TM_LINT_FLAGS,
+    check, "write-baseline= " TM_LINT_OWN_FLAGS};

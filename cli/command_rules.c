@@ -3,7 +3,9 @@
 
 static void explain(const TmRule *rule) {
   printf("## %s\n\n%s. ", rule->name, rule->summary);
-  if (rule->default_below)
+  if (rule->default_below < 0)
+    fputs("Off by default; `--extend-select` turns it on", stdout);
+  else if (rule->default_below)
     printf("On by default below `--torch %d.%d`", rule->default_below / 100,
            rule->default_below % 100);
   else

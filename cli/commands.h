@@ -18,5 +18,5 @@ extern const TmCliCommand *const tm_commands[]; // by name; ends with NULL
 TmStatus tm_complain(const char *message);
 
 // Prints what could not be done and the counts, on standard error, and picks the status.
-typedef enum { TM_CHECKED, TM_FIXED, TM_PREVIEWED } TmOutcome;
+typedef enum { TM_CHECKED, TM_RECORDED, TM_FIXED, TM_PREVIEWED, TM_PATCHED } TmOutcome;
 TmStatus tm_summarise(const TmRun *run, const TmSettings *settings, TmOutcome outcome);

@@ -2,6 +2,9 @@
 
 #include <errno.h>
 
+// A broken configuration must not stop these.
+static const char unconfigured_commands[] = "completions lsp manual merge";
+
 static void write_usage(FILE *stream) {
   fputs("tensormod finds and rewrites layout-sensitive and outdated uses of PyTorch and Caffe2.\n"
         "\n"
@@ -21,7 +24,9 @@ static TmStatus run(const TmCliCommand *command, int argc, char **argv) {
   TmError err;
   TmOptions options;
   TmStatus status = TM_CLEAN;
-  if (!tm_parse_options(argc, argv, command->own_flags, &options, &err))
+  if (!tm_parse_options(argc, argv, command->own_flags, &options, &err) ||
+      !(options.help || tm_str_in(tm_str(command->name), unconfigured_commands) ||
+        tm_configure(&options, &err)))
     status = tm_complain(err.message);
   else if (options.help)
     fputs(command->help, stdout);

@@ -1,116 +1,40 @@
 #include "cli/options.h"
 
 #include "base/parallel.h"
-#include "rules/formats/add_format.h"
 
 #include <getopt.h>
 #include <unistd.h>
 
-enum { MOST_JOBS = 1024, LONGEST_NAME = 64, NEAR_MISS = 3 };
-enum {
-  SELECT = 256,
-  IGNORE,
-  TORCH,
-  ASSUME_STRIDED,
-  UNSAFE_FIXES,
-  SPELLING,
-  FORMAT,
+enum { MOST_JOBS = 1024, MOST_SHARDS = 100000, FIRST_LONG_FLAG = 256 };
 
-  CLANG,
-  COLOR,
-  OWN
-};
+// A flag that takes a value ends with `=`. Those that apply_shared does not name go to tm_choose.
+static const char shared_flags[] =
+    "select= extend-select= ignore= torch= spelling= assume-strided clang-format unsafe-fixes "
+    "format= clang= color= jobs= help config= no-config exclude= baseline= no-baseline since= "
+    "shard= fail-on=";
 
-static const struct option shared_options[] = {
-    {"select", required_argument, NULL, SELECT},
-    {"ignore", required_argument, NULL, IGNORE},
-    {"torch", required_argument, NULL, TORCH},
-    {"assume-strided", no_argument, NULL, ASSUME_STRIDED},
-    {"unsafe-fixes", no_argument, NULL, UNSAFE_FIXES},
-    {"spelling", required_argument, NULL, SPELLING},
-    {"format", required_argument, NULL, FORMAT},
-    {"clang", required_argument, NULL, CLANG},
-    {"color", required_argument, NULL, COLOR},
-    {"jobs", required_argument, NULL, 'j'},
-    {"help", no_argument, NULL, 'h'},
-};
-
-static size_t edit_distance(TmStr a, TmStr b) {
-  if (b.len >= LONGEST_NAME) return SIZE_MAX;
-  size_t row[LONGEST_NAME];
-  for (size_t j = 0; j <= b.len; j++) row[j] = j;
-  for (size_t i = 0; i < a.len; i++) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j <= b.len; j++) {
-      size_t replaced = diagonal + (a.at[i] != b.at[j - 1]),
-             shifted = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
-      diagonal = row[j];
-      row[j] = replaced < shifted ? replaced : shifted;
-    }
-  }
-  return row[b.len];
-}
-
-bool tm_fail_unknown(TmError *err, const char *what, TmStr given, const char *known) {
-  TmStr nearest = {0}, name;
-  size_t best = NEAR_MISS + 1;
-  for (TmStr rest = tm_str(known); tm_str_split(&rest, ' ', &name);) {
-    size_t distance = edit_distance(given, name);
-    if (distance < best && distance < name.len / 2 + 1) best = distance, nearest = name;
-  }
-  if (nearest.len)
-    return tm_fail(err, "unknown %s `%.*s`; did you mean `%.*s`?", what, TM_FMT(given),
-                   TM_FMT(nearest));
-  return tm_fail(err, "unknown %s `%.*s`; expected one of: %s", what, TM_FMT(given), known);
-}
-
-uint64_t tm_find_rule(TmStr name, TmError *err) {
-  uint64_t bit = tm_rule_bit(name);
-  char *names = NULL;
-  for (int i = 0; !bit && tm_rules[i]; i++) tm_appendf(&names, i ? " %s" : "%s", tm_rules[i]->name);
-  if (!bit) tm_fail_unknown(err, "rule", name, names);
-  arrfree(names);
-  return bit;
-}
-
-static bool parse_rules(const char *list, uint64_t *rules, TmError *err) {
-  if (!*list) return tm_fail(err, "the list of rules is empty");
-  for (TmStr rest = tm_str(list), name; tm_str_split(&rest, ',', &name);) {
-    while (tm_str_starts(name, " ")) name = tm_str_from(name, 1);
-    uint64_t bit = tm_find_rule(name, err);
-    if (!bit) return false;
-    *rules |= bit;
-  }
-  return true;
-}
-
-static bool parse_release(const char *text, TmRelease *release, TmError *err) {
+bool tm_parse_count(const char *flag, const char *text, int most, int *count, TmError *err) {
   char *end;
-  long major = strtol(text, &end, 10),
-       minor = *end == '.' && end[1] >= '0' && end[1] <= '9' ? strtol(end + 1, &end, 10) : -1;
-  if (end == text || major < 0 || major > 9 || minor < 0 || minor > 99 || (*end && *end != '.') ||
-      major + minor == 0)
-    return tm_fail(err, "--torch takes a release such as 1.4 or 2.10, not `%s`", text);
-  *release = 100 * major + minor;
+  long number = strtol(text, &end, 10);
+  if (*end || number < 1 || number > most)
+    return tm_fail(err, "%s takes a number from 1 to %d, not `%s`", flag, most, text);
+  *count = number;
   return true;
 }
 
-static bool parse_jobs(const char *text, int *jobs, TmError *err) {
+static bool parse_shard(const char *text, TmShard *shard, TmError *err) {
   char *end;
-  long count = strtol(text, &end, 10);
-  if (*end || count < 1 || count > MOST_JOBS)
-    return tm_fail(err, "-j takes a number from 1 to %d, not `%s`", MOST_JOBS, text);
-  *jobs = count;
-  return true;
+  long index = strtol(text, &end, 10), count = *end == '/' ? strtol(end + 1, &end, 10) : 0;
+  *shard = (TmShard){index, count};
+  return (!*end && index >= 1 && index <= count && count <= MOST_SHARDS) ||
+         tm_fail(err, "--shard takes I/N with I from 1 to N, such as 1/4, not `%s`", text);
 }
 
-// In the order of TmClangMode.
-static bool parse_when(const char *flag, const char *text, TmClangMode *when, TmError *err) {
-  *when = strcmp(text, "always") == 0  ? TM_CLANG_ALWAYS
-          : strcmp(text, "never") == 0 ? TM_CLANG_NEVER
-                                       : TM_CLANG_AUTO;
-  return *when != TM_CLANG_AUTO || strcmp(text, "auto") == 0 ||
-         tm_fail_unknown(err, flag, tm_str(text), "auto always never");
+static bool parse_color(const char *text, bool *color, TmError *err) {
+  const char *no_color = getenv("NO_COLOR");
+  int when = tm_pick("value of --color", text, "never always auto", err);
+  *color = when == 2 ? isatty(STDOUT_FILENO) && !(no_color && *no_color) : when == 1;
+  return when >= 0;
 }
 
 static bool fail_on_flag(const struct option *known_options, const char *word, TmError *err) {
@@ -127,80 +51,104 @@ static bool fail_on_flag(const struct option *known_options, const char *word, T
   return false;
 }
 
-// What is known only once every flag has been read.
-typedef struct {
-  struct option *known; // stb_ds array
-  uint64_t selected, ignored;
-  TmClangMode color;
-} Pending;
-
-static bool apply(int option, const char *word, TmOptions *options, Pending *pending,
-                  TmError *err) {
+// `value` is "" for a flag that takes none.
+static bool apply_shared(const struct option *flag, const char *value, TmOptions *options,
+                         TmError *err) {
   TmSettings *settings = &options->settings;
-  if (option >= OWN) {
-    arrput(options->own_flags,
-           ((struct TmOwnFlag){pending->known[option - OWN].name, optarg ? optarg : ""}));
-    return true;
-  }
-  switch (option) {
-  case SELECT: return parse_rules(optarg, &pending->selected, err);
-  case IGNORE: return parse_rules(optarg, &pending->ignored, err);
-  case TORCH: return parse_release(optarg, &settings->release, err);
-  case ASSUME_STRIDED: return settings->assume_strided = true;
-  case UNSAFE_FIXES: return settings->unsafe_fixes = true;
-  case SPELLING: return tm_parse_spelling(optarg, &settings->spelling, err);
-  case FORMAT: return (options->reporter = tm_find_reporter(optarg, err)) != NULL;
-  case CLANG: return parse_when("value of --clang", optarg, &settings->clang, err);
-  case COLOR: return parse_when("value of --color", optarg, &pending->color, err);
-  case 'p': return (settings->compile_commands = optarg) != NULL;
-  case 'j': return parse_jobs(optarg, &settings->jobs, err);
+  TmConfigFlags *flags = &options->config_flags;
+  TmStr name = tm_str(flag->name);
+  const struct {
+    const char *name, **value;
+  } texts[] = {{"config", &flags->config},
+               {"baseline", &flags->baseline},
+               {"clang", &flags->clang},
+               {"fail-on", &flags->fail_on},
+               {"since", &settings->since}};
+  const struct {
+    const char *name;
+    bool *value;
+  } switches[] = {{"unsafe-fixes", &settings->unsafe_fixes},
+                  {"help", &options->help},
+                  {"no-config", &flags->no_config},
+                  {"no-baseline", &flags->no_baseline}};
+  for (size_t i = 0; i < TM_COUNT(texts); i++)
+    if (tm_str_is(name, texts[i].name))
+      return *(*texts[i].value = value) || tm_fail(err, "`--%s` needs a value", flag->name);
+  for (size_t i = 0; i < TM_COUNT(switches); i++)
+    if (tm_str_is(name, switches[i].name)) return *switches[i].value = true;
+  if (tm_str_is(name, "format")) return (options->reporter = tm_find_reporter(value, err)) != NULL;
+  if (tm_str_is(name, "color")) return parse_color(value, &options->color, err);
+  if (tm_str_is(name, "jobs"))
+    return tm_parse_count("--jobs", value, MOST_JOBS, &settings->jobs, err);
+  if (tm_str_is(name, "shard")) return parse_shard(value, &settings->shard, err);
+  if (tm_str_is(name, "exclude"))
+    for (TmStr rest = tm_str(value), pattern; tm_str_split(&rest, ',', &pattern);)
+      arrput(flags->excluded, tm_copy(&options->arena, pattern));
+  else
+    arrput(flags->choices, ((struct TmFlag){flag->name, flag->has_arg ? value : "true"}));
+  return true;
+}
+
+static bool apply_short(int letter, const char *word, const struct option *known,
+                        TmOptions *options, TmError *err) {
+  switch (letter) {
+  case 'p': return (options->config_flags.compile_commands = optarg) != NULL;
+  case 'j': return tm_parse_count("-j", optarg, MOST_JOBS, &options->settings.jobs, err);
   case 'h': return options->help = true;
   case ':': return tm_fail(err, "`%s` needs a value", word);
   default:
-    return fail_on_flag(pending->known,
-                        optopt && optopt < SELECT ? (char[]){'-', (char)optopt, 0} : word, err);
+    return fail_on_flag(
+        known, optopt && optopt < FIRST_LONG_FLAG ? (char[]){'-', (char)optopt, 0} : word, err);
   }
 }
 
-static struct option *list_options(TmArena *arena, const char *own_flags) {
-  struct option *known = NULL;
-  for (TmStr rest = tm_str(own_flags), flag; tm_str_split(&rest, ' ', &flag);) {
+static void add_flags(struct option **known, TmArena *arena, const char *flags) {
+  for (TmStr rest = tm_str(flags), flag; tm_str_split(&rest, ' ', &flag);) {
     bool takes_value = tm_str_ends(flag, "=");
-    struct option own = {tm_copy(arena, (TmStr){flag.at, flag.len - takes_value}), takes_value,
-                         NULL, OWN + (int)arrlen(known)};
-    arrput(known, own);
+    struct option option = {tm_copy(arena, (TmStr){flag.at, flag.len - takes_value}), takes_value,
+                            NULL, FIRST_LONG_FLAG + (int)arrlen(*known)};
+    arrput(*known, option);
   }
-  for (size_t i = 0; i < TM_COUNT(shared_options); i++) arrput(known, shared_options[i]);
-  arrput(known, (struct option){0});
-  return known;
 }
 
 bool tm_parse_options(int argc, char **argv, const char *own_flags, TmOptions *options,
                       TmError *err) {
-  *options = (TmOptions){.settings = {.release = TM_CURRENT_RELEASE, .jobs = tm_core_count()},
-                         .reporter = tm_find_reporter("text", err)};
-  Pending pending = {.known = list_options(&options->arena, own_flags)};
-  bool ok = true;
-  for (int option; ok && (option = getopt_long(argc, argv, ":p:j:h", pending.known, NULL)) != -1;)
-    ok = apply(option, argv[optind - 1], options, &pending, err);
-  arrfree(pending.known);
-  if (!ok) return false;
-
-  TmSettings *settings = &options->settings;
-  settings->rules = pending.selected ? pending.selected | tm_rule_bit(tm_str("unparsed"))
-                                     : tm_default_rules(settings->release);
-  settings->rules &= ~pending.ignored;
-  if (!settings->spelling.cpp) settings->spelling = tm_default_spelling(settings->release);
-  const char *no_color = getenv("NO_COLOR");
-  options->color = pending.color == TM_CLANG_AUTO
-                       ? isatty(STDOUT_FILENO) && !(no_color && *no_color)
-                       : pending.color == TM_CLANG_ALWAYS;
+  *options =
+      (TmOptions){.settings = {.jobs = tm_core_count()}, .reporter = tm_find_reporter("text", err)};
+  struct option *known = NULL;
+  add_flags(&known, &options->arena, own_flags);
+  int own_count = arrlen(known);
+  add_flags(&known, &options->arena, shared_flags);
+  arrput(known, (struct option){0});
+  bool ok = parse_color("auto", &options->color, err);
+  for (int code; ok && (code = getopt_long(argc, argv, ":p:j:h", known, NULL)) != -1;) {
+    int index = code - FIRST_LONG_FLAG;
+    const char *value = optarg ? optarg : "";
+    if (index < 0)
+      ok = apply_short(code, argv[optind - 1], known, options, err);
+    else if (index < own_count)
+      arrput(options->own_flags, ((struct TmOwnFlag){known[index].name, value}));
+    else
+      ok = apply_shared(&known[index], value, options, err);
+  }
+  arrfree(known);
   options->operands = (const char *const *)argv + optind;
   options->operand_count = argc - optind;
-  return true;
+  return ok;
+}
+
+bool tm_configure(TmOptions *options, TmError *err) {
+  const char *path = tm_own_flag(options, "stdin-filename");
+  if (!path) path = options->operand_count ? options->operands[0] : ".";
+  options->config_flags.no_baseline |= tm_own_flag(options, "write-baseline") != NULL;
+  options->config = tm_config_new(&options->config_flags, path, &options->settings, err);
+  return options->config;
 }
 
 void tm_options_free(TmOptions *options) {
+  tm_config_free(options->config);
+  arrfree(options->config_flags.choices);
+  arrfree(options->config_flags.excluded);
   arrfree(options->own_flags);
   tm_arena_free(&options->arena);
 }

@@ -1,6 +1,7 @@
 // The command line.
 #pragma once
 
+#include "cli/config.h"
 #include "cli/report.h"
 
 typedef struct {
@@ -12,6 +13,8 @@ typedef struct {
   struct TmOwnFlag {
     const char *name, *value;
   } * own_flags; // stb_ds array, in the order given
+  TmConfigFlags config_flags;
+  TmConfig *config;
   TmArena arena;
 } TmOptions;
 
@@ -19,11 +22,10 @@ typedef struct {
 // either way.
 bool tm_parse_options(int argc, char **argv, const char *own_flags, TmOptions *options,
                       TmError *err);
+// Completes the settings from the flags and the configuration files.
+bool tm_configure(TmOptions *options, TmError *err);
 void tm_options_free(TmOptions *options);
 // The last value of one of the command's own flags: "" if it takes none, NULL if it was not given.
 const char *tm_own_flag(const TmOptions *options, const char *name);
-
-// A message that `given` is no `what`, which suggests the nearest of the space-separated `known`.
-bool tm_fail_unknown(TmError *err, const char *what, TmStr given, const char *known);
-// The bit of the named rule, or 0 with `err` set.
-uint64_t tm_find_rule(TmStr name, TmError *err);
+// Reads a whole number from 1 to `most`.
+bool tm_parse_count(const char *flag, const char *text, int most, int *count, TmError *err);

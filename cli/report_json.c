@@ -1,4 +1,3 @@
-#include "base/json.h"
 #include "cli/report.h"
 
 static json_t *text_or_null(const char *text) {
@@ -41,17 +40,10 @@ static json_t *describe(const TmRunFile *file, const TmFinding *finding) {
                    "notes", notes, "fix", describe_fix(source, &finding->fix));
 }
 
-// One finding to a line, so that memory does not grow with the report.
 void tm_write_json(const TmOutput *output, const TmRun *run) {
   size_t count = 0;
-  putc('[', output->stream);
   TM_EACH(file, run->files)
-    TM_EACH(finding, file->result.report.findings) {
-      json_t *object = describe(file, finding);
-      char *text = json_dumps(object, 0);
-      fprintf(output->stream, "%s\n%s", count++ ? "," : "", text);
-      free(text);
-      json_decref(object);
-    }
-  fputs(count ? "\n]\n" : "]\n", output->stream);
+    TM_EACH(finding, file->result.report.findings)
+      tm_write_json_item(output->stream, describe(file, finding), &count);
+  tm_end_json_array(output->stream, count);
 }

@@ -6,6 +6,7 @@ static const char BOLD[] = "1", RED[] = "31", GREEN[] = "32", BLUE[] = "1;34", C
 typedef struct {
   const TmOutput *output;
   FILE *stream;
+  const TmSettings *settings;
   TmSource *source;
   int gutter; // digits
 } Page;
@@ -99,7 +100,7 @@ static void write_fix(const Page *page, const TmFinding *finding) {
     putc('\n', page->stream);
   }
   write_edits(page, fix);
-  if (!fix->reason || tm_fix_applies(page->output->settings, fix)) return;
+  if (!fix->reason || tm_fix_applies(page->settings, fix)) return;
   write_label(page, fix->edits ? "withheld" : "no fix", fix->reason);
   if (fix->edits) fprintf(page->stream, " (%s applies it)", tm_flag_for(fix->grade));
   putc('\n', page->stream);
@@ -135,7 +136,7 @@ static void write_finding(Page *page, const char *path, const TmFinding *finding
 
 void tm_write_text(const TmOutput *output, const TmRun *run) {
   TM_EACH(file, run->files) {
-    Page page = {output, output->stream, file->result.rewrite.current, 0};
+    Page page = {output, output->stream, file->settings, file->result.rewrite.current, 0};
     TM_EACH(finding, file->result.report.findings) write_finding(&page, file->path, finding);
   }
 }

@@ -3,7 +3,8 @@
 enum { MOST_CLANG_WARNINGS = 5 };
 
 typedef struct {
-  size_t findings, fixed, changed_files, problems;
+  size_t findings, errors, fixed, changed_files, problems;
+  TmHiddenCounts hidden;
   size_t by_grade[TM_FIX_NONE + 1];
   size_t by_clang_state[TM_CLANG_PARSED + 1];
   const char *why_no_clang;
@@ -22,15 +23,20 @@ TmStatus tm_complain(const char *message) {
 
 static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
 
-static void count_file(Tally *tally, const TmRunFile *file, const TmSettings *settings) {
+static void count_file(Tally *tally, const TmRunFile *file) {
   const TmFileResult *result = &file->result;
   if (file->problem) tm_complain(file->problem);
   tally->problems += file->problem != NULL;
   tally->fixed += result->fixed;
   tally->changed_files += result->fixed > 0;
   tally->findings += arrlenu(result->report.findings);
-  TM_EACH(finding, result->report.findings)
-    tally->by_grade[tm_fix_applies(settings, &finding->fix) ? TM_FIX_SAFE : finding->fix.grade]++;
+  TM_EACH(finding, result->report.findings) {
+    tally->errors += finding->severity == TM_ERROR_SEVERITY;
+    tally->by_grade[tm_fix_applies(file->settings, &finding->fix) ? TM_FIX_SAFE
+                                                                  : finding->fix.grade]++;
+  }
+  tally->hidden.suppressed += result->hidden.suppressed;
+  tally->hidden.baselined += result->hidden.baselined;
   tally->by_clang_state[result->clang]++;
   if (result->clang == TM_CLANG_UNAVAILABLE) tally->why_no_clang = result->clang_problem;
   if (result->clang != TM_CLANG_FAILED ||
@@ -61,20 +67,32 @@ TmStatus tm_summarise(const TmRun *run, const TmSettings *settings, TmOutcome ou
   fflush(stdout);
   Tally tally = {.problems = arrlenu(run->list.problems)};
   TM_EACH(problem, run->list.problems) tm_complain(*problem);
-  TM_EACH(file, run->files) count_file(&tally, file, settings);
+  TM_EACH(file, run->files) count_file(&tally, file);
   size_t files = arrlenu(run->files);
   if (!files && tally.problems) return TM_FAILED;
-  if (!files) say("warning", "no C++, CUDA or Python files were found");
+  if (!files && !run->skipped) say("warning", "no C++, CUDA or Python files were found");
 
-  if (outcome == TM_CHECKED)
+  if (outcome == TM_CHECKED || outcome == TM_RECORDED)
     fprintf(stderr, "%zu finding%s", tally.findings, plural(tally.findings));
   else
     fprintf(stderr, "%s %zu finding%s in %zu file%s; %zu remain%s",
-            outcome == TM_FIXED ? "Fixed" : "Would fix", tally.fixed, plural(tally.fixed),
-            tally.changed_files, plural(tally.changed_files), tally.findings,
-            tally.findings == 1 ? "s" : "");
-  fprintf(stderr, ". Checked %zu file%s", files, plural(files));
+            outcome == TM_FIXED     ? "Fixed"
+            : outcome == TM_PATCHED ? "The patches fix"
+                                    : "Would fix",
+            tally.fixed, plural(tally.fixed), tally.changed_files, plural(tally.changed_files),
+            tally.findings, tally.findings == 1 ? "s" : "");
+  if (tally.hidden.baselined)
+    fprintf(stderr, ", besides %zu in the baseline", tally.hidden.baselined);
+  if (tally.hidden.suppressed)
+    fprintf(stderr, "%s %zu suppressed", tally.hidden.baselined ? " and" : ", besides",
+            tally.hidden.suppressed);
+  if (run->skipped)
+    fprintf(stderr, ". Checked %zu of %zu file%s", files, files + run->skipped,
+            plural(files + run->skipped));
+  else
+    fprintf(stderr, ". Checked %zu file%s", files, plural(files));
   say_method(&tally);
+  if (outcome == TM_RECORDED) return tally.problems ? TM_FAILED : TM_CLEAN;
   if (tally.by_grade[TM_FIX_SAFE])
     fprintf(stderr, "%zu can be fixed with `tensormod fix`.\n", tally.by_grade[TM_FIX_SAFE]);
   for (TmGrade grade = TM_FIX_IF_STRIDED; grade < TM_FIX_NONE; grade++)
@@ -82,5 +100,6 @@ TmStatus tm_summarise(const TmRun *run, const TmSettings *settings, TmOutcome ou
       fprintf(stderr, "%zu can be fixed with `tensormod fix %s`.\n", tally.by_grade[grade],
               tm_flag_for(grade));
   if (tally.problems) return TM_FAILED;
-  return tally.findings || (outcome == TM_PREVIEWED && tally.fixed) ? TM_FINDINGS : TM_CLEAN;
+  size_t failing = settings->passes_warnings ? tally.errors : tally.findings;
+  return failing || (outcome == TM_PREVIEWED && tally.fixed) ? TM_FINDINGS : TM_CLEAN;
 }

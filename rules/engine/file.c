@@ -1,5 +1,7 @@
 #include "rules/engine/file.h"
 
+#include "rewriters/clang_format.h"
+
 enum { MOST_PASSES = 16 };
 
 // A version of the file, with what has been learnt about it.
@@ -12,6 +14,14 @@ static Version version_of(const TmLinter *linter, const TmSource *source, const 
   Version version = {0};
   TM_EACH(hit, hits) arrput(version.hits, *hit);
   if (!hits) tm_scan_words(source, linter->words, &version.hits, NULL);
+  // The words are those of the whole run, and this file may have fewer rules.
+  size_t kept = 0;
+  TM_EACH(hit, version.hits)
+    if (hit->tags &= linter->settings->rules) version.hits[kept++] = *hit;
+  if (kept)
+    arrsetlen(version.hits, kept);
+  else
+    arrfree(version.hits);
   version.clang = (TmClangFile){.clang = linter->clang, .source = source, .hits = version.hits};
   return version;
 }
@@ -30,6 +40,7 @@ static void lint_version(const TmLinter *linter, TmFileResult *result, Version *
   tm_report_free(&result->report);
   result->report = tm_lint(linter, source, version->hits,
                            can_ask_clang(linter, source) ? &version->clang : NULL);
+  result->hidden = tm_filter(linter->settings, &result->rewrite, &result->report);
 }
 
 // Clang is asked up front with `always`, about any file with findings when fixing, and otherwise
@@ -78,10 +89,10 @@ static const char *objection(TmReport *report, const Version *before, Version *a
 // Returns false once there is nothing more to apply.
 static bool fix_once(const TmLinter *linter, TmFileResult *result, Version *version) {
   TmEdit *edits = NULL;
-  size_t count = 0;
   TM_EACH(finding, result->report.findings)
-    count += tm_fix_applies(linter->settings, &finding->fix) &&
-             tm_merge_edits(&edits, finding->fix.edits);
+    if (tm_fix_applies(linter->settings, &finding->fix) &&
+        tm_merge_edits(&edits, finding->fix.edits))
+      arrput(result->fixed_rules, finding->rule);
   if (!edits) return false;
 
   TmSource *source = tm_rewrite_try(&result->rewrite, edits);
@@ -90,13 +101,14 @@ static bool fix_once(const TmLinter *linter, TmFileResult *result, Version *vers
       source ? objection(&result->report, version, &next) : "the rewritten file would not parse";
   if (reason) {
     withdraw_fixes(linter, &result->report, reason);
+    arrsetlen(result->fixed_rules, result->fixed);
     version_free(&next);
     tm_source_free(source);
   } else {
     tm_rewrite_accept(&result->rewrite, source, edits);
     version_free(version);
     *version = next;
-    result->fixed += count;
+    result->fixed = arrlenu(result->fixed_rules);
     lint_version(linter, result, version);
   }
   arrfree(edits);
@@ -111,7 +123,20 @@ TmFileResult tm_fix_source(const TmLinter *linter, TmSource *source, const TmHit
   return result;
 }
 
+bool tm_format_result(const TmLinter *linter, TmFileResult *result, TmError *err) {
+  if (!tm_clang_format(&result->rewrite, err)) return false;
+  // What is left to find has moved.
+  if (arrlen(result->report.findings)) {
+    Version version = version_of(linter, result->rewrite.current, NULL);
+    if (result->clang == TM_CLANG_PARSED) tm_clang_parse(&version.clang);
+    lint_version(linter, result, &version);
+    version_free(&version);
+  }
+  return true;
+}
+
 void tm_file_result_free(TmFileResult *result) {
+  arrfree(result->fixed_rules);
   tm_rewrite_free(&result->rewrite);
   tm_report_free(&result->report);
   arrfree(result->clang_problem);

@@ -1,7 +1,10 @@
 #include "rules/engine/run.h"
 
+#include "base/files.h"
 #include "base/parallel.h"
+#include "base/paths.h"
 #include "rewriters/save.h"
+#include "rules/engine/changes.h"
 
 typedef struct {
   TmRun *run;
@@ -11,19 +14,35 @@ typedef struct {
   TmRunFile **queue; // the files with trigger words
 } Work;
 
+static TmSource *read_source(const TmJob *job, const char *path, TmError *err) {
+  if (!job->text) return tm_source_read(path, err);
+  if (job->text->len > TM_MAX_FILE_BYTES || memchr(job->text->at, 0, job->text->len < 2 ? 0 : 2) ||
+      tm_str_starts(*job->text, "\xFF\xFE") || tm_str_starts(*job->text, "\xFE\xFF")) {
+    tm_fail(err, "cannot read %s: it is UTF-16, binary or larger than the limit of 64 MiB", path);
+    return NULL;
+  }
+  TmSource *source = tm_source_new(path, *job->text);
+  stat(path, &source->status);
+  return source;
+}
+
 static void scan(void *context, size_t index, int worker) {
   Work *work = context;
   TmRunFile *file = &work->run->files[index];
+  const TmChanges *changes = work->run->changes;
+  file->is_skipped =
+      file->settings->is_excluded || (changes && !tm_changed_file(changes, file->path));
   TmError err;
-  TmSource *source = tm_source_read(file->path, &err);
+  TmSource *source = read_source(&work->job, file->path, &err);
   if (!source) {
     tm_append(&file->problem, tm_str(err.message));
     return;
   }
   TmVocabulary vocabulary;
-  tm_scan_words(source, work->linters[worker].words, &file->hits, &vocabulary);
-  tm_project_note(work->project, file->path, &source->status, vocabulary);
-  if (file->hits)
+  tm_scan_words(source, work->linters[worker].words, &file->hits,
+                work->job.text ? NULL : &vocabulary);
+  if (!work->job.text) tm_project_note(work->project, file->path, &source->status, vocabulary);
+  if (!file->is_skipped && (file->hits || tm_may_have_unused_suppressions(file->settings, source)))
     file->result.rewrite = tm_rewrite_begin(source);
   else
     tm_source_free(source);
@@ -47,7 +66,7 @@ static int compare_queued(const void *left, const void *right) {
 
 static void fill_queue(Work *work) {
   TM_EACH(file, work->run->files)
-    if (file->hits) arrput(work->queue, file);
+    if (file->result.rewrite.original) arrput(work->queue, file);
   TM_SORT(work->queue, compare_queued);
   size_t kept = 0;
   TM_EACH(file, work->queue) {
@@ -61,59 +80,143 @@ static void fill_queue(Work *work) {
   arrsetlen(work->queue, kept);
 }
 
+// A file's shard follows from its name in the project alone. So it is the same on every machine,
+// and while other shards rewrite their files.
+static void keep_shard(Work *work, TmShard shard) {
+  TmArena arena = {0};
+  const char *here = tm_physical_path(&arena, "."),
+             *first = tm_absolute_path(&arena, here, work->job.paths[0]),
+             *top = tm_find_upwards(&arena, first, ".git");
+  if (!top) top = tm_path_below(here, first) ? here : first;
+  TM_EACH(file, work->run->files) {
+    const char *path = tm_absolute_path(&arena, here, file->path), *name = tm_path_below(top, path);
+    uint64_t hash = strtoull(tm_cache_name(&arena, tm_str(name ? name : path)) + 16, NULL, 16);
+    file->is_skipped |= (int)(hash % shard.count) + 1 != shard.index;
+  }
+  size_t kept = 0;
+  TM_EACH(file, work->queue)
+    if (!(*file)->is_skipped) work->queue[kept++] = *file;
+  arrsetlen(work->queue, kept);
+  tm_arena_free(&arena);
+}
+
 static void analyse(void *context, size_t index, int worker) {
   Work *work = context;
-  const TmLinter *linter = &work->linters[worker];
   TmRunFile *file = work->queue[index];
+  TmLinter *linter = &work->linters[worker];
+  linter->settings = file->settings;
   TmFileResult *result = &file->result;
   *result = (work->job.fixes ? tm_fix_source : tm_check_source)(linter, result->rewrite.original,
                                                                 file->hits);
+  TmError err;
   if (result->report.refusal)
     tm_appendf(&file->problem, "cannot analyse %s: %s", file->path, result->report.refusal);
   else if (result->clang == TM_CLANG_UNAVAILABLE && linter->settings->clang == TM_CLANG_ALWAYS)
     tm_appendf(&file->problem, "cannot ask Clang about %s: %s", file->path, result->clang_problem);
+  else if (result->fixed && file->settings->runs_clang_format &&
+           result->rewrite.original->language == TM_CPP && !tm_format_result(linter, result, &err))
+    tm_run_abandon(file, &err);
   if (!arrlen(result->report.findings) && !result->fixed) tm_rewrite_free(&result->rewrite);
   arrfree(file->hits);
   if (work->job.progress) work->job.progress->done++;
 }
 
+static bool find_changes(TmRun *run, const TmSettings *settings, TmJob job, TmError *err) {
+  if (!settings->since) return true;
+  if (job.text) return tm_fail(err, "--since works on files, not on standard input");
+  if (!(run->changes = tm_changes_since(settings->since, job.paths[0], err))) return false;
+  for (size_t i = 0; i < job.path_count; i++)
+    if (tm_exists(job.paths[i]) && !tm_changes_cover(run->changes, job.paths[i]))
+      return tm_fail(err, "--since works in one git checkout, and %s is outside it", job.paths[i]);
+  return true;
+}
+
+static bool list_files(TmRun *run, const TmSettings *settings, TmJob job, TmError *err) {
+  if (!job.text)
+    for (size_t i = 0; i < job.path_count; i++) tm_discover(&run->list, job.paths[i]);
+  else if (tm_language_of(job.paths[0]))
+    arrput(run->list.paths, job.paths[0]);
+  else
+    return tm_fail(err, "the extension of %s is not that of a C++, CUDA or Python file",
+                   job.paths[0]);
+  tm_file_list_sort(&run->list);
+  const TmSettings *last = NULL;
+  TM_EACH(path, run->list.paths) {
+    TmSettings own;
+    memcpy(&own, settings, sizeof own);
+    own.changes = run->changes;
+    if (own.by_path && !own.by_path->adjust(own.by_path, *path, &own, err)) return false;
+    // Unequal padding costs only a copy.
+    if (!last || memcmp((const char *)last, (const char *)&own, sizeof own) != 0)
+      last = tm_arena_copy(&run->list.arena, &own, sizeof own);
+    arrput(run->files, ((TmRunFile){.path = *path, .settings = last}));
+  }
+  return true;
+}
+
+static void file_free(TmRunFile *file) {
+  tm_file_result_free(&file->result);
+  arrfree(file->other_paths);
+  arrfree(file->problem);
+  arrfree(file->hits);
+}
+
+static void drop_skipped(TmRun *run) {
+  size_t kept = 0;
+  TM_EACH(file, run->files) {
+    if (file->is_skipped)
+      file_free(file);
+    else
+      run->files[kept++] = *file;
+  }
+  run->skipped = arrlenu(run->files) - kept;
+  arrsetlen(run->files, kept);
+}
+
 bool tm_run_job(TmRun *run, const TmSettings *settings, TmJob job, TmError *err) {
   *run = (TmRun){0};
+  if (!find_changes(run, settings, job, err) || !list_files(run, settings, job, err)) return false;
   int release = settings->release == TM_CURRENT_RELEASE ? 0 : settings->release;
   TmClang *clang = settings->clang == TM_CLANG_NEVER
                        ? NULL
                        : tm_clang_new(settings->compile_commands, release, err);
   if (!clang && settings->clang != TM_CLANG_NEVER) return false;
-  for (size_t i = 0; i < job.path_count; i++) tm_discover(&run->list, job.paths[i]);
-  tm_file_list_sort(&run->list);
-  TM_EACH(path, run->list.paths) arrput(run->files, ((TmRunFile){.path = *path}));
 
-  Work work = {run, job, tm_project_new(job.paths, job.path_count), NULL, NULL};
-  TmWordSet *words = tm_trigger_words(settings);
+  Work work = {run, job, job.project ? job.project : tm_project_new(job.paths, job.path_count),
+               NULL, NULL};
+  TmSettings all = *settings;
+  TM_EACH(file, run->files) all.rules |= file->settings->rules;
+  TmWordSet *words = tm_trigger_words(&all);
   for (int i = 0; i < settings->jobs; i++)
     arrput(work.linters, ((TmLinter){settings, words, tm_library_new(work.project), clang}));
   tm_parallel_for(arrlenu(run->files), settings->jobs, scan, &work);
   fill_queue(&work);
+  if (settings->shard.count) keep_shard(&work, settings->shard);
   if (job.progress) job.progress->total = arrlenu(work.queue);
   tm_parallel_for(arrlenu(work.queue), settings->jobs, analyse, &work);
+  drop_skipped(run);
 
   TM_EACH(linter, work.linters) tm_library_free(linter->library);
   arrfree(work.linters);
   arrfree(work.queue);
   tm_word_set_free(words);
-  tm_project_free(work.project);
+  if (!job.project) tm_project_free(work.project);
   tm_clang_free(clang);
   return true;
+}
+
+void tm_run_abandon(TmRunFile *file, const TmError *err) {
+  tm_append(&file->problem, tm_str(err->message));
+  tm_file_result_free(&file->result);
+  file->result.fixed = 0;
 }
 
 static void save(void *context, size_t index, int worker) {
   (void)worker;
   TmRunFile *file = &((TmRun *)context)->files[index];
   TmError err;
-  if (!file->result.fixed || tm_save(&file->result.rewrite, file->other_paths, &err)) return;
-  tm_append(&file->problem, tm_str(err.message));
-  tm_file_result_free(&file->result);
-  file->result.fixed = 0;
+  if (file->result.fixed && !tm_save(&file->result.rewrite, file->other_paths, &err))
+    tm_run_abandon(file, &err);
 }
 
 // Writing comes last, so that every file was analysed beside the others' old text.
@@ -122,12 +225,8 @@ void tm_run_save(TmRun *run, const TmSettings *settings) {
 }
 
 void tm_run_free(TmRun *run) {
-  TM_EACH(file, run->files) {
-    tm_file_result_free(&file->result);
-    arrfree(file->other_paths);
-    arrfree(file->problem);
-    arrfree(file->hits);
-  }
+  TM_EACH(file, run->files) file_free(file);
   arrfree(run->files);
+  tm_changes_free(run->changes);
   tm_file_list_free(&run->list);
 }

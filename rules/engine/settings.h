@@ -9,12 +9,36 @@ typedef struct {
   const char *cpp, *python; // the Python name without its module
 } TmSpelling;
 
+typedef struct TmSettings TmSettings;
+
+// Gives each file its own settings.
+typedef struct TmPathSettings {
+  // Changes a copy of the run's settings. Returns false with `err` set on a bad configuration.
+  bool (*adjust)(struct TmPathSettings *self, const char *path, TmSettings *settings, TmError *err);
+} TmPathSettings;
+
 typedef struct {
+  int index, count; // from 1; both 0 for the whole
+} TmShard;
+
+struct TmSettings {
   uint64_t rules; // a bit for each of tm_rules that runs
   TmRelease release;
   bool assume_strided, unsafe_fixes;
   TmSpelling spelling;
+  const char *contiguity_checks;     // the project's own, space-separated, or NULL
+  uint64_t warnings, errors;         // the rules whose severity the user has set
+  const struct TmBaseline *baseline; // or NULL
+  bool is_excluded;
+  bool runs_clang_format; // on the lines that fixes change
+
+  // These hold for a whole run.
+  TmPathSettings *by_path;         // or NULL
+  const char *since;               // the revision whose lines are left alone, or NULL
+  const struct TmChanges *changes; // since then; tm_run_job finds them
+  TmShard shard;
+  bool passes_warnings; // only errors fail the run
   TmClangMode clang;
   const char *compile_commands; // or NULL
   int jobs;
-} TmSettings;
+};

@@ -1,0 +1,105 @@
+// The formats for CI, statistics and standard input.
+#include "tests/support/findings.h"
+
+static const char layout_bug[] = "at::Tensor f(at::Tensor x) {\n  auto y = at::empty_like(x);\n"
+                                 "  auto c = x.contiguous();\n"
+                                 "  g(c.data_ptr<float>(), y.data_ptr<float>(), c.numel());\n"
+                                 "  return y;\n}\n";
+
+static json_t *report(const char *flags) {
+  return parsed(shell("tensormod check --clang never %s", flags).out);
+}
+
+static void sarif_has_fixes_notes_and_lasting_fingerprints(void **state) {
+  (void)state;
+  put("a b#.py", "import torch\n'\xF0\x9F\x98\x80'; " PYTHON_CALL "\n" PYTHON_CALL "\n");
+  put("bug.cc", layout_bug);
+  put("wide.cc", "\xFF\xFEx");
+  json_t *log = report("--format sarif"), *run = json_array_get(json_object_get(log, "runs"), 0);
+  assert_string_equal(field(log, "version"), "2.1.0");
+  assert_string_equal(field(run, "invocations.0.executionSuccessful"), "false");
+  assert_string_equal(field(run, "tool.driver.rules.0.id"), "like-missing-format");
+  assert_string_equal(field(run, "results.0.locations.0.physicalLocation.artifactLocation.uri"),
+                      "a%20b%23.py");
+  assert_string_equal(field(run, "results.0.locations.0.physicalLocation.region.startColumn"),
+                      "16");
+  assert_string_equal(
+      field(run, "results.0.fixes.0.artifactChanges.0.replacements.0.insertedContent.text"),
+      ", memory_format=torch.preserve_format");
+  assert_string_equal(field(run, "results.2.ruleId"), "layout-mismatch");
+  assert_string_equal(
+      field(run, "results.2.relatedLocations.0.physicalLocation.artifactLocation.uri"), "bug.cc");
+  const char *print = field(run, "results.0.partialFingerprints");
+  assert_string_not_equal(print, field(run, "results.1.partialFingerprints"));
+  put("a b#.py", "import torch\n\n\n" PYTHON_CALL "\n");
+  assert_string_equal(print,
+                      field(report("--format sarif"), "runs.0.results.0.partialFingerprints"));
+}
+
+static void annotations_name_files_from_the_checkout(void **state) {
+  (void)state;
+  put("sub/a,b:%\n::c.cc", CPP_FUNCTION("f"));
+  Result result = shell(GIT_INIT " && cd sub && tensormod check --clang never --format github");
+  assert_status(result, 1);
+  assert_int_equal(count_of(result.out, "\n"), 1);
+  assert_contains(result.out,
+                  "::warning title=tensormod (like-missing-format),"
+                  "file=sub/a%2Cb%3A%25%0A%3A%3Ac.cc,line=1,endLine=1,col=37,endColumn=47::");
+  json_t *issues = report("--format gitlab $PWD/sub");
+  assert_string_equal(field(issues, "0.location.path"), "sub/a,b:%\n::c.cc");
+  assert_string_equal(field(issues, "0.location.lines.begin"), "1");
+  assert_string_equal(field(issues, "0.severity"), "minor");
+  assert_int_equal(strlen(field(issues, "0.fingerprint")), 32);
+}
+
+static void clean_code_gives_valid_empty_reports(void **state) {
+  (void)state;
+  put("a.cc", "int i;\n");
+  assert_string_equal(field(report("--format sarif"), "runs.0.results"), "[]");
+  assert_string_equal(field(report("--format gitlab"), ""), "[]");
+  assert_string_equal(shell("tensormod check --format github").out, "");
+}
+
+static void statistics_count_each_rule(void **state) {
+  (void)state;
+  put("a.cc", CPP_FUNCTION("g") CPP_FUNCTION("h"));
+  put("bug.cc", layout_bug);
+  Result result =
+      shell("tensormod check --clang never --statistics --select like-missing-format a.cc");
+  assert_status(result, 1);
+  assert_string_equal(result.out, "findings  fixable  files  rule\n"
+                                  "       2        2      1  like-missing-format\n");
+  json_t *rows = report("--statistics --format json");
+  assert_string_equal(field(rows, "1.rule"), "layout-mismatch");
+  assert_string_equal(field(rows, "1.count"), "1");
+  assert_status(shell("tensormod check --statistics --format sarif"), 2);
+}
+
+static void standard_input_stands_for_a_file(void **state) {
+  (void)state;
+  put(".tensormod.yaml", "exclude: [vendor]\noverrides: [{paths: old, torch: 1.4}]\n");
+  put("old/a.cc", "int untouched;\n");
+  put("../input", CPP_FUNCTION("f"));
+  assert_string_equal(places("--stdin-filename new/b.cc - <../input"), "new/b.cc:1");
+  Result result = shell("tensormod fix --clang never --stdin-filename old/a.cc <../input");
+  assert_status(result, 0);
+  assert_contains(result.out, "at::zeros_like(x, at::MemoryFormat::Contiguous)");
+  assert_string_equal(get("old/a.cc"), "int untouched;\n");
+  assert_string_equal(shell("tensormod fix --stdin-filename vendor/a.cc <../input").out,
+                      CPP_FUNCTION("f"));
+  assert_string_equal(shell("echo 'x = 1' | tensormod fix --stdin-filename a.py").out, "x = 1\n");
+  assert_status(shell("tensormod fix --stdin-filename a.py </dev/null"), 0);
+  assert_contains(shell("tensormod check - <../input").err, "--stdin-filename");
+  assert_contains(shell("tensormod check --stdin-filename a.txt <../input").err, "extension");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      SCRATCH_TEST(sarif_has_fixes_notes_and_lasting_fingerprints),
+      SCRATCH_TEST(annotations_name_files_from_the_checkout),
+      SCRATCH_TEST(clean_code_gives_valid_empty_reports),
+      SCRATCH_TEST(statistics_count_each_rule),
+      SCRATCH_TEST(standard_input_stands_for_a_file),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
