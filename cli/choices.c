@@ -33,12 +33,17 @@ bool tm_fail_unknown(TmError *err, const char *what, TmStr given, const char *kn
   return tm_fail(err, "unknown %s `%.*s`; expected one of: %s", what, TM_FMT(given), known);
 }
 
+const char *tm_rule_names(TmArena *arena) {
+  const char *names = tm_rules[0]->name;
+  for (size_t i = 1; tm_rules[i]; i++) names = tm_format(arena, "%s %s", names, tm_rules[i]->name);
+  return names;
+}
+
 uint64_t tm_find_rule(TmStr name, TmError *err) {
   uint64_t bit = tm_rule_bit(name);
-  char *names = NULL;
-  for (int i = 0; !bit && tm_rules[i]; i++) tm_appendf(&names, i ? " %s" : "%s", tm_rules[i]->name);
-  if (!bit) tm_fail_unknown(err, "rule", name, names);
-  arrfree(names);
+  TmArena arena = {0};
+  if (!bit) tm_fail_unknown(err, "rule", name, tm_rule_names(&arena));
+  tm_arena_free(&arena);
   return bit;
 }
 

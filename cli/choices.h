@@ -24,6 +24,7 @@ bool tm_choose(TmChoices *choices, TmArena *arena, const char *key, const char *
 void tm_choices_merge(TmChoices *choices, const TmChoices *over);
 void tm_choices_apply(const TmChoices *choices, TmSettings *settings);
 
+const char *tm_rule_names(TmArena *arena); // space-separated
 // The position of `given` among the space-separated `known`, or -1 with `err` set.
 int tm_pick(const char *what, const char *given, const char *known, TmError *err);
 // A message that `given` is no `what`, which suggests the nearest of the space-separated `known`.

@@ -9,15 +9,18 @@ static const TmReporter reporters[] = {
     {"sarif", tm_write_sarif}, {"github", tm_write_github},   {"gitlab", tm_write_gitlab},
 };
 
+const char *tm_reporter_names(TmArena *arena) {
+  const char *names = reporters[0].name;
+  for (size_t i = 1; i < TM_COUNT(reporters); i++)
+    names = tm_format(arena, "%s %s", names, reporters[i].name);
+  return names;
+}
+
 const TmReporter *tm_find_reporter(const char *name, TmError *err) {
-  for (size_t i = 0; i < TM_COUNT(reporters); i++)
-    if (strcmp(name, reporters[i].name) == 0) return &reporters[i];
-  char *names = NULL;
-  for (size_t i = 0; i < TM_COUNT(reporters); i++)
-    tm_appendf(&names, i ? " %s" : "%s", reporters[i].name);
-  tm_fail_unknown(err, "format", tm_str(name), names);
-  arrfree(names);
-  return NULL;
+  TmArena arena = {0};
+  int index = tm_pick("format", name, tm_reporter_names(&arena), err);
+  tm_arena_free(&arena);
+  return index < 0 ? NULL : &reporters[index];
 }
 
 void tm_write_plain(FILE *stream, TmStr text) {

@@ -16,6 +16,7 @@ typedef struct {
   void (*write)(const TmOutput *output, const TmRun *run);
 } TmReporter;
 
+const char *tm_reporter_names(TmArena *arena); // space-separated
 // NULL with `err` set if there is none of that name.
 const TmReporter *tm_find_reporter(const char *name, TmError *err);
 
