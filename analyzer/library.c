@@ -2,10 +2,11 @@
 
 #include "base/files.h"
 
+#include <stdio.h>
 #include <uthash.h>
 
 enum {
-  LARGEST_LIBRARY = 8 << 20,
+  LARGEST_LIBRARY = 20 << 20,
   MOST_FILES_SEARCHED = 24,
   MOST_VISIBLE = 16,
   FARTHEST_INCLUDE_ROOT = 6
@@ -17,7 +18,15 @@ typedef struct {
   UT_hash_handle hh;
 } File;
 
+// Where a name that one file asked for was found.
+typedef struct {
+  const char *path; // NULL if nowhere
+  UT_hash_handle hh;
+} Answer;
+
 struct TmLibrary {
+  Answer *answers; // outlive the files
+  TmArena answer_arena;
   TmProject *project;
   File *files;
   TmArena arena;
@@ -39,7 +48,10 @@ static void empty(TmLibrary *library) {
 }
 
 void tm_library_free(TmLibrary *library) {
-  if (library) empty(library);
+  if (!library) return;
+  empty(library);
+  HASH_CLEAR(hh, library->answers);
+  tm_arena_free(&library->answer_arena);
   free(library);
 }
 
@@ -160,30 +172,51 @@ static bool may_define(const TmSource *source, TmStr name) {
   return false;
 }
 
-// 2 if the path is that module's file, 1 if it lies in that package, else 0.
-static int module_match(const char *path, TmStr module) {
-  TmStr last = tm_str_last_part(module, "."), file = tm_str(path), part;
-  if (tm_str_equal(stem(file), last)) return 2;
-  for (bool more = true; more && last.len;)
-    if ((more = tm_str_split(&file, '/', &part)) && tm_str_equal(part, last)) return 1;
+// 2 if the path is the file of the module with this last name, 1 if it lies in such a package, else
+// 0.
+static int module_match(const char *path, TmStr last) {
+  const char *at = path;
+  for (size_t len = last.len; len && (at = memmem(at, strlen(at), last.at, len)); at++)
+    if ((at == path || at[-1] == '/') && (at[len] == '/' || at[len] == '.'))
+      return at[len] == '.' || strcmp(at + len, "/__init__.py") == 0 ? 2 : 1;
   return !last.len;
+}
+
+static const char *defining_file(TmLibrary *library, const TmOutline *from, TmStr name,
+                                 TmStr module) {
+  const char **paths = tm_library_files_with(library, from, name), *found = NULL;
+  TmStr last = tm_str_last_part(module, ".");
+  int searched = 0;
+  for (int wanted = module.len ? 2 : 1; wanted > 0; wanted--)
+    TM_EACH(path, paths) {
+      if (found || module_match(*path, last) != wanted || searched++ >= MOST_FILES_SEARCHED)
+        continue;
+      const TmSource *source = read_file(library, *path)->source;
+      if (source && may_define(source, name) &&
+          tm_units_named(tm_library_open(library, *path), name))
+        found = *path;
+    }
+  arrfree(paths);
+  return found;
 }
 
 TmUnit **tm_library_definitions(TmLibrary *library, TmOutline *from, TmStr name, TmStr module) {
   TmUnit **units = module.len ? NULL : tm_units_named(from, name);
   if (units || !name.len || (from->language == TM_PYTHON && !module.len)) return units;
-  const char **paths = tm_library_files_with(library, from, name);
-  int searched = 0;
-  for (int wanted = module.len ? 2 : 1; wanted > 0; wanted--)
-    TM_EACH(path, paths) {
-      if (units || module_match(*path, module) != wanted || searched++ >= MOST_FILES_SEARCHED)
-        continue;
-      const TmSource *source = read_file(library, *path)->source;
-      if (source && may_define(source, name))
-        units = tm_units_named(tm_library_open(library, *path), name);
-    }
-  arrfree(paths);
-  return units;
+  char key[1024];
+  int len =
+      snprintf(key, sizeof key, "%.*s %.*s %s", TM_FMT(name), TM_FMT(module), from->source->path);
+  if (len >= (int)sizeof key) return NULL;
+  Answer *answer;
+  HASH_FIND(hh, library->answers, key, len, answer);
+  if (!answer) {
+    answer = TM_NEW(&library->answer_arena, Answer);
+    answer->path = defining_file(library, from, name, module);
+    const char *kept = tm_copy(&library->answer_arena, tm_str(key));
+    HASH_ADD_KEYPTR(hh, library->answers, kept, len, answer);
+  }
+  TmOutline *outline = answer->path ? tm_library_open(library, answer->path) : NULL;
+  return outline ? tm_units_named(outline, name) : NULL;
 }
 
 static const TmNode *declaration_in(TmUnit *unit, TmStr name) {

@@ -2,7 +2,12 @@
 #include "analyzer/layout/trace.h"
 #include "analyzer/names.h"
 
-enum { DEEPEST_CALL = 8, MOST_CALLEES = 400, LARGEST_CALLEE_TOKENS = 8000 };
+enum {
+  DEEPEST_CALL = 8,
+  MOST_CALLEES = 400,
+  LARGEST_CALLEE_TOKENS = 8000,
+  LARGEST_HELPER_TOKENS = 150
+};
 
 static TmUnit **python_definitions(TmAnalysis *analysis, const TmUnit *unit, const TmNode *callee) {
   const char *full = tm_python_name(analysis, unit, callee);
@@ -23,9 +28,10 @@ static bool decorator_packs(TmAnalysis *analysis, const TmUnit *unit, const TmNo
     if (decorator->kind != TM_DECORATOR) break;
     const TmNode *callee = decorator + 1 + (decorator[1].kind == TM_CALL);
     TmUnit **definitions = python_definitions(analysis, unit, callee);
-    if (definitions ? tm_unit_has_word(definitions[0], "contiguous")
-                    : tm_str_hints(callee->name, "contig guard"))
-      return true;
+    if (!definitions && tm_str_hints(callee->name, "contig guard")) return true;
+    // It may pack through a helper, such as `_make_contiguous`.
+    TM_EACH(definition, definitions)
+      if (tm_unit_hints(*definition, "contig")) return true;
   }
   return false;
 }
@@ -57,11 +63,22 @@ static TmUnit *choose(TmUnit **candidates, const TmCall *call, TmStr owner, bool
   return best;
 }
 
+// A kernel is often chosen through a local variable. Its first choice stands for the rest.
+static const TmNode *first_choice(const TmNode *callee) {
+  const TmNode *declaration = callee->variable ? callee->variable->declaration : NULL;
+  if (!declaration || declaration->kind == TM_PARAMETER) return callee;
+  const TmNode *value = declaration->kind == TM_DECLARE          ? tm_first(declaration)
+                        : declaration->parent->kind == TM_ASSIGN ? tm_next(declaration)
+                                                                 : NULL;
+  if (value && value->kind == TM_CONDITIONAL) value = tm_child(value, 1);
+  return value ? value + (value->kind == TM_UNARY) : callee;
+}
+
 static TmUnit *find_callee(TmTrace *t, const TmCall *call) {
   const TmNode *node = call->node, *callee = node + 1;
   TmUnit *unit = t->frame->unit;
   bool is_python = unit->outline->language == TM_PYTHON;
-  if (is_python && node->flags & TM_LAUNCH) callee++;
+  if (node->flags & TM_LAUNCH) callee = first_choice(callee + is_python);
   if (callee->kind == TM_MEMBER && tm_str_in(callee[1].name, "self cls this"))
     return choose(tm_units_named(unit->outline, node->name), call, unit->owner, true);
   if (is_python)
@@ -75,8 +92,9 @@ static TmUnit *find_callee(TmTrace *t, const TmCall *call) {
       (callee->variable && callee->variable->declaration) || tm_str_starts(node->name, "AT_") ||
       tm_str_starts(node->name, "TORCH_") || tm_str_starts(node->name, "C10_"))
     return NULL;
-  return choose(tm_library_definitions(t->analysis->library, unit->outline, node->name, (TmStr){0}),
-                call, unit->owner, false);
+  return choose(
+      tm_library_definitions(t->analysis->library, unit->outline, callee->name, (TmStr){0}), call,
+      unit->owner, false);
 }
 
 // The position among the call's arguments of what a parameter receives; past them if none, and
@@ -110,7 +128,8 @@ static TmValue *passed_value(TmTrace *t, const TmCall *call, const TmNode *param
 static TmValue *input_value(TmTrace *t, const TmNode *parameter) {
   const TmUnit *unit = t->frame->unit;
   // A test's arguments come from its own file, and a macro's from code that is not at hand.
-  bool is_chosen_by_user = !tm_str_starts(unit->name, "test") && unit->kind == TM_UNIT_FUNCTION;
+  bool is_chosen_by_user =
+      !tm_str_starts(unit->name, "test") && unit->kind == TM_UNIT_FUNCTION && !t->is_in_test_module;
   TmValue *input =
       tm_value(t, is_chosen_by_user ? TM_VALUE_INPUT : TM_VALUE_UNKNOWN, NULL, parameter);
   input->is_tensor = tm_str_ends(parameter->type, "Tensor");
@@ -201,7 +220,10 @@ TmValue *tm_enter_callee(TmTrace *t, const TmCall *call, uint32_t group) {
   TmUnit *unit = find_callee(t, call);
   for (const TmFrame *frame = t->frame; frame && unit; frame = frame->caller)
     if (frame->unit->first == unit->first) return NULL;
-  if (!unit || unit->end - unit->first > LARGEST_CALLEE_TOKENS || !tm_model(unit)->root)
+  if (!unit ||
+      unit->end - unit->first >
+          (t->follows_inputs ? LARGEST_HELPER_TOKENS : LARGEST_CALLEE_TOKENS) ||
+      !tm_model(unit)->root)
     return NULL;
   // A dispatch macro's lambda is run by the caller.
   for (size_t i = 0; unit->kind == TM_UNIT_MACRO && i < call->count; i++)

@@ -38,9 +38,22 @@ static TmValue *evaluate_plumbing(TmTrace *t, const TmCall *call) {
 
 static bool is_condition(const TmValue *value) { return value->kind >= TM_VALUE_TEST; }
 
+// A configured check throws if it is a statement, and otherwise tests its first argument.
+static TmValue *evaluate_configured_check(TmTrace *t, const TmCall *call) {
+  TmValue *test = NULL;
+  for (size_t i = call->count; i--;) {
+    test = tm_value(t, TM_VALUE_TEST, call->arguments[i], call->node);
+    test->is_strided = true;
+    if (call->node->parent->kind == TM_STATEMENT) tm_assume(t, test, true, call->node);
+  }
+  return test;
+}
+
 // `TORCH_CHECK(condition, ...)` in any project's spelling.
 static TmValue *evaluate_check(TmTrace *t, const TmCall *call) {
   TmStr name = call->node->name;
+  if (t->analysis->contiguity_checks && tm_str_in(name, t->analysis->contiguity_checks))
+    return evaluate_configured_check(t, call);
   if (!tm_str_hints(name, "check assert enforce require error throw") ||
       tm_str_hints(name, "checkpoint"))
     return NULL;
@@ -57,9 +70,10 @@ static TmValue *evaluate_check(TmTrace *t, const TmCall *call) {
 }
 
 static bool is_shape_of(const TmValue *value, const TmValue *tensor) {
-  if (value->kind == TM_VALUE_ITEMS && value->other && value->other->terms & TM_TERM_SIZE)
-    return true;
-  return value->kind == TM_VALUE_SHAPE && value->of == tensor;
+  const TmValue *size = value->kind != TM_VALUE_ITEMS ? NULL
+                        : value->count > 1            ? value->items[value->count - 1]
+                                                      : value->other;
+  return size ? size->terms & TM_TERM_SIZE : value->kind == TM_VALUE_SHAPE && value->of == tensor;
 }
 
 void tm_hand_over(TmTrace *t, const TmCall *call, uint32_t group) {

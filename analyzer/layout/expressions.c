@@ -131,21 +131,21 @@ static TmValue *evaluate_unary(TmTrace *t, const TmNode *node) {
   return operand;
 }
 
-// `x.dim() == 1` and `len(x.shape) == 1`: the tensor whose rank is compared with 1, or NULL.
-static const TmNode *tensor_of_rank_one(const TmNode *comparison) {
-  const TmNode *rank = comparison + 1;
-  int64_t value;
-  if (!tm_integer(tm_next(rank), &value) || value != 1) return NULL;
+// The `x` of `x.dim()` and `len(x.shape)`, or NULL.
+static const TmNode *tensor_whose_rank(const TmNode *rank) {
   if (tm_is_call(rank, "dim ndimension")) return tm_receiver(rank);
   if (tm_is_call(rank, "len") && tm_argument(rank, 0)) rank = tm_argument(rank, 0);
   return rank->kind == TM_MEMBER && tm_str_in(rank->name, "ndim shape") ? rank + 1 : NULL;
 }
 
 static TmValue *compare(TmTrace *t, const TmNode *node, TmValue *left, TmValue *right) {
-  const TmNode *tensor = tensor_of_rank_one(node);
-  if (tensor && tensor->variable && tm_str_in(node->name, "== !=")) {
+  int64_t rank;
+  const TmNode *tensor = tm_integer(tm_next(node + 1), &rank) ? tensor_whose_rank(node + 1) : NULL;
+  if (tensor && tensor->variable && rank > 1 && rank < UINT8_MAX && tm_str_in(node->name, "== !="))
+    tm_note_rank(tm_evaluate(t, tensor), rank, true);
+  if (tensor && tensor->variable && rank <= 1 && tm_str_in(node->name, "== != <= >")) {
     TmValue *test = test_of(t, tm_evaluate(t, tensor), TM_FACT_CONTIGUOUS, node);
-    return tm_str_is(node->name, "==") ? test : tm_value(t, TM_VALUE_NOT, test, node);
+    return tm_str_in(node->name, "== <=") ? test : tm_value(t, TM_VALUE_NOT, test, node);
   }
   TmValue *sides[] = {left, right};
   for (int i = 0; i < 2; i++) {
@@ -187,7 +187,7 @@ static TmValue *evaluate_list(TmTrace *t, const TmNode *node) {
   TmValue **items = NULL, *any = NULL;
   TM_EACH_CHILD(child, node) {
     arrput(items, tm_evaluate(t, child));
-    if (child->kind == TM_SPLAT) any = tm_element(t, arrlast(items), -1, child);
+    if (child->kind == TM_SPLAT) any = arrlast(items) = tm_element(t, arrlast(items), -1, child);
   }
   TmValue *list = tm_items(t, items, arrlenu(items), node);
   list->other = any;

@@ -69,7 +69,8 @@ static void meet(Company *company, const TmEvent *event, Kinship kin) {
   company->splits_index |= !in_step && event->address->terms & TM_TERM_SPLIT;
   company->source_in_step |= in_step && kin.is_source;
   company->source_has_rows |= kin.is_source && event->address->terms & TM_TERM_ROWS;
-  if (in_step && kin.copy && !event->writes && !kin.copies_result && !kin.is_source)
+  if (in_step && kin.copy && !event->writes && !kin.copies_result && !kin.is_source &&
+      kin.copy->of->kind != TM_VALUE_PART)
     company->packed_in_step = kin.copy;
 }
 
@@ -208,7 +209,12 @@ TmHazard tm_find_hazard(TmTrace *t, const TmSite *site) {
     if (!hazard.kind) continue;
     hazard.origin = risk.origin->place;
     hazard.is_permuted = risk.origin->kind == TM_VALUE_PERMUTED;
-    return hazard.is_permuted || !tm_is_shielded(t->analysis, risk.origin) ? hazard : (TmHazard){0};
+    // Code that packs this very input expects it in any layout.
+    bool expects_strides =
+        hazard.kind == TM_HAZARD_INPUT_PACKED && company_of(t, site, use).packed_source;
+    return hazard.is_permuted || !tm_is_shielded(t->analysis, risk.origin, expects_strides)
+               ? hazard
+               : (TmHazard){0};
   }
   return (TmHazard){0};
 }

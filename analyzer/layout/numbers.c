@@ -18,12 +18,25 @@ TmValue *tm_address(TmTrace *t, TmValue *tensor, const TmNode *node) {
   return address;
 }
 
+// A number that the caller chooses and that multiplies an index is a size, unless its name says
+// otherwise.
+static bool is_size(const TmValue *factor) {
+  const TmValue *input = tm_is_address(factor) ? factor->of : factor;
+  return factor->terms & TM_TERM_SIZE ||
+         (input->kind == TM_VALUE_INPUT && !input->is_tensor && !input->count &&
+          input->place.node->kind == TM_PARAMETER &&
+          !tm_str_hints(input->place.node->name,
+                        "stride step block tile chunk thread warp split per_ ld pitch unroll vec"));
+}
+
 static uint32_t product_terms(const TmValue *index, const TmValue *factor) {
   uint32_t terms = index->terms | factor->terms;
   if (!(terms & TM_TERM_VARIES)) return terms & TM_TERM_STRIDE ? TM_TERM_STRIDE : terms;
   if (terms & TM_TERM_STRIDE) return TM_TERM_SCALED | (terms & TM_TERM_LOADED);
-  if (factor->terms & TM_TERM_SIZE && index->terms & TM_TERM_UNIT) terms |= TM_TERM_ROWS;
-  if (factor->kind != TM_VALUE_NUMBER || factor->of) terms |= TM_TERM_OPAQUE;
+  if (is_size(factor) && index->terms & TM_TERM_UNIT)
+    terms |= TM_TERM_ROWS;
+  else if (factor->kind != TM_VALUE_NUMBER || factor->of)
+    terms |= TM_TERM_OPAQUE;
   return terms & ~TM_TERM_SIZE;
 }
 

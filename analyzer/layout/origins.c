@@ -26,6 +26,7 @@ static bool find_origin(TmValue *value, void *context) {
       tm_holds(value, TM_FACT_CONTIGUOUS, search->later))
     return false;
   search->risk.layout_tested |= value->layout_tested;
+  search->risk.has_unknown |= value->kind == TM_VALUE_UNKNOWN;
   if (value->kind == TM_VALUE_INPUT && !search->risk.origin && !is_named_as_vector(value))
     search->risk.origin = value;
   if (value->kind == TM_VALUE_PERMUTED) {
@@ -47,7 +48,13 @@ TmRisk tm_risk(TmValue *value, uint32_t time, uint32_t later) {
   return search.risk;
 }
 
-static bool is_shielded(TmAnalysis *analysis, const TmValue *input, int depth);
+typedef struct {
+  TmAnalysis *analysis;
+  int depth; // in callers
+  bool needs_proof;
+} Inquiry;
+
+static bool is_shielded(Inquiry inquiry, const TmValue *input);
 
 // Which argument of a call is asked about.
 typedef struct {
@@ -72,10 +79,9 @@ static TmValue *argument_in(const TmCallRecord *record, Slot slot) {
 }
 
 // Whether the calls of `name` in `caller` pass nothing that can be shown to have other strides.
-static bool passes_harmless(TmAnalysis *analysis, TmUnit *caller, TmStr name, Slot slot,
-                            int depth) {
+static bool passes_harmless(Inquiry inquiry, TmUnit *caller, TmStr name, Slot slot) {
   if (!tm_model(caller)->root) return true;
-  TmTrace trace = {.analysis = analysis, .follows_inputs = true};
+  TmTrace trace = {.analysis = inquiry.analysis, .follows_inputs = true};
   tm_trace_unit(&trace, caller);
   bool harmless = true;
   TM_EACH(record, trace.calls) {
@@ -84,31 +90,32 @@ static bool passes_harmless(TmAnalysis *analysis, TmUnit *caller, TmStr name, Sl
     if (!argument) continue;
     TmRisk risk = tm_risk(tm_is_address(argument) ? argument->of : argument, record->moment.time,
                           record->moment.time);
-    if (risk.origin && !risk.layout_tested)
-      harmless =
-          risk.origin->kind == TM_VALUE_INPUT && is_shielded(analysis, risk.origin, depth + 1);
+    if (risk.has_unknown && inquiry.needs_proof)
+      harmless = false;
+    else if (risk.origin && !risk.layout_tested)
+      harmless = risk.origin->kind == TM_VALUE_INPUT && is_shielded(inquiry, risk.origin);
   }
   tm_trace_free(&trace);
   return harmless;
 }
 
-static bool saved_is_harmless(TmAnalysis *analysis, const TmValue *input, int depth) {
+static bool saved_is_harmless(Inquiry inquiry, const TmValue *input) {
   const TmUnit *backward = input->place.unit;
   TmUnit **forwards = tm_units_named(backward->outline, tm_str("forward"));
   TM_EACH(forward, forwards)
     if (tm_str_equal((*forward)->owner, backward->owner))
-      return passes_harmless(analysis, *forward, tm_str("save_for_backward"),
-                             (Slot){{0}, input->count - 1}, depth - 1);
+      return passes_harmless(inquiry, *forward, tm_str("save_for_backward"),
+                             (Slot){{0}, input->count - 1});
   return true;
 }
 
 typedef struct {
-  TmAnalysis *analysis;
+  Inquiry inquiry;
   const TmUnit *callee;
   TmStr name;       // by which it is mentioned
   bool is_autograd; // called as `name.apply(...)`
   Slot slot;
-  int depth, calls;
+  int calls;
   bool is_exposed;
 } Callers;
 
@@ -140,14 +147,29 @@ static void read_mention(Callers *callers, TmOutline *outline, const TmToken *to
   } else if ((is_python || unit->kind == TM_UNIT_FUNCTION) && unit != *last_caller &&
              callers->calls++ < MOST_CALLS) {
     *last_caller = unit;
-    callers->is_exposed |= !passes_harmless(callers->analysis, unit,
-                                            callers->is_autograd ? tm_str("apply") : callers->name,
-                                            callers->slot, callers->depth);
+    callers->is_exposed |=
+        !passes_harmless(callers->inquiry, unit,
+                         callers->is_autograd ? tm_str("apply") : callers->name, callers->slot);
   }
 }
 
+// Python has many functions of one name: the import says which is meant.
+static bool imports_another(const Callers *callers, TmOutline *outline) {
+  const TmAlias *alias = outline->language == TM_PYTHON
+                             ? tm_alias_at(outline, callers->name, outline->region.start)
+                             : NULL;
+  TmStr target = tm_str(alias ? alias->target : ""),
+        module = {target.at, tm_str_last_part(target, ".").at - target.at};
+  if (module.len < 2 || callers->is_autograd) return false;
+  TmUnit **meant = tm_library_definitions(callers->inquiry.analysis->library, outline,
+                                          callers->name, (TmStr){module.at, module.len - 1});
+  return !meant || meant[0]->outline->source->status.st_ino !=
+                       callers->callee->outline->source->status.st_ino;
+}
+
 static void read_file(Callers *callers, TmOutline *outline) {
-  if (!outline) return;
+  if (!outline || (outline != callers->callee->outline && imports_another(callers, outline)))
+    return;
   // A file with a function of its own by that name means that one.
   TmUnit **own = tm_units_named(outline, callers->name), *last_caller = NULL;
   if (own &&
@@ -176,11 +198,13 @@ static bool is_sample_code(const char *path, const char *callee_path) {
   return false;
 }
 
-static bool parameter_is_harmless(TmAnalysis *analysis, const TmValue *input, int depth) {
+static bool parameter_is_harmless(Inquiry inquiry, const TmValue *input) {
   const TmUnit *unit = input->place.unit;
   const TmNode *parameter = input->place.node;
   bool is_python = unit->outline->language == TM_PYTHON;
-  Callers callers = {analysis, unit, unit->name, false, {parameter->name, 0}, depth, 0, false};
+  inquiry.depth++;
+  TmLibrary *library = inquiry.analysis->library;
+  Callers callers = {inquiry, unit, unit->name, false, {parameter->name, 0}, 0, false};
   TM_EACH_CHILD(other, parameter->parent)
     callers.slot.position +=
         other < parameter && other->kind == TM_PARAMETER &&
@@ -194,22 +218,32 @@ static bool parameter_is_harmless(TmAnalysis *analysis, const TmValue *input, in
     return false;
 
   read_file(&callers, unit->outline);
-  const char **paths = tm_library_files_with(analysis->library, unit->outline, callers.name);
+  const char **paths = tm_library_files_with(library, unit->outline, callers.name);
   int opened = 0;
   TM_EACH(path, paths)
     if (!callers.is_exposed && !is_sample_code(*path, unit->outline->source->path) &&
         opened++ < MOST_CALLER_FILES)
-      read_file(&callers, tm_library_open(analysis->library, *path));
+      read_file(&callers, tm_library_open(library, *path));
   arrfree(paths);
   return callers.calls && !callers.is_exposed;
 }
 
-static bool is_shielded(TmAnalysis *analysis, const TmValue *input, int depth) {
-  if (depth >= FARTHEST_CALLER) return true; // too far to tell
-  return input->count ? saved_is_harmless(analysis, input, depth)
-                      : parameter_is_harmless(analysis, input, depth);
+static bool is_shielded(Inquiry inquiry, const TmValue *input) {
+  if (input->count) return saved_is_harmless(inquiry, input);
+  if (inquiry.depth >= FARTHEST_CALLER) return !inquiry.needs_proof; // too far to tell
+  // Many allocations share a source, and many sources a caller. Two bits hold each answer.
+  const TmUnit *unit = input->place.unit;
+  if (!unit->model->shielded)
+    unit->model->shielded =
+        tm_arena_alloc(&unit->outline->arena, unit->model->variable_count * sizeof(uint32_t));
+  if (!input->place.node->variable) return false;
+  uint32_t *known = &unit->model->shielded[input->place.node->variable->index],
+           shift = 4 * inquiry.depth + 2 * inquiry.needs_proof;
+  uint32_t answer = *known >> shift & 1 ? 0 : 1U | parameter_is_harmless(inquiry, input) << 1;
+  *known |= answer << shift;
+  return *known >> shift & 2;
 }
 
-bool tm_is_shielded(TmAnalysis *analysis, const TmValue *input) {
-  return is_shielded(analysis, input, 0);
+bool tm_is_shielded(TmAnalysis *analysis, const TmValue *input, bool needs_proof) {
+  return is_shielded((Inquiry){analysis, 0, needs_proof}, input);
 }

@@ -16,8 +16,9 @@ static void unpack(TmTrace *t, const TmNode *targets, TmValue *value) {
             is_rest ? value : tm_element(t, value, is_exact ? position : -1, target));
     position++;
   }
-  if (value->kind == TM_VALUE_SHAPE && is_exact && position == 1)
-    tm_add_fact(t, value->of, TM_FACT_CONTIGUOUS, true);
+  if (value->kind != TM_VALUE_SHAPE || !is_exact) return;
+  tm_note_rank(value->of, position, true);
+  if (position == 1) tm_add_fact(t, value->of, TM_FACT_CONTIGUOUS, true);
 }
 
 void tm_bind(TmTrace *t, const TmNode *target, TmValue *value) {
@@ -177,7 +178,16 @@ static bool escapes(const TmValue *closure) {
   return false;
 }
 
+static bool is_test_module(const TmOutline *outline) {
+  bool has_tests = false;
+  if (outline->language == TM_PYTHON &&
+      tm_str_hints(tm_str_last_part(tm_str(outline->source->path), "/"), "test"))
+    TM_EACH(unit, outline->units) has_tests |= tm_str_starts(unit->name, "test_");
+  return has_tests;
+}
+
 void tm_trace_unit(TmTrace *t, TmUnit *unit) {
+  t->is_in_test_module = is_test_module(unit->outline);
   TmFrame *frame = t->frame = TM_NEW(&t->arena, TmFrame);
   *frame = (TmFrame){
       .unit = unit,

@@ -16,6 +16,8 @@ typedef struct {
 
 static TmValue *strided_tensor(TmTrace *t, TmValueKind kind, const Operation *op) {
   tm_use_as_strided(t, op->self);
+  if (kind == TM_VALUE_PACKED || kind == TM_VALUE_RESHAPED)
+    tm_mark_read(t, op->self); // it may be copied
   TmValue *value = tm_value(t, kind, op->self, op->node);
   value->is_strided = true;
   return value;
@@ -136,13 +138,19 @@ static bool gives_one_dimension(const Operation *op) {
 
 // `view(-1, 1)` and `view(n, -1, 1, 1)` are how vectors get ready to broadcast.
 static bool merges_dimensions(const Operation *op) {
-  bool merges = gives_one_dimension(op);
+  const TmValue *ranked = op->self;
+  while (!ranked->rank && ranked->of &&
+         (ranked->kind == TM_VALUE_KEPT || ranked->kind == TM_VALUE_PERMUTED))
+    ranked = ranked->of;
+  const TmNode *first = first_size(op);
+  size_t count = first ? tm_child_count(first->parent) - (first->parent->kind == TM_CALL) : 0;
+  bool merges = gives_one_dimension(op) || (count > 1 && count < ranked->rank);
   int64_t value;
-  for (const TmNode *size = first_size(op); size; size = tm_next(size)) {
-    if (tm_integer(size, &value) && value == 1) return false;
-    size_t count = tm_child_count(size->parent) - (size->parent->kind == TM_CALL);
-    merges |= (is_minus_one(size) && count == 2) ||
-              (size->kind == TM_BINARY && tm_str_is(size->name, "*"));
+  for (const TmNode *size = first; size; size = tm_next(size)) {
+    if ((tm_integer(size, &value) && value == 1) || size->kind == TM_SPLAT) return false;
+    merges |= (is_minus_one(size) && count == 2 && !ranked->is_rank_exact) ||
+              (size->kind == TM_BINARY && tm_str_is(size->name, "*") &&
+               (!ranked->is_rank_exact || count != ranked->rank));
   }
   return merges;
 }
@@ -168,6 +176,13 @@ static TmValue *strides(TmTrace *t, const Operation *op) {
   tm_mark_strides_read(op->self, is_tested(op->node));
   TmValue *all = tm_value(t, TM_VALUE_STRIDES, op->self, op->node);
   return op->count ? tm_element(t, all, -1, op->node) : all;
+}
+
+static TmValue *sizes(TmTrace *t, const Operation *op) {
+  TmValue *all = tm_value(t, TM_VALUE_SHAPE, op->self, op->node);
+  int64_t position;
+  return op->count ? tm_element(t, all, tm_integer(op->first, &position) ? position : -1, op->node)
+                   : all;
 }
 
 static TmValue *test(TmTrace *t, const Operation *op) {
@@ -248,9 +263,7 @@ static TmValue *apply(TmTrace *t, const Operation *op, TmApi api) {
     tm_mark_read(t, op->self);
     return tm_value(t, TM_VALUE_UNKNOWN, NULL, op->node);
   case TM_API_STRIDE: return strides(t, op);
-  case TM_API_SIZE:
-    return op->count ? tm_number(t, TM_TERM_SIZE, op->node)
-                     : tm_value(t, TM_VALUE_SHAPE, op->self, op->node);
+  case TM_API_SIZE: return sizes(t, op);
   case TM_API_OPTIONS: return options(t, op, op->self);
   case TM_API_COUNT:
   case TM_API_PROPERTY: return tm_number(t, 0, op->node);

@@ -103,6 +103,8 @@ struct TmValue {
   TmValue *stride_of;
   TmFrame *frame; // of a closure
   TmFactKind tested;
+  uint8_t rank; // at least
+  bool is_rank_exact;
   bool is_tensor;  // certainly
   bool is_strided; // by construction; of a test, that only strided tensors pass it
   bool is_mixed;   // computed from `of` and `other`, so not of one kind with either
@@ -176,6 +178,7 @@ typedef struct {
   TmFrame *frame;
   const uint64_t *follow; // by node of the traced function: the arguments to follow; or NULL
   bool follows_inputs;    // follow every input instead, short of kernels
+  bool is_in_test_module;
   TmMoment now;
   bool live;
   uint32_t branches, callees;
@@ -206,6 +209,7 @@ typedef bool TmVisitor(TmValue *value, void *context);
 void tm_visit_sources(TmValue *value, TmVisitor *visit, void *context);
 // Whether the value shows the memory of `of`, rather than a copy.
 bool tm_shares_memory(const TmValue *value);
+void tm_note_rank(TmValue *tensor, int64_t rank, bool is_exact);
 void tm_mark_read(TmTrace *t, TmValue *value);
 void tm_mark_strides_read(TmValue *value, bool in_test);
 void tm_record(TmTrace *t, TmEvent event, const TmNode *node);
@@ -265,11 +269,13 @@ TmValue *tm_evaluate_device_call(TmTrace *t, const TmCall *call); // NULL if it 
 typedef struct {
   TmValue *origin; // an input or a transpose; NULL if other strides cannot be shown to arrive
   bool layout_tested;
+  bool has_unknown; // it may come from code that cannot be seen
 } TmRisk;
 // Whether an imitation of `value` may not be contiguous, at either of two times.
 TmRisk tm_risk(TmValue *value, uint32_t time, uint32_t later);
-// Whether every caller that can be seen passes something harmless for the input.
-bool tm_is_shielded(TmAnalysis *analysis, const TmValue *input);
+// Whether every caller that can be seen passes something harmless for the input. A tensor of
+// unknown origin counts as harmless unless `needs_proof`.
+bool tm_is_shielded(TmAnalysis *analysis, const TmValue *input, bool needs_proof);
 
 // strided.c, hazards.c
 void tm_judge_kind(const TmUnit *unit, const TmSite *site, bool near_sparse, TmSiteFacts *facts);

@@ -69,7 +69,9 @@ TmValue *tm_element(TmTrace *t, TmValue *container, int64_t position, const TmNo
                   ? container->items[position]
                   : any_item(t, container);
     break;
-  case TM_VALUE_SHAPE: return tm_number(t, TM_TERM_SIZE, node);
+  case TM_VALUE_SHAPE:
+    tm_note_rank(container->of, position + 1, false);
+    return tm_number(t, TM_TERM_SIZE, node);
   case TM_VALUE_STRIDES:
     element = tm_number(t, TM_TERM_STRIDE, node);
     element->stride_of = container->of;
@@ -121,6 +123,12 @@ bool tm_shares_memory(const TmValue *value) {
   return value->kind == TM_VALUE_CHOICE || value->kind == TM_VALUE_ITEMS ||
          value->kind == TM_VALUE_ELEMENT ||
          (value->kind >= TM_VALUE_VIEWED && value->kind <= TM_VALUE_ALIAS);
+}
+
+void tm_note_rank(TmValue *tensor, int64_t rank, bool is_exact) {
+  if (rank < tensor->rank || rank > UINT8_MAX) return;
+  tensor->is_rank_exact = is_exact || (tensor->is_rank_exact && rank == tensor->rank);
+  tensor->rank = rank;
 }
 
 static bool mark_read(TmValue *value, void *time) {

@@ -249,11 +249,12 @@ static void put_in_order(TmReport *report, TmSource *source) {
 
 TmReport tm_lint(const TmLinter *linter, TmSource *source, const TmHit *hits, TmClangFile *clang) {
   TmReport report = {0};
-  TmLint lint = {linter->settings,
-                 {linter->settings->release, linter->library, clang, {0}},
-                 &report,
-                 NULL,
-                 NULL};
+  TmLint lint = {
+      linter->settings,
+      {linter->settings->release, linter->settings->contiguity_checks, linter->library, clang, {0}},
+      &report,
+      NULL,
+      NULL};
   TmHit *left = NULL;
   // Each variant of the file takes the #if arms that hold the hits which are still left.
   for (int variant = 0; arrlen(hits) && variant < MOST_VARIANTS; variant++) {
