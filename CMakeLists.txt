@@ -12,6 +12,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(TENSORMOD_TESTS)
   enable_testing()
+  find_package(PkgConfig REQUIRED)
 endif()
 
 if(TENSORMOD_SANITIZE)
@@ -20,6 +21,7 @@ if(TENSORMOD_SANITIZE)
   add_link_options("$<$<LINK_LANGUAGE:C,CXX>:${sanitize}>")
 endif()
 
+include(cmake/Dependencies.cmake)
 # Before the warnings, which are for our own code.
 include(cmake/TreeSitter.cmake)
 
@@ -30,7 +32,6 @@ endif()
 
 add_subdirectory(runtime)
 
-include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Registry.cmake)
 
@@ -54,6 +55,7 @@ tensormod_embed(tm_rules rules/deprecated_api.yaml tm_deprecated_api_yaml)
 
 add_executable(tensormod cli/main.c)
 target_link_libraries(tensormod PRIVATE tm_cli)
+include(cmake/Install.cmake)
 
 if(TENSORMOD_TESTS)
   add_subdirectory(tests)

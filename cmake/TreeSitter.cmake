@@ -1,6 +1,11 @@
 # The tree-sitter runtime and grammars, from their makers' npm packages, pinned by checksum.
 
-set(TENSORMOD_GRAMMARS_DIR "${CMAKE_BINARY_DIR}/grammars" CACHE PATH
+# A source package carries the archives, so that building it needs neither npm nor a network.
+set(grammars "${PROJECT_SOURCE_DIR}/grammars")
+if(NOT EXISTS "${grammars}" AND NOT SKBUILD_STATE STREQUAL "sdist")
+  set(grammars "${CMAKE_BINARY_DIR}/grammars")
+endif()
+set(TENSORMOD_GRAMMARS_DIR "${grammars}" CACHE PATH
     "Folder of the tree-sitter package archives; those it lacks are fetched into it with npm")
 
 function(tensormod_unpack name version sha256)
@@ -8,7 +13,11 @@ function(tensormod_unpack name version sha256)
   set(folder "${CMAKE_BINARY_DIR}/_deps/${name}-${version}")
   if(NOT EXISTS "${folder}/unpacked")
     if(NOT EXISTS "${archive}")
-      find_program(NPM npm REQUIRED)
+      find_program(NPM npm)
+      if(NOT NPM)
+        message(FATAL_ERROR "A build from git fetches tree-sitter with npm. Install npm, or build "
+                            "from the source package, which needs none.")
+      endif()
       file(MAKE_DIRECTORY "${TENSORMOD_GRAMMARS_DIR}")
       execute_process(COMMAND "${NPM}" pack --loglevel=error ${name}@${version}
                       WORKING_DIRECTORY "${TENSORMOD_GRAMMARS_DIR}" OUTPUT_QUIET
