@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 
-#include <stdio.h>
 #include <uthash.h>
 
 enum {
@@ -18,15 +17,8 @@ typedef struct {
   UT_hash_handle hh;
 } File;
 
-// Where a name that one file asked for was found.
-typedef struct {
-  const char *path; // NULL if nowhere
-  UT_hash_handle hh;
-} Answer;
-
 struct TmLibrary {
-  Answer *answers; // outlive the files
-  TmArena answer_arena;
+  TmMemo homes; // the file in which each name was found; it outlives `files`
   TmProject *project;
   File *files;
   TmArena arena;
@@ -50,8 +42,7 @@ static void empty(TmLibrary *library) {
 void tm_library_free(TmLibrary *library) {
   if (!library) return;
   empty(library);
-  HASH_CLEAR(hh, library->answers);
-  tm_arena_free(&library->answer_arena);
+  tm_memo_free(&library->homes);
   free(library);
 }
 
@@ -88,16 +79,20 @@ const char **tm_library_files_with(TmLibrary *library, const TmOutline *from, Tm
              : NULL;
 }
 
-bool tm_library_has_file_with(TmLibrary *library, const TmOutline *from, TmStr rare, TmStr name) {
-  const char **paths = tm_project_files_with(library->project, from->source, rare, name);
-  bool found = false;
-  TM_EACH(path, paths) {
-    const TmSource *source = found ? NULL : read_file(library, *path)->source;
-    found |= source && tm_str_has_word(tm_source_all(source), rare) &&
-             tm_str_has_word(tm_source_all(source), name);
+const char **tm_library_files_with_both(TmLibrary *library, const TmOutline *from, TmStr first,
+                                        TmStr second) {
+  const char **candidates =
+                 second.len ? tm_project_files_with(library->project, from->source, first, second)
+                            : NULL,
+             **paths = NULL;
+  TM_EACH(path, candidates) {
+    const TmSource *source = read_file(library, *path)->source;
+    if (source && tm_str_has_word(tm_source_all(source), second) &&
+        tm_str_has_word(tm_source_all(source), first))
+      arrput(paths, *path);
   }
-  arrfree(paths);
-  return found;
+  arrfree(candidates);
+  return paths;
 }
 
 // Include paths are unknown, so try the includer's folder and those above it.
@@ -203,24 +198,18 @@ static const char *defining_file(TmLibrary *library, const TmOutline *from, TmSt
 TmUnit **tm_library_definitions(TmLibrary *library, TmOutline *from, TmStr name, TmStr module) {
   TmUnit **units = module.len ? NULL : tm_units_named(from, name);
   if (units || !name.len || (from->language == TM_PYTHON && !module.len)) return units;
-  char key[1024];
-  int len =
-      snprintf(key, sizeof key, "%.*s %.*s %s", TM_FMT(name), TM_FMT(module), from->source->path);
-  if (len >= (int)sizeof key) return NULL;
-  Answer *answer;
-  HASH_FIND(hh, library->answers, key, len, answer);
-  if (!answer) {
-    answer = TM_NEW(&library->answer_arena, Answer);
-    answer->path = defining_file(library, from, name, module);
-    const char *kept = tm_copy(&library->answer_arena, tm_str(key));
-    HASH_ADD_KEYPTR(hh, library->answers, kept, len, answer);
-  }
-  TmOutline *outline = answer->path ? tm_library_open(library, answer->path) : NULL;
+  char *key = NULL;
+  tm_appendf(&key, "%.*s %.*s %s", TM_FMT(name), TM_FMT(module), from->source->path);
+  TmAnswer *home = tm_memo(&library->homes, __func__, NULL, tm_buffer_str(key));
+  arrfree(key);
+  if (!home->is_known)
+    *home = (TmAnswer){.is_known = true, .found = defining_file(library, from, name, module)};
+  TmOutline *outline = home->found ? tm_library_open(library, home->found) : NULL;
   return outline ? tm_units_named(outline, name) : NULL;
 }
 
 static const TmNode *declaration_in(TmUnit *unit, TmStr name) {
-  if (unit->kind != TM_UNIT_STATEMENTS || !tm_str_has_word(tm_unit_text(unit), name)) return NULL;
+
   const TmNode *root = tm_model(unit)->root;
   if (!root) return NULL;
   TM_EACH_NODE(node, root)
@@ -235,7 +224,8 @@ static TmDeclaration declaration_among(TmOutline *outline, TmStr owner, TmStr na
   TM_EACH(macro, macros)
     if ((*macro)->kind == TM_UNIT_MACRO && !(*macro)->parameters && tm_model(*macro)->root)
       return (TmDeclaration){*macro, tm_last((*macro)->model->root)};
-  TM_EACH(unit, outline->units) {
+  for (TmUnit *const *each = tm_declarations_with(outline, name); *each; each++) {
+    TmUnit *unit = *each;
     bool is_member = tm_str_equal(unit->owner, owner);
     const TmNode *node = is_member || !found.node ? declaration_in(unit, name) : NULL;
     if (node) found = (TmDeclaration){unit, node};

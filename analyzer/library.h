@@ -16,8 +16,9 @@ TmOutline *tm_library_open(TmLibrary *library, const char *path);
 // As tm_project_files_with.
 const char **tm_library_files_with(TmLibrary *library, const TmOutline *from, TmStr name);
 
-// Whether another file holds both words. It is quick to ask again with the same `rare` one.
-bool tm_library_has_file_with(TmLibrary *library, const TmOutline *from, TmStr rare, TmStr name);
+// The other files that do hold both words. It is quick to ask again with the same `first`.
+const char **tm_library_files_with_both(TmLibrary *library, const TmOutline *from, TmStr first,
+                                        TmStr second);
 
 // `from`, then the project's headers that it includes, up to two steps away. Free the stb_ds array.
 TmOutline **tm_library_visible(TmLibrary *library, TmOutline *from);

@@ -83,8 +83,6 @@ struct TmModel {
   const char *refusal; // which limit it passed
   uint32_t errors;     // places that did not parse
   uint32_t variable_count;
-  uint32_t *shielded;                // by variable; kept by layout/origins.c
-  struct TmShadows *shadows;         // kept by names.c
   const struct TmSiteFacts **layout; // by node, once layout.h has been asked
 };
 

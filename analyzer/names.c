@@ -61,21 +61,14 @@ const char *tm_python_name(TmAnalysis *analysis, const TmUnit *unit, const TmNod
   return python_name(analysis, unit, node, LONGEST_ALIAS_CHAIN);
 }
 
-// The last answer, since a function with many sites asks the same for each.
-struct TmShadows {
-  TmStr name;
-  bool is_bound;
-};
-
 static bool is_bound_in(const TmUnit *unit, TmStr name) {
-  if (!unit->model->shadows) unit->model->shadows = TM_NEW(&unit->outline->arena, struct TmShadows);
-  struct TmShadows *last = unit->model->shadows;
-  if (tm_str_equal(last->name, name)) return last->is_bound;
-  *last = (struct TmShadows){name, false};
+  TmAnswer *answer = tm_memo(unit->outline->memo, __func__, unit->model, name);
+  if (answer->is_known) return answer->yes;
+  bool is_bound = false;
   TM_EACH_NODE(node, unit->model->root)
-    last->is_bound |=
+    is_bound |=
         node->variable && node->variable->declaration && tm_str_equal(node->variable->name, name);
-  return last->is_bound;
+  return tm_remember(answer, is_bound);
 }
 
 TmStr tm_torch_module_name(const TmUnit *unit, const TmNode *node) {
@@ -93,7 +86,7 @@ static bool is_torch_package(const char *name) {
   return tm_str_starts(tm_str(name), "torch") && (!name[5] || name[5] == '.');
 }
 
-bool tm_uses_torch(const TmOutline *outline) {
+static bool names_torch(const TmOutline *outline) {
   const TmSource *source = outline->source;
   if (outline->language == TM_PYTHON) {
     TM_EACH(alias, outline->aliases)
@@ -107,6 +100,11 @@ bool tm_uses_torch(const TmOutline *outline) {
         tm_token_in(source, token, "at torch c10 caffe2"))
       return true;
   return false;
+}
+
+bool tm_uses_torch(const TmOutline *outline) {
+  TmAnswer *answer = tm_memo(outline->memo, __func__, NULL, (TmStr){0});
+  return answer->is_known ? answer->yes : tm_remember(answer, names_torch(outline));
 }
 
 // Whether the name is imported from several places, as in a fallback for a missing package.
@@ -226,8 +224,11 @@ static bool project_defines(TmAnalysis *analysis, const TmUnit *caller, TmStr na
   TmOutline **visible = tm_library_visible(analysis->library, caller->outline);
   bool found = false;
   TM_EACH(outline, visible) {
-    TM_EACH(unit, (*outline)->units) found |= declares_own(unit, caller, name);
-    TM_EACH(macro, (*outline)->macros) found |= tm_str_equal(macro->name, name);
+    TmUnit **functions = tm_units_named(*outline, name);
+    TM_EACH(unit, functions)
+      found |= (*unit)->kind == TM_UNIT_MACRO || declares_own(*unit, caller, name);
+    for (TmUnit *const *unit = tm_declarations_with(*outline, name); *unit && !found; unit++)
+      found = declares_own(*unit, caller, name);
   }
   arrfree(visible);
   return found;

@@ -11,6 +11,7 @@ TmOutline *tm_outline_new(TmSource *source, TmLanguage language, TmSpan region,
                           const uint32_t *wanted) {
   TmOutline *outline = tm_alloc(sizeof *outline);
   *outline = (TmOutline){.source = source, .language = language, .region = region};
+  outline->memo = TM_NEW(&outline->arena, TmMemo);
   if (language == TM_CPP) {
     outline->tokens = tm_lex_cpp(source, region, wanted);
     tm_outline_cpp(outline);
@@ -29,6 +30,7 @@ void tm_outline_free(TmOutline *outline) {
   if (!outline) return;
   for (Named *named = outline->index; named; named = named->hh.next) arrfree(named->units);
   HASH_CLEAR(hh, outline->index);
+  tm_memo_free(outline->memo);
   tm_tokens_free(&outline->tokens);
   arrfree(outline->units);
   arrfree(outline->macros);
@@ -88,10 +90,37 @@ TmUnit **tm_units_named(TmOutline *outline, TmStr name) {
   return named ? named->units : NULL;
 }
 
+TmUnit *const *tm_declarations_with(TmOutline *outline, TmStr word) {
+  TmAnswer *answer = tm_memo(outline->memo, __func__, NULL, word);
+  if (answer->found) return answer->found;
+  TmUnit **units = NULL;
+  TM_EACH(unit, outline->units)
+    if (unit->kind == TM_UNIT_STATEMENTS && tm_str_has_word(tm_unit_text(unit), word))
+      arrput(units, unit);
+  arrput(units, NULL);
+  answer->found = tm_arena_copy(&outline->arena, units, arrlenu(units) * sizeof *units);
+  arrfree(units);
+  return answer->found;
+}
+
+bool tm_outline_mentions(const TmOutline *outline, TmStr word) {
+  TmAnswer *answer = tm_memo(outline->memo, __func__, NULL, word);
+  return answer->is_known
+             ? answer->yes
+             : tm_remember(answer, tm_str_has_word(tm_source_all(outline->source), word));
+}
+
 bool tm_unit_has_word(const TmUnit *unit, const char *words) {
-  for (const TmToken *token = unit->first; token < unit->end; token++)
-    if (tm_token_in(unit->outline->source, token, words)) return true;
-  return false;
+  TmAnswer *answer = tm_memo(unit->outline->memo, __func__, unit, tm_str(words));
+  if (answer->is_known) return answer->yes;
+  uint64_t lengths = 0;
+  for (TmStr rest = tm_str(words), word; tm_str_split(&rest, ' ', &word);)
+    lengths |= 1ULL << word.len % 64;
+  const TmToken *token = unit->first;
+  while (token < unit->end && !(lengths >> (token->span.end - token->span.start) % 64 & 1 &&
+                                tm_token_in(unit->outline->source, token, words)))
+    token++;
+  return tm_remember(answer, token < unit->end);
 }
 
 bool tm_unit_hints(const TmUnit *unit, const char *parts) {

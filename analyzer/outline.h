@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/syntax/tokens.h"
+#include "base/memo.h"
 
 typedef struct TmOutline TmOutline;
 typedef struct TmModel TmModel;
@@ -53,6 +54,7 @@ struct TmOutline {
   TmUnit module; // Python's statements outside functions
   TmArena arena; // holds the models too
   struct TmOutlineIndex *index;
+  TmMemo *memo;
 };
 
 // `source` is borrowed. For `wanted`, see tm_lex_cpp.
@@ -70,6 +72,9 @@ TmUnit *tm_unit_at(TmOutline *outline, uint32_t offset);
 // The functions and macros with this name, as an stb_ds array that the outline owns.
 TmUnit **tm_units_named(TmOutline *outline, TmStr name);
 
+// The C++ declarations outside functions that hold the word, up to a NULL.
+TmUnit *const *tm_declarations_with(TmOutline *outline, TmStr word);
+
 static inline TmSpan tm_unit_span(const TmUnit *unit) {
   return (TmSpan){unit->first->span.start, unit->end[-1].span.end};
 }
@@ -80,6 +85,8 @@ static inline TmStr tm_unit_text(const TmUnit *unit) {
 static inline const TmToken *tm_unit_token(const TmUnit *unit, uint32_t offset) {
   return tm_token_at(unit->first, unit->end, offset);
 }
+// Whether the word stands anywhere in the file, comments included.
+bool tm_outline_mentions(const TmOutline *outline, TmStr word);
 // Whether any of the space-separated `words` is a token of the unit, outside comments and strings.
 bool tm_unit_has_word(const TmUnit *unit, const char *words);
 // Whether a word of the unit holds any of the lower-case `parts`, in any case.

@@ -7,6 +7,8 @@
 #include <pthread.h>
 #include <uthash.h>
 
+enum { LOOK_AHEAD = 24 };
+
 typedef struct {
   const char *path;
   const char *absolute; // once the project is complete
@@ -148,9 +150,12 @@ static const Entry **holders_of(TmProject *project, TmStr name, TmLanguage langu
     holders = TM_NEW(&project->surroundings.arena, Holders);
     holders->hash = key;
     HASH_ADD(hh, project->holders, hash, sizeof key, holders);
-    TM_EACH(entry, project->entries)
+    TM_EACH(entry, project->entries) {
+      if (&arrlast(project->entries) - entry >= LOOK_AHEAD && entry[LOOK_AHEAD].vocabulary.bits)
+        __builtin_prefetch(tm_vocabulary_word(&entry[LOOK_AHEAD].vocabulary, hash));
       if (entry->language == language && tm_vocabulary_may_have(&entry->vocabulary, hash))
         arrput(holders->entries, entry);
+    }
   }
   pthread_mutex_unlock(&project->lock);
   return holders->entries;

@@ -28,5 +28,8 @@ void tm_scan_words(const TmSource *source, const TmWordSet *set, TmHit **hits,
                    TmVocabulary *vocabulary);
 
 uint64_t tm_word_hash(TmStr word);
+static inline uint64_t *tm_vocabulary_word(const TmVocabulary *vocabulary, uint64_t hash) {
+  return &vocabulary->bits[hash & vocabulary->mask];
+}
 bool tm_vocabulary_may_have(const TmVocabulary *vocabulary, uint64_t hash);
 void tm_vocabulary_free(TmVocabulary *vocabulary);

@@ -13,9 +13,11 @@ static TmStr after_on_line(const TmSource *source, uint32_t offset) {
 }
 
 static TmStr line_end_at(const TmSource *source, uint32_t offset) {
-  const char *end = strpbrk(source->text + offset, "\r\n");
-  if (!end) end = strpbrk(source->text, "\r\n");
-  return end ? (TmStr){end, end[0] == '\r' && end[1] == '\n' ? 2 : 1} : tm_str("\n");
+  const char *end = source->text + tm_source_line(source, offset).end;
+  if (*end != '\r' && *end != '\n')
+    end = source->text + tm_source_line(source, tm_source_begin(source)).end;
+  return *end == '\r' || *end == '\n' ? (TmStr){end, end[0] == '\r' && end[1] == '\n' ? 2 : 1}
+                                      : tm_str("\n");
 }
 
 // A line end, and the indentation of the line that holds `offset`.

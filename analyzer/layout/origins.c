@@ -231,17 +231,12 @@ static bool parameter_is_harmless(Inquiry inquiry, const TmValue *input) {
 static bool is_shielded(Inquiry inquiry, const TmValue *input) {
   if (input->count) return saved_is_harmless(inquiry, input);
   if (inquiry.depth >= FARTHEST_CALLER) return !inquiry.needs_proof; // too far to tell
-  // Many allocations share a source, and many sources a caller. Two bits hold each answer.
-  const TmUnit *unit = input->place.unit;
-  if (!unit->model->shielded)
-    unit->model->shielded =
-        tm_arena_alloc(&unit->outline->arena, unit->model->variable_count * sizeof(uint32_t));
-  if (!input->place.node->variable) return false;
-  uint32_t *known = &unit->model->shielded[input->place.node->variable->index],
-           shift = 4 * inquiry.depth + 2 * inquiry.needs_proof;
-  uint32_t answer = *known >> shift & 1 ? 0 : 1U | parameter_is_harmless(inquiry, input) << 1;
-  *known |= answer << shift;
-  return *known >> shift & 2;
+  // Many allocations share a source, and many sources a caller.
+  char how[] = {inquiry.depth, inquiry.needs_proof};
+  TmAnswer *answer = tm_memo(input->place.unit->outline->memo, __func__, input->place.node,
+                             (TmStr){how, sizeof how});
+  return answer->is_known ? answer->yes
+                          : tm_remember(answer, parameter_is_harmless(inquiry, input));
 }
 
 bool tm_is_shielded(TmAnalysis *analysis, const TmValue *input, bool needs_proof) {

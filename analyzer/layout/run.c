@@ -179,11 +179,13 @@ static bool escapes(const TmValue *closure) {
 }
 
 static bool is_test_module(const TmOutline *outline) {
+  TmAnswer *answer = tm_memo(outline->memo, __func__, NULL, (TmStr){0});
+  if (answer->is_known) return answer->yes;
   bool has_tests = false;
   if (outline->language == TM_PYTHON &&
       tm_str_hints(tm_str_last_part(tm_str(outline->source->path), "/"), "test"))
     TM_EACH(unit, outline->units) has_tests |= tm_str_starts(unit->name, "test_");
-  return has_tests;
+  return tm_remember(answer, has_tests);
 }
 
 void tm_trace_unit(TmTrace *t, TmUnit *unit) {

@@ -26,7 +26,7 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 static void map_symbols(Dialect *dialect) {
   dialect->keywords = tm_word_set_new();
-  for (TSSymbol symbol = 0; symbol < ts_language_symbol_count(dialect->language()); symbol++)
+  for (uint32_t symbol = 0; symbol < ts_language_symbol_count(dialect->language()); symbol++)
     if (ts_language_symbol_type(dialect->language(), symbol) == TSSymbolTypeAnonymous)
       tm_word_set_add(dialect->keywords,
                       tm_str(ts_language_symbol_name(dialect->language(), symbol)), 1);

@@ -15,7 +15,7 @@ bool tm_is_plain_output(const TmUnit *unit, const TmNode *node) {
   if (node->type.len) return count == 2 && tm_str_is(tm_str_last_part(node->type, ":"), "Tensor");
   // Another framework's `Output`, unless this is a copy of Caffe2's own header.
   return !tm_units_named(unit->outline, node->name) ||
-         tm_str_has(tm_source_all(unit->outline->source), "caffe2");
+         tm_outline_mentions(unit->outline, tm_str("caffe2"));
 }
 
 const TmNode *tm_input_behind(const TmNode *node) {
@@ -31,17 +31,13 @@ const TmNode *tm_input_behind(const TmNode *node) {
   return NULL;
 }
 
-// This file and the nearest others that hold the name. Free the stb_ds array.
-static TmOutline **files_with(TmLint *lint, TmStr name) {
+// The nearest other files that hold both words. Free the stb_ds array.
+static TmOutline **files_with(TmLint *lint, TmStr macro, TmStr name) {
+  TmLibrary *library = lint->analysis.library;
+  const char **paths = tm_library_files_with_both(library, lint->unit->outline, macro, name);
   TmOutline **outlines = NULL;
-  arrput(outlines, lint->unit->outline);
-  const char **paths =
-      name.len ? tm_library_files_with(lint->analysis.library, lint->unit->outline, name) : NULL;
-  TM_EACH(path, paths) {
-    TmOutline *outline =
-        arrlen(outlines) < MOST_FILES ? tm_library_open(lint->analysis.library, *path) : NULL;
-    if (outline) arrput(outlines, outline);
-  }
+  TM_EACH(path, paths)
+    if (arrlen(outlines) < MOST_FILES) arrput(outlines, tm_library_open(library, *path));
   arrfree(paths);
   return outlines;
 }
@@ -69,11 +65,13 @@ bool tm_is_exported_to_c10(TmLint *lint) {
       "C10_REGISTER_CAFFE2_OPERATOR_CPU "
       "C10_REGISTER_CAFFE2_OPERATOR_CUDA C10_DECLARE_CAFFE2_OPERATOR";
   const TmUnit *unit = lint->unit;
-  for (TmStr rest = tm_str(macros), macro; tm_str_split(&rest, ' ', &macro);)
-    if (tm_str_has_word(tm_source_all(unit->outline->source), macro) ||
-        (unit->owner.len &&
-         tm_library_has_file_with(lint->analysis.library, unit->outline, macro, unit->owner)))
-      return true;
+  for (TmStr rest = tm_str(macros), macro; tm_str_split(&rest, ' ', &macro);) {
+    const char **paths =
+        tm_library_files_with_both(lint->analysis.library, unit->outline, macro, unit->owner);
+    bool is_exported = paths || tm_outline_mentions(unit->outline, macro);
+    arrfree(paths);
+    if (is_exported) return true;
+  }
   return false;
 }
 
@@ -109,17 +107,18 @@ static bool schema_allows(const TmOutline *outline, const TmToken *token, Pair p
 }
 
 // Without a schema, Caffe2 allows every pair.
-static bool name_allows(TmLint *lint, TmStr name, Pair pair) {
-  const TmOutline *own = lint->unit->outline;
-  const TmToken *schema = next_macro(own, NULL, "OPERATOR_SCHEMA", name);
-  if (schema) return schema_allows(own, schema, pair);
-  TmOutline **outlines = files_with(lint, name);
-  bool allows = true;
-  for (ptrdiff_t i = 1; i < arrlen(outlines) && !schema; i++)
-    if ((schema = next_macro(outlines[i], NULL, "OPERATOR_SCHEMA", name)))
-      allows = schema_allows(outlines[i], schema, pair);
-  arrfree(outlines);
-  return allows;
+static bool name_allows(TmLint *lint, const TmOutline *registrar, TmStr name, Pair pair) {
+  static const char *const macros[] = {"OPERATOR_SCHEMA", "GRADIENT_OPERATOR_SCHEMA"};
+  const TmOutline *home = registrar;
+  const TmToken *schema = next_macro(home, NULL, macros[0], name);
+  if (!schema) schema = next_macro(home = lint->unit->outline, NULL, macros[0], name);
+  for (size_t i = 0; i < TM_COUNT(macros) && !schema; i++) {
+    TmOutline **outlines = files_with(lint, tm_str(macros[i]), name);
+    for (ptrdiff_t k = 0; k < arrlen(outlines) && !schema; k++)
+      schema = next_macro(home = outlines[k], NULL, macros[0], name);
+    arrfree(outlines);
+  }
+  return !schema || schema_allows(home, schema, pair);
 }
 
 static bool is_derived_from(const TmOutline *outline, TmStr class) {
@@ -133,14 +132,15 @@ bool tm_may_run_in_place(TmLint *lint, const TmNode *input_index, const TmNode *
   if (!tm_integer(input_index, &pair.input)) pair.input = -1;
   if (!tm_integer(output_index, &pair.output)) pair.output = -1;
   TmStr class = lint->unit->owner;
-  TmOutline **outlines = files_with(lint, class);
+  TmOutline **outlines = files_with(lint, class, class);
+  arrput(outlines, lint->unit->outline);
   bool is_registered = false, allows = false;
   TM_EACH(outline, outlines) {
     allows |= is_derived_from(*outline, class);
     for (const TmToken *macro = NULL;
          !allows && (macro = next_macro(*outline, macro, "REGISTER_", class));) {
       is_registered = true;
-      allows = name_allows(lint, tm_token_text((*outline)->source, macro + 2), pair);
+      allows = name_allows(lint, *outline, tm_token_text((*outline)->source, macro + 2), pair);
     }
   }
   arrfree(outlines);
