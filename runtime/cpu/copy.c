@@ -4,6 +4,13 @@
 
 TMR_ALWAYS_INLINE void move_each(char *to, int64_t to_step, const char *from, int64_t from_step,
                                  int64_t count, int64_t size) {
+  if (from_step == 0 && to_step == size && size <= 8) {
+    // Read once, the repeated element can be stored a vector at a time.
+    char element[8];
+    memcpy(element, from, (size_t)size);
+    for (int64_t i = 0; i < count; i++) memcpy(to + i * size, element, (size_t)size);
+    return;
+  }
   for (int64_t i = 0; i < count; i++) tmr_move_bytes(to + i * to_step, from + i * from_step, size);
 }
 

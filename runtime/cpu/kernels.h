@@ -12,6 +12,10 @@ bool tmr_cpu_matmul(int gpu, const TmrProduct *product, TmrError *err);
 // A copy between different dtypes.
 void tmr_cpu_convert(const TmrLoop *loop);
 
+// Widens halves to floats, or narrows them back. Returns false, having done nothing, unless the
+// CPU has instructions for it and the elements fill a vector.
+bool tmr_convert_halves(void *to, const void *from, int count, bool widen);
+
 typedef void TmrRangeWork(const void *context, int64_t begin, int64_t end);
 
 // Covers [0, count) with calls to `work`, on several threads if the `bytes` that it moves in all

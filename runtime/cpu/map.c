@@ -5,7 +5,7 @@
 
 #include <tgmath.h>
 
-enum { BLOCK = 256 };
+enum { BLOCK = 256, SHORT_RUN = 8 };
 
 typedef void Stage(void *to, const void *from, TmrDtype dtype, int64_t stride, int count);
 typedef void Apply(void *out, const void *const in[3], const TmrMapJob *job, int count);
@@ -81,6 +81,11 @@ typedef struct {
   TmrDtype compute;
 } Work;
 
+static bool is_half_run(const Work *work, int i) {
+  const TmrOperand *operand = &work->loop->operands[i];
+  return work->compute == TMR_FLOAT && operand->dtype == TMR_HALF && operand->strides[0] == 1;
+}
+
 static void map_block(const Work *work, char *const data[], int64_t first, int count) {
   _Alignas(64) char blocks[TMR_MAX_OPERANDS][BLOCK * sizeof(double)];
   void *places[TMR_MAX_OPERANDS] = {0}, *staged[TMR_MAX_OPERANDS] = {0};
@@ -89,14 +94,16 @@ static void map_block(const Work *work, char *const data[], int64_t first, int c
     const TmrOperand *operand = &operands[i];
     places[i] = data[i] + first * operand->strides[0] * operand->item_size;
     staged[i] = operand->dtype == work->compute && operand->strides[0] == 1 ? places[i] : blocks[i];
-    if (i > 0 && staged[i] != places[i])
+    if (i > 0 && staged[i] != places[i] &&
+        !(is_half_run(work, i) && tmr_convert_halves(staged[i], places[i], count, true)))
       kernels[work->compute].gather(staged[i], places[i], operand->dtype, operand->strides[0],
                                     count);
   }
   if (work->job)
     kernels[work->compute].apply(staged[0], (const void *const *)staged + 1, work->job, count);
   void *result = staged[work->job ? 0 : 1];
-  if (result != places[0])
+  if (result != places[0] &&
+      !(is_half_run(work, 0) && tmr_convert_halves(places[0], result, count, false)))
     kernels[work->compute].scatter(places[0], result, operands[0].dtype, operands[0].strides[0],
                                    count);
 }
@@ -110,17 +117,45 @@ static void map_range(const void *context, int64_t begin, int64_t end) {
       map_block(work, at.data, first, at.length - first < BLOCK ? (int)(at.length - first) : BLOCK);
 }
 
-static void run(const Work *work) {
-  int64_t numel = work->loop->numel;
-  tmr_parallel(numel, numel * (int64_t)sizeof(float), map_range, work);
+static void swap(int64_t *a, int64_t *b) {
+  int64_t old = *a;
+  *a = *b;
+  *b = old;
+}
+
+// Staging a handful of elements costs more than striding along the next dimension does.
+static void run(const TmrLoop *given, const TmrMapJob *job, TmrDtype compute) {
+  TmrLoop loop = *given;
+  if (loop.rank > 1 && loop.sizes[0] < SHORT_RUN && loop.sizes[1] > BLOCK) {
+    swap(&loop.sizes[0], &loop.sizes[1]);
+    for (int i = 0; i < loop.count; i++)
+      swap(&loop.operands[i].strides[0], &loop.operands[i].strides[1]);
+  }
+  tmr_parallel(loop.numel, loop.numel * (int64_t)sizeof(float), map_range,
+               &(Work){&loop, job, compute});
+}
+
+// A fill is a copy of one element that is broadcast.
+static bool fill(const TmrLoop *loop, const TmrMapJob *job, TmrError *err) {
+  TmrElement element;
+  TmrLoop copy = *loop;
+  TmrDtype dtype = loop->operands[0].dtype;
+  if (job->compute == TMR_INT64)
+    tmr_store_i64(&element, 0, dtype, job->p.integer);
+  else
+    tmr_store_f64(&element, 0, dtype, job->p.real);
+  copy.operands[copy.count++] =
+      (TmrOperand){(char *)&element, dtype, loop->operands[0].item_size, {0}};
+  return tmr_cpu_copy(0, &copy, err);
 }
 
 bool tmr_cpu_map(int gpu, const TmrLoop *loop, const TmrMapJob *job, TmrError *err) {
-  (void)gpu, (void)err;
-  run(&(Work){loop, job, job->compute});
+  (void)gpu;
+  if (job->op == TMR_OP_fill) return fill(loop, job, err);
+  run(loop, job, job->compute);
   return true;
 }
 
 void tmr_cpu_convert(const TmrLoop *loop) {
-  run(&(Work){loop, NULL, tmr_compute_dtype(loop->operands[1].dtype)});
+  run(loop, NULL, tmr_compute_dtype(loop->operands[1].dtype));
 }

@@ -15,20 +15,39 @@ static inline TmrPartial fold_row(TmrReduceOp op, bool real, const void *row, in
   return result;
 }
 
+// Independent partial sums keep the adder busy.
+static double sum_row(const double *row, int64_t length) {
+  enum { WAYS = 8 };
+  double sums[WAYS] = {0}, sum = 0;
+  int64_t i = 0;
+  for (; i + WAYS <= length; i += WAYS)
+    for (int way = 0; way < WAYS; way++) sums[way] += row[i + way];
+  for (; i < length; i++) sum += row[i];
+  for (int way = 0; way < WAYS; way++) sum += sums[way];
+  return sum;
+}
+
 static void reduce_range(const void *context, int64_t begin, int64_t end) {
   const Work *work = context;
   const TmrRows *rows = work->rows;
   for (int64_t r = begin; r < end; r++) {
     const int64_t *row = (const int64_t *)rows->in + r * rows->length;
-    tmr_partial_store(work->reduce, fold_row(work->reduce, rows->real, row, rows->length),
-                      rows->out, r);
+    if (work->reduce == TMR_SUM && rows->real)
+      ((double *)rows->out)[r] = sum_row((const double *)row, rows->length);
+    else
+      tmr_partial_store(work->reduce, fold_row(work->reduce, rows->real, row, rows->length),
+                        rows->out, r);
   }
 }
 
 static void softmax_row(TmrScanOp op, double *out, const double *row, int64_t length) {
-  double largest = fold_row(TMR_MAX, true, row, length).real, total = 0;
-  for (int64_t i = 0; i < length; i++) total += exp(row[i] - largest);
-  for (int64_t i = 0; i < length; i++) out[i] = tmr_softmax_element(op, row[i] - largest, total);
+  // A NaN need not count as the largest: it spreads through the total.
+  double largest = -INFINITY;
+  for (int64_t i = 0; i < length; i++) largest = row[i] > largest ? row[i] : largest;
+  for (int64_t i = 0; i < length; i++) out[i] = exp(row[i] - largest);
+  double total = sum_row(out, length), log_total = log(total);
+  for (int64_t i = 0; i < length; i++)
+    out[i] = op == TMR_SOFTMAX ? out[i] / total : row[i] - largest - log_total;
 }
 
 static void scan_range(const void *context, int64_t begin, int64_t end) {

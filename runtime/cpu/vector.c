@@ -1,4 +1,5 @@
 // The kernels that need particular instructions: AVX2, if the CPU turns out to have it.
+#include "kernels.h"
 #include "transpose.h"
 
 #include <string.h>
@@ -195,6 +196,29 @@ void tmr_stream(char *to, const char *from, int64_t bytes, TmrAhead *wanted) {
 
 void tmr_stream_fence(void) { _mm_sfence(); }
 
+enum { FLOATS = VECTOR / sizeof(float) };
+
+__attribute__((target("avx2,f16c"))) static void convert_halves(void *to, const void *from,
+                                                                int count, bool widen) {
+  for (int next = 0; next < count; next += FLOATS) {
+    int64_t at = tmr_min(next, count - FLOATS);
+    if (widen)
+      _mm256_storeu_ps((float *)to + at, _mm256_cvtph_ps(_mm_loadu_si128(
+                                             (const __m128i *)((const uint16_t *)from + at))));
+    else
+      _mm_storeu_si128(
+          (__m128i *)((uint16_t *)to + at),
+          _mm256_cvtps_ph(_mm256_loadu_ps((const float *)from + at), _MM_FROUND_TO_NEAREST_INT));
+  }
+}
+
+// Every CPU with AVX2 has F16C too.
+bool tmr_convert_halves(void *to, const void *from, int count, bool widen) {
+  if (count < FLOATS || !__builtin_cpu_supports("avx2")) return false;
+  convert_halves(to, from, count, widen);
+  return true;
+}
+
 #else
 
 bool tmr_transpose_vectorised(const TmrMatrix *matrix) {
@@ -208,5 +232,10 @@ void tmr_stream(char *to, const char *from, int64_t bytes, TmrAhead *wanted) {
 }
 
 void tmr_stream_fence(void) {}
+
+bool tmr_convert_halves(void *to, const void *from, int count, bool widen) {
+  (void)to, (void)from, (void)count, (void)widen;
+  return false;
+}
 
 #endif

@@ -79,10 +79,12 @@ struct Softmax : Teams {
       return term;
     });
     each_member(block, [&](int thread, int member, int64_t row) {
-      for (int64_t i = member; i < rows.length; i += size)
+      double total = shared.partials[thread - member].real;
+      for (int64_t i = member; i < rows.length; i += size) {
+        double shifted = element(row, i).real - shared.largest[thread];
         static_cast<double *>(rows.out)[row * rows.length + i] =
-            tmr_softmax_element(op, element(row, i).real - shared.largest[thread],
-                                shared.partials[thread - member].real);
+            op == TMR_SOFTMAX ? exp(shifted) / total : shifted - log(total);
+      }
     });
   }
 };

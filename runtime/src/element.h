@@ -149,8 +149,4 @@ TMR_INLINE void tmr_partial_store(TmrReduceOp op, TmrPartial result, void *out, 
   memcpy((int64_t *)out + row, position ? &result.index : &result.integer, sizeof(int64_t));
 }
 
-TMR_INLINE double tmr_softmax_element(TmrScanOp op, double shifted, double total) {
-  return op == TMR_SOFTMAX ? exp(shifted) / total : shifted - log(total);
-}
-
 #endif

@@ -73,6 +73,16 @@ static void elementwise(void **state) {
   }
 }
 
+// The CPU walks a short innermost dimension in another order, and the GPU does not.
+static void short_rows(void **state) {
+  (void)state;
+  TmrTensor *a = ok(tmr_contiguous(sample(TMR_INTS(2, 300, 3), TMR_HALF), TMR_CONTIGUOUS, &err));
+  TmrTensor *b = sample(TMR_INTS(2, 1, 3), TMR_HALF);
+  assert_agree(tmr_map((TmrMap){.op = TMR_OP_mul, .inputs = {a, b}}, &err),
+               tmr_map((TmrMap){.op = TMR_OP_mul, .inputs = {on(gpu, a), on(gpu, b)}}, &err),
+               "operation", TMR_OP_mul);
+}
+
 static void conversions_and_fills(void **state) {
   (void)state;
   for (TmrDtype from = TMR_BOOL; from < TMR_DTYPE_END; from++) {
@@ -153,8 +163,13 @@ int main(void) {
     return SKIPPED;
   }
   const struct CMUnitTest tests[] = {
-      TEST(elementwise), TEST(conversions_and_fills), TEST(reductions_and_scans),
-      TEST(products),    TEST(devices_do_not_mix),    TEST(guards_work_on_the_gpu),
+      TEST(elementwise),
+      TEST(short_rows),
+      TEST(conversions_and_fills),
+      TEST(reductions_and_scans),
+      TEST(products),
+      TEST(devices_do_not_mix),
+      TEST(guards_work_on_the_gpu),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
