@@ -95,15 +95,15 @@ TmrTensor *tmr_to(TmrTensor *x, TmrOptions options, bool copy, TmrFormat format,
     return TMR_INVALID_NULL(err, "to(options) cannot convert to a different layout");
   if (!options.device.type) options.device = x->device;
   if (!tmr_resolve_device(&options.device, err)) return NULL;
-  bool keeps_layout = !format || format == TMR_PRESERVE;
+  if (!format) format = x->layout == TMR_STRIDED ? tmr_format_or_default(format) : TMR_PRESERVE;
+  bool keeps_layout = format == TMR_PRESERVE;
   if (!copy && (!options.dtype || options.dtype == x->dtype) &&
       tmr_same_device(options.device, x->device) &&
       (keeps_layout || format == tmr_suggest_format(x)))
     return tmr_retain(x);
   if (x->layout == TMR_MKLDNN || (x->layout != TMR_STRIDED && !keeps_layout))
     return TMR_INVALID_NULL(err, "to cannot make this copy of a sparse or mkldnn tensor");
-  return converted(x, options, x->quantized ? tmr_suggest_format(x) : tmr_format_or_default(format),
-                   err);
+  return converted(x, options, x->quantized ? tmr_suggest_format(x) : format, err);
 }
 
 TmrTensor *tmr_to_layout(TmrTensor *x, TmrLayout layout, TmrError *err) {

@@ -53,6 +53,9 @@ static void releases_differ(void **state) {
   assert_ints(tmr_strides(like(dense, TMR_PRESERVE)), TMR_INTS(1, 3));
   assert_ints(tmr_strides(ok(tmr_clone(dense, TMR_NO_FORMAT, &err))), TMR_INTS(4, 1));
   assert_ints(tmr_strides(ok(tmr_to(dense, same, true, TMR_NO_FORMAT, &err))), TMR_INTS(4, 1));
+  TmrTensor *image = formatted(TMR_INTS(2, 3, 4, 5), TMR_CHANNELS_LAST);
+  assert_true(
+      tmr_is_contiguous(ok(tmr_to(image, same, false, TMR_NO_FORMAT, &err)), TMR_CONTIGUOUS));
 }
 
 static void to_is_no_substitute_for_contiguous(void **state) {

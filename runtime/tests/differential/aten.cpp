@@ -117,6 +117,7 @@ void add_copies(Steps &steps) {
   STEP("empty", s.values_unspecified = true; Ints sizes = s.said(s.sizes());
        return at::empty(sizes, s.x.options() AND_FORMAT(s)));
   STEP("to", ScalarType type = s.flag() ? s.dtype() : s.x.scalar_type(); bool copy = s.flag();
+       CHANGED_AFTER(101, !copy && type == s.x.scalar_type() && s.x.dim() >= 4);
        note_conversion(s, s.x, type); return s.x.to(type, false, copy AND_FORMAT(s)));
   STEP("copy_", Tensor from = s.reading(s.partner(RELEASE < 105));
        CHANGED_AFTER(107, from.is_alias_of(s.x) || overlaps_itself(s.x));
