@@ -1,10 +1,16 @@
 // Copies between tensors of one dtype, in the widest units that their alignment allows.
 #include <launch.cuh>
+#include <type_traits>
 
 namespace tmr_cuda {
 namespace {
 
-template <int bytes> struct alignas(bytes) Unit { unsigned char data[bytes]; };
+// Made of whole words where it can be, so that it takes few registers.
+template <int bytes> struct alignas(bytes) Unit {
+  using Word =
+      std::conditional_t<bytes == 1, uint8_t, std::conditional_t<bytes == 2, uint16_t, uint32_t>>;
+  Word words[bytes / sizeof(Word)];
+};
 
 // Each thread issues this many loads before it waits for the first.
 constexpr int LOADS = 4;
@@ -103,10 +109,10 @@ template <int size, int bytes> struct TransposeTiles {
           units[i] = *reinterpret_cast<const Unit<bytes> *>(
               from + at / columns * tiling.matrix.from_pitch + at % columns * size);
       for (unsigned i = 0, at = first; i < LOADS; i++, at += step)
-        for (unsigned done = 0; at < count && done < bytes; done += part) {
+        for (unsigned k = 0; at < count && k < bytes / part; k++) {
           Unit<part> piece;
-          memcpy(&piece, units[i].data + done, part);
-          *reinterpret_cast<Unit<part> *>(place(tile, at / columns, at % columns, columns) + done) =
+          memcpy(&piece, reinterpret_cast<char *>(&units[i]) + k * part, part);
+          reinterpret_cast<Unit<part> *>(place(tile, at / columns, at % columns, columns))[k] =
               piece;
         }
     }
@@ -119,7 +125,7 @@ template <int size, int bytes> struct TransposeTiles {
       Unit<bytes> unit;
       for (unsigned i = 0; i < per_unit; i++) {
         auto element = *reinterpret_cast<Unit<size> *>(place(tile, row, column, columns));
-        memcpy(unit.data + i * size, &element, size);
+        memcpy(reinterpret_cast<char *>(&unit) + i * size, &element, size);
         column += ++row == rows;
         if (row == rows) row = 0;
       }
