@@ -18,7 +18,8 @@ function(tmr_test name program)
   set_tests_properties(
     runtime.${name}
     PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT_MODIFICATION
-               "ASAN_OPTIONS=string_append::allocator_may_return_null=1:protect_shadow_gap=0")
+               "ASAN_OPTIONS=string_append::allocator_may_return_null=1:protect_shadow_gap=0"
+               ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 
 tmr_test_program(test_layout test_layout.c tmr)
