@@ -50,7 +50,10 @@ bool tm_record_baseline(const TmRun *run, const char *path, TmError *err) {
   if (ok) update(baseline, run);
   ok = ok && tm_baseline_write(baseline, err);
   if (ok)
-    fprintf(stderr, "Wrote the baseline %s, with %zu in all.\n", path, arrlenu(baseline->entries));
+    fprintf(stderr,
+            "Wrote %s, which lists %zu. Name it with --baseline, or under `baseline:` in "
+            ".tensormod.yaml.\n",
+            path, arrlenu(baseline->entries));
   tm_baseline_free(baseline);
   return ok;
 }

@@ -92,6 +92,16 @@ static void a_baseline_outlives_moves_and_fails_on_new_findings(void **state) {
   assert_string_equal(places(""), "src/a.cc:3");
 }
 
+static void a_baseline_outlives_a_python_formatter(void **state) {
+  (void)state;
+  put("a.py", "import torch\ny = torch.full_like(d['k'], (1., .5, 1E-3)[0])\n");
+  assert_status(shell("tensormod check --write-baseline base"), 0);
+  put("a.py", "import torch\ny = (torch.full_like(\n    d[\"k\"],\n    (1.0, 0.5, 1e-3)[0],\n))\n");
+  assert_string_equal(places("--baseline base"), "");
+  assert_status(shell("sed -i s/0.5/0.6/ a.py"), 0);
+  assert_string_equal(places("--baseline base"), "a.py:2");
+}
+
 static void a_fix_does_not_bring_out_a_hidden_finding(void **state) {
   (void)state;
   put("a.py", "import torch\ny = torch.zeros_like(torch.ones_like(x))\n");
@@ -174,6 +184,7 @@ int main(void) {
       SCRATCH_TEST(python_comments_suppress_by_rule),
       SCRATCH_TEST(unused_suppressions_are_reported_on_request),
       SCRATCH_TEST(a_baseline_outlives_moves_and_fails_on_new_findings),
+      SCRATCH_TEST(a_baseline_outlives_a_python_formatter),
       SCRATCH_TEST(a_fix_does_not_bring_out_a_hidden_finding),
       SCRATCH_TEST(a_partial_run_keeps_the_rest_of_a_baseline),
       SCRATCH_TEST(a_bad_baseline_is_refused_and_not_overwritten),

@@ -76,12 +76,25 @@ TmExtent tm_extent(TmLocator *locator, TmSpan name) {
   return (TmExtent){call, {first->span.start, last->span.end}};
 }
 
-// Formatters change blanks, quotes and trailing commas, so those are left out.
+// `1.`, `1.0` and `1.00E0` come out alike. Returns the rest of the text, such as a suffix.
+static TmStr append_number(char **code, TmStr text) {
+  char digits[LONGEST_CODE] = {0}, *end;
+  double value = strtod(
+      memcpy(digits, text.at, text.len < sizeof digits ? text.len : sizeof digits - 1), &end);
+  if (end > digits) tm_appendf(code, "%.15g", value);
+  return tm_str_from(text, end - digits);
+}
+
+// Formatters change blanks, quotes, trailing commas and how numbers are written.
 static void append_code(char **code, const TmSource *source, const TmToken *first,
                         const TmToken *last) {
   for (const TmToken *token = first; token <= last && arrlen(*code) < LONGEST_CODE; token++) {
     if (token->symbol == ',' && tm_token_among(token + 1, ")]}")) continue;
-    for (TmStr text = tm_token_text(source, token); text.len && arrlen(*code) < LONGEST_CODE;) {
+    TmStr text = tm_token_text(source, token);
+    if (token->symbol == '.' && token[1].kind == TM_TOKEN_NUMBER)
+      text.len += tm_token_text(source, ++token).len;
+    if (token->kind == TM_TOKEN_NUMBER) text = append_number(code, text);
+    while (text.len && arrlen(*code) < LONGEST_CODE) {
       size_t len = tm_utf8_length(text);
       if (len && (unsigned char)text.at[0] > ' ')
         tm_append(code, text.at[0] == '\'' ? tm_str("\"") : (TmStr){text.at, len});
@@ -111,8 +124,12 @@ TmAnchor tm_anchor(TmLocator *locator, TmArena *arena, TmSpan name) {
           first[-1].symbol == TM_SYMBOL_ARROW) &&
          first[-2].kind == TM_TOKEN_WORD)
     first -= 2;
-  if (first[-1].symbol == '=' && first[-2].kind == TM_TOKEN_WORD) first -= 2;
+  // A formatter may put what is assigned in parentheses.
+  const TmToken *before = first - 1;
+  while (before->symbol == '(') before--;
   char *code = NULL;
+  if (before->symbol == '=' && before[-1].kind == TM_TOKEN_WORD)
+    append_code(&code, locator->source, before - 1, before);
   append_code(&code, locator->source, first, last);
   TmAnchor anchor = {function_name(arena, tm_unit_at(locator->outline, name.start)),
                      code ? tm_copy(arena, tm_buffer_str(code)) : "-"};
