@@ -1,0 +1,65 @@
+// Something that can be called: a function or a Caffe2 operator.
+#pragma once
+
+#include "base/text.h"
+#include "verifier/harness/wire.h"
+
+typedef enum {
+  TM_TAKES_TENSOR,
+  TM_TAKES_BLOB, // an operator's output: fresh, used before, or one of the inputs
+  TM_TAKES_INTEGER,
+  TM_TAKES_REAL,
+  TM_TAKES_SCALAR,
+  TM_TAKES_BOOL,
+  TM_TAKES_DTYPE,
+  TM_TAKES_FORMAT,
+  TM_TAKES_DEVICE,
+  TM_TAKES_TEXT,
+} TmParameterKind;
+
+typedef struct {
+  const char *name;
+  TmParameterKind kind;
+  bool optional, list, is_unsigned;
+  int length;                 // of a std::array, else 0
+  const char *type, *element; // in C++, without const or reference
+  bool rebindable, moved;     // taken by plain reference, or by rvalue reference
+} TmParameter;
+
+typedef struct {
+  int inputs, outputs;
+  uint32_t in_place[TM_MOST_OUTPUTS]; // masks of the inputs that each output may be
+  bool enforced[TM_MOST_OUTPUTS];
+} TmOperatorForm;
+
+typedef struct {
+  const char *name; // with its namespaces
+  int index;        // in its unit's glue, or TM_CALL_OPERATOR
+  uint32_t first_line, last_line;
+  const char *obstacle; // why it cannot be called, or NULL
+  bool returns, internal;
+  bool called, exported; // by another function; to Python, a registry or main
+  // stb_ds arrays. An operator's parameters are its inputs, its outputs, then its arguments.
+  TmParameter *parameters;
+  TmOperatorForm *forms;
+} TmEntry;
+
+// Fills in a parameter from the canonical spelling of its type. Returns false if no input can be
+// made for it.
+bool tm_parse_parameter_type(TmArena *arena, const char *spelling, bool is_enum,
+                             TmParameter *parameter);
+bool tm_is_comparable_type(const char *spelling);
+
+// Appends the C++ that calls the entries (an stb_ds array) for the runner.
+void tm_append_glue(char **buffer, const TmEntry *entries);
+
+static inline TmStr tm_entry_short_name(const TmEntry *entry) {
+  return tm_str_last_part(tm_str(entry->name), ":");
+}
+static inline bool tm_entry_is(const TmEntry *entry, TmStr name) {
+  return tm_str_is(name, entry->name) || tm_str_equal(name, tm_entry_short_name(entry));
+}
+static inline void tm_entry_free(TmEntry *entry) {
+  arrfree(entry->parameters);
+  arrfree(entry->forms);
+}

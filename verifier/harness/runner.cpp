@@ -1,0 +1,289 @@
+// Loads the code under test and calls it on request, in a child that is replaced when it dies.
+//
+//   runner serve LIBRARY...    Standard input is the socket, and standard output the TmWire.
+//   runner RELEASE LIBRARY...  Runs `main` as that TmrTorchRelease would.
+#include "values.h"
+#ifdef TMV_CAFFE2
+#include "operators.h"
+#endif
+
+#include <csignal>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <iostream>
+#include <link.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace tmv {
+namespace {
+
+// For hangs outside the code under test, whose blocks are counted.
+constexpr int seconds_to_hang = 20;
+constexpr int status_to_restart = 121, status_to_stop = 122, status_of_missing_symbol = 127;
+
+struct Call {
+  std::vector<Argument> arguments;
+  std::vector<std::pair<const TmDatum *, at::Tensor>> inputs;
+  std::vector<std::string> labels;
+  Reply reply;
+};
+
+// The code under test reaches these through free functions.
+TmWire *wire;
+Call *call;
+uintptr_t code_start;
+unsigned char unwatched[TM_MOST_SITES];
+
+const TmDatum *item_of(int argument, int item) { return call->arguments[argument].items[item]; }
+
+void end_with(TmEnding ending, const char *message) {
+  wire->ending = ending;
+  wire->reply_bytes = 0;
+  std::snprintf(wire->message, sizeof wire->message, "%s", message);
+}
+
+void make_inputs() {
+  for (const Argument &argument : call->arguments)
+    for (const TmDatum *item : argument.items) {
+      if (item->kind != TM_DATUM_TENSOR) continue;
+      at::Tensor x = item->is ? call->inputs[item->is - 1].second : make_tensor(*item);
+      call->inputs.emplace_back(item, x);
+      call->reply.add_tensor(item->label, x, TM_MARK_INPUT);
+    }
+}
+
+void prepare_memory() {
+  mallopt(M_PERTURB, wire->poison ^ 0xFF); // The C library fills new memory with the complement.
+#ifndef TMV_LIBTORCH
+  tmr_set_checking(true);
+  tmr_set_poison(wire->poison);
+  tmr_set_torch_release(static_cast<TmrTorchRelease>(wire->release));
+#endif
+  at::manual_seed(0);
+}
+
+struct Program {
+  void *library;
+  std::vector<std::string> operators[TMR_CUDA + 1];
+
+  void run() const {
+    Call current;
+    call = &current;
+    current.arguments = read_arguments(*wire);
+    if (wire->device == TMR_CUDA && !at::hasCUDA())
+      throw Unmodelled{"there is no GPU, or the library was built without CUDA"};
+    if (wire->entry >= 0) {
+      make_inputs();
+      reinterpret_cast<void (*)(int)>(dlsym(library, "tmv_call"))(wire->entry);
+    }
+#ifdef TMV_CAFFE2
+    if (wire->entry == TM_LIST_OPERATORS) list_operators(operators[wire->device], current.reply);
+    if (wire->entry == TM_CALL_OPERATOR && !run_operator(*wire, current.arguments, current.reply))
+      return end_with(TM_THREW, "RunOnDevice returned false");
+#endif
+    try {
+      current.reply.write(*wire);
+    } catch (const c10::Error &) {
+      end_with(TM_OVERRAN, "a tensor reaches past its storage");
+    }
+  }
+
+  void answer() const {
+    prepare_memory();
+    try {
+      run();
+    } catch (const Unmodelled &lack) {
+      end_with(TM_UNMODELLED, lack.what);
+#ifndef TMV_LIBTORCH
+    } catch (const tmr::Fault &fault) {
+      end_with(fault.kind() == TMR_ERROR_OUT_OF_BOUNDS ? TM_OVERRAN : TM_UNMODELLED, fault.what());
+#endif
+    } catch (const std::exception &error) {
+      end_with(TM_THREW, error.what());
+    } catch (...) {
+      end_with(TM_THREW, "an exception of unknown type");
+    }
+    call = nullptr;
+#ifndef TMV_LIBTORCH
+    TmrError damage;
+    if (!tmr_check_guards(&damage)) end_with(TM_OVERRAN, damage.message);
+#endif
+  }
+
+  [[noreturn]] void serve(int socket) const {
+    for (char turn; read(socket, &turn, 1) == 1;) {
+      if (wire->entry == TM_RESTART) _exit(status_to_restart);
+      alarm(seconds_to_hang);
+      answer();
+      alarm(0);
+      if (wire->ending == TM_OVERRAN) _exit(status_to_restart); // The heap may be damaged.
+      if (write(socket, &turn, 1) != 1) break;
+    }
+    _exit(status_to_stop);
+  }
+};
+
+void *open_library(const char *path) {
+  void *library = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+  if (library) return library;
+  std::fprintf(stderr, "%s\n", dlerror());
+  _exit(status_of_missing_symbol);
+}
+
+// The first library is the one under test. The others supply what it calls.
+Program load(char **paths) {
+  Program program;
+#ifdef TMV_CAFFE2
+  std::vector<std::string> built_in[] = {{}, operator_names(TMR_CPU), operator_names(TMR_CUDA)};
+#endif
+  program.library = open_library(*paths);
+#ifdef TMV_CAFFE2
+  for (int device : {TMR_CPU, TMR_CUDA})
+    for (const std::string &name : operator_names(device))
+      if (!std::count(built_in[device].begin(), built_in[device].end(), name))
+        program.operators[device].push_back(name);
+#endif
+  while (*++paths) open_library(*paths);
+  return program;
+}
+
+void note_death(int status) {
+  if (WIFSIGNALED(status))
+    end_with(WTERMSIG(status) == SIGALRM ? TM_HUNG : TM_CRASHED, strsignal(WTERMSIG(status)));
+  else if (WEXITSTATUS(status) == status_of_missing_symbol)
+    end_with(TM_UNMODELLED, "");
+  else if (WEXITSTATUS(status) != status_to_restart)
+    end_with(TM_CRASHED, ("exit status " + std::to_string(WEXITSTATUS(status))).c_str());
+}
+
+int supervise(char **paths) {
+  void *shared = mmap(nullptr, sizeof *wire, PROT_READ | PROT_WRITE, MAP_SHARED, STDOUT_FILENO, 0);
+  int socket = dup(STDIN_FILENO);
+  if (shared == MAP_FAILED || dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0 ||
+      dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+    return 1;
+  rlimit no_core = {};
+  setrlimit(RLIMIT_CORE, &no_core);
+  alarm(seconds_to_hang);
+  Program program = load(paths);
+  alarm(0);
+  link_map *map;
+  dlinfo(program.library, RTLD_DI_LINKMAP, &map);
+  code_start = map->l_addr;
+  wire = static_cast<TmWire *>(shared);
+  reached = wire->reached;
+  for (int status;;) {
+    pid_t child = fork();
+    if (child == 0) program.serve(socket);
+    if (child < 0 || waitpid(child, &status, 0) < 0) return 1;
+    if (WIFEXITED(status) && WEXITSTATUS(status) == status_to_stop) _exit(0);
+    note_death(status);
+    if (write(socket, "", 1) != 1) _exit(0);
+  }
+}
+
+int run_main(char **words) {
+#ifndef TMV_LIBTORCH
+  tmr_set_torch_release(static_cast<TmrTorchRelease>(std::atoi(words[0])));
+#endif
+  char *arguments[] = {words[1], nullptr};
+  void *entry = dlsym(load(words + 1).library, "main");
+  try {
+    return reinterpret_cast<int (*)(int, char **)>(entry)(1, arguments);
+  } catch (const std::exception &error) {
+    std::cerr << "tensormod: error: main threw: " << error.what() << '\n';
+    return 2;
+  }
+}
+
+template <class T> void give_number(TmrDtype type, T value) {
+  call->reply.add_data(TM_DATUM_NUMBER, call->labels.back(), type,
+                       {reinterpret_cast<const char *>(&value), sizeof value});
+}
+
+} // namespace
+
+unsigned char *reached = unwatched;
+
+bool given(int argument) { return call->arguments[argument].value->kind != TM_DATUM_NONE; }
+int count(int argument) { return static_cast<int>(call->arguments[argument].items.size()); }
+double number(int argument, int item) { return number_of(item_of(argument, item)); }
+const char *text(int argument, int item) { return tm_datum_data(item_of(argument, item)); }
+at::ScalarType dtype(int argument, int item) {
+  return dtypes[static_cast<int>(number(argument, item))];
+}
+at::Device device(int argument, int item) {
+  return device_of(static_cast<int>(number(argument, item)));
+}
+at::Scalar scalar(int argument, int item) {
+  double value = number(argument, item);
+  if (item_of(argument, item)->dtype == TMR_DOUBLE) return value;
+  return static_cast<int64_t>(value);
+}
+at::Tensor tensor(int argument, int item) {
+  for (const auto &input : call->inputs)
+    if (input.first == item_of(argument, item)) return input.second;
+  return {};
+}
+
+void label(const char *name) { call->labels = {name}; }
+void enter(size_t index) {
+  call->labels.push_back(call->labels.back() + "[" + std::to_string(index) + "]");
+}
+void leave() { call->labels.pop_back(); }
+void give_none() { call->reply.add(TM_DATUM_NONE, call->labels.back()); }
+void give_length(size_t length) {
+  call->reply.add(TM_DATUM_LIST, call->labels.back()).sizes[0] = static_cast<int64_t>(length);
+}
+void give_integer(int64_t value) { give_number(TMR_INT64, value); }
+void give_real(double value) { give_number(TMR_DOUBLE, value); }
+void give_text(const std::string &value) {
+  call->reply.add_data(TM_DATUM_TEXT, call->labels.back(), TMR_UINT8, value);
+}
+void give_tensor(const at::Tensor &value) { call->reply.add_tensor(call->labels.back(), value, 0); }
+void give_output() {
+  std::cout.flush();
+  std::fflush(stdout);
+  std::string printed(lseek(STDOUT_FILENO, 0, SEEK_END), 0);
+  printed.resize(pread(STDOUT_FILENO, &printed[0], printed.size(), 0));
+  label("the output");
+  give_text(printed);
+}
+
+} // namespace tmv
+
+// The compiler calls this in each basic block of the code under test.
+extern "C" void __sanitizer_cov_trace_pc() {
+  TmWire *wire = tmv::wire;
+  if (!wire) return;
+  // Other libraries lie at random distances, but always a whole number of pages away.
+  uintptr_t place = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) - tmv::code_start;
+  if (place >> 22) place %= 4096;
+  uint8_t &runs = wire->coverage[(place * 0x9E3779B1U >> 12) % TM_COVERAGE_BYTES];
+  runs += runs < UINT8_MAX;
+  if (++wire->blocks <= wire->most_blocks) return;
+  tmv::end_with(TM_HUNG, "it ran for too long");
+  _exit(tmv::status_to_restart);
+}
+
+#ifndef TMV_LIBTORCH
+// Tells code that refuses a strided input from code that trips over a tensor of its own making.
+extern "C" bool tmr_is_contiguous(const TmrTensor *x, TmrFormat format) {
+  static auto real = reinterpret_cast<decltype(&tmr_is_contiguous)>(dlsym(RTLD_NEXT, __func__));
+  bool contiguous = real(x, format);
+  if (contiguous || !tmv::call) return contiguous;
+  tmv::wire->blames_temporary = true;
+  for (const auto &input : tmv::call->inputs)
+    if (input.second.c()->storage == x->storage) tmv::wire->blames_temporary = false;
+  return false;
+}
+#endif
+
+int main(int argc, char **argv) {
+  if (argc < 3) return 2;
+  return std::strcmp(argv[1], "serve") == 0 ? tmv::supervise(argv + 2) : tmv::run_main(argv + 1);
+}

@@ -1,0 +1,170 @@
+// Compiles a unit from a copy of its files, into a library that is cached by their contents.
+#include "base/files.h"
+#include "verifier/program/program.h"
+
+#include <unistd.h>
+
+static void append_text(char **buffer, const TmFile *file) {
+  tm_appendf(buffer, "#line 1 \"");
+  for (const char *c = file->source->path; *c; c++)
+    tm_appendf(buffer, *c == '"' || *c == '\\' || (unsigned char)*c < ' ' ? "\\%03o" : "%c", *c);
+  tm_appendf(buffer, "\"\n");
+  tm_append(buffer, file->probed ? tm_buffer_str(file->probed)
+                                 : tm_source_text(file->source, tm_source_body(file->source)));
+}
+
+static void add_nvcc_command(const char ***command, TmArena *arena, const TmToolchain *tools,
+                             bool traced) {
+  TM_ADD_FLAGS(command, tm_join(arena, tools->cuda, "bin/nvcc"), "-std=c++17", "-w", "-Xcompiler",
+               traced ? "-fPIC,-fsanitize-coverage=trace-pc" : "-fPIC", "--expt-relaxed-constexpr",
+               "--extended-lambda", "--fmad=false", "-Xlinker", "-Bsymbolic-functions");
+  TM_EACH(flag, tools->header_flags) arrput(*command, *flag);
+  TM_EACH(flag, tools->user_flags) arrput(*command, *flag);
+  TM_ADD_FLAGS(command, "-include", tm_join(arena, tools->harness, "harness.h"), "-x", "cu");
+}
+
+static bool is_c(const TmBuildUnit *unit) {
+  return tm_str_ends(tm_str(unit->files[0]->real_path), ".c");
+}
+
+static bool mentions_cuda(const TmBuildUnit *unit) {
+  TM_EACH(file, unit->files)
+    TM_EACH(span, (*file)->tokens.includes)
+      if (tm_str_hints(tm_source_text((*file)->source, *span), "cuda thc _gpu")) return true;
+  return false;
+}
+
+// Everything but the paths of the copy.
+static const char **compile_command(const TmToolchain *tools, TmBuildUnit *unit, bool traced) {
+  TmArena *arena = &unit->arena;
+  const char **command = NULL;
+  if (unit->cuda) {
+    add_nvcc_command(&command, arena, tools, traced);
+  } else if (is_c(unit)) {
+    TM_ADD_FLAGS(&command, tools->compiler, "-fPIC", "-xc");
+    TM_EACH(flag, tools->header_flags) arrput(command, *flag);
+  } else {
+    tm_add_compile_command(&command, arena, tools, unit->flavour);
+    if (traced) arrput(command, "-fsanitize-coverage=trace-pc");
+    // The runner has the C++ library already, and searching it would double the link's time.
+    TM_ADD_FLAGS(&command, "-nodefaultlibs", "-Wl,-Bsymbolic-functions", "-xc++");
+  }
+  if (!unit->cuda && tools->cuda && mentions_cuda(unit))
+    TM_ADD_FLAGS(&command, tm_format(arena, "-idirafter%s/include", tools->cuda),
+                 tm_format(arena, "-L%s/lib64", tools->cuda),
+                 tm_format(arena, "-Wl,-rpath,%s/lib64,--no-as-needed", tools->cuda), "-lcudart");
+  TM_EACH(flag, unit->defines) arrput(command, *flag);
+  arrput(command, "-shared");
+  return command;
+}
+
+// The name between the quotes that end just before `at`, or that start at it.
+static TmStr quoted_before(TmStr line, const char *at) {
+  const char *open = memrchr(line.at, '\'', at - line.at);
+  return open ? (TmStr){open + 1, at - open - 1} : (TmStr){0};
+}
+static TmStr quoted_from(const char *at) { return (TmStr){at, strcspn(at, "'\n")}; }
+
+// GCC's and Clang's ways to say that a namespace or class has no such name.
+static const char *missing_name(TmArena *arena, TmStr line) {
+  const char *text = tm_copy(arena, line), *at;
+  TmStr scope = {0}, name = {0};
+  line = tm_str(text);
+  if ((at = strstr(text, "' is not a member of '")))
+    name = quoted_before(line, at), scope = quoted_from(at + strlen("' is not a member of '"));
+  else if ((at = strstr(text, "' has no member named '")))
+    scope = quoted_before(line, at), name = quoted_from(at + strlen("' has no member named '"));
+  else if ((at = strstr(text, "'} has no member named '")))
+    scope = quoted_before(line, at), name = quoted_from(at + strlen("'} has no member named '"));
+  else if ((at = strstr(text, "' in namespace '")))
+    name = quoted_before(line, at), scope = quoted_from(at + strlen("' in namespace '"));
+  else if ((at = strstr(text, "' in '")))
+    name = quoted_before(line, at), scope = quoted_from(at + strlen("' in '"));
+  else if ((at = strstr(text, "' has not been declared")))
+    name = quoted_before(line, at);
+  const char *whole = tm_format(arena, "%.*s%s%.*s", TM_FMT(tm_str_last_part(scope, " ")),
+                                scope.len ? "::" : "", TM_FMT(name));
+  TmStr rest = tm_str(whole), top;
+  return tm_str_split(&rest, ':', &top) && tm_str_in(top, "at torch c10 caffe2") ? whole : NULL;
+}
+
+const char *tm_explain_errors(TmArena *arena, const TmToolchain *tools, const char *said) {
+  TmStr line = {0};
+  for (TmStr rest = tm_str(said); tm_str_split(&rest, '\n', &line);)
+    if (tm_str_has(line, "error:")) break;
+  const char *name = tools->libtorch ? NULL : missing_name(arena, line);
+  const char *place_end = memmem(line.at ? line.at : "", line.len, ": ", 2);
+  if (name && place_end)
+    return tm_format(arena, "the reference runtime lacks `%s`, used at %.*s; try --libtorch PREFIX",
+                     name, (int)(place_end - line.at), line.at);
+  return tm_format(arena, "it does not compile %s: %.*s",
+                   tools->libtorch ? "with libtorch" : "on the reference runtime", TM_FMT(line));
+}
+
+static const char *compile_copy(TmBuildUnit *unit, const char **command, char **texts,
+                                const char *library) {
+  TmArena *arena = &unit->arena;
+  const char *root = tm_format(arena, "%s.copy%d", library, (int)gettid());
+  bool written = true;
+  for (ptrdiff_t i = 0; i < arrlen(texts); i++) {
+    const char *path = tm_format(arena, "%s%s", root, unit->files[i]->real_path);
+    written &=
+        tm_make_folders(tm_parent(arena, path)) && tm_write_file(path, tm_buffer_str(texts[i]));
+  }
+  TM_EACH(folder, unit->folders) {
+    const char *copy = tm_format(arena, "%s%s", root, *folder);
+    written &= tm_make_folders(copy);
+    arrput(command, tm_format(arena, "-I%s", copy));
+  }
+  arrput(command, tm_format(arena, "%s%s", root, unit->files[0]->real_path));
+  if (!unit->cuda) arrput(command, "-lgcc");
+  const char *said = tm_compile_to(arena, command, library);
+  tm_remove_tree(root);
+  return written ? said : "error: the cache folder cannot be written";
+}
+
+void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced) {
+  const TmToolchain *tools = program->tools;
+  TmArena *arena = &unit->arena;
+  if (unit->cuda && !tools->cuda)
+    unit->problem = "nvcc was not found: install the CUDA Toolkit or set CUDA_HOME";
+  if (unit->problem) return;
+  const char **command = compile_command(tools, unit, traced);
+  char **texts = NULL, *key = NULL;
+  TM_EACH(word, command) tm_appendf(&key, "%s\n", *word);
+  TM_EACH(folder, unit->folders) tm_appendf(&key, "%s\n", *folder);
+  TM_EACH(file, unit->files) {
+    char *text = NULL;
+    append_text(&text, *file);
+    if (traced && !texts && !is_c(unit)) tm_append_glue(&text, unit->entries);
+    tm_append(&key, tm_buffer_str(text));
+    arrput(texts, text);
+  }
+  const char *library =
+      tm_format(arena, "%s/%s.so", tools->cache, tm_cache_name(arena, tm_buffer_str(key)));
+  const char *said = NULL;
+  if (tm_exists(library))
+    arrfree(command);
+  else
+    said = compile_copy(unit, command, texts, library);
+  unit->library = said ? NULL : library;
+  if (said)
+    unit->problem = unit->absent ? tm_format(arena,
+                                             "the reference runtime lacks the header <%s>; try "
+                                             "--libtorch PREFIX",
+                                             unit->absent)
+                                 : tm_explain_errors(arena, tools, said);
+  TM_EACH(text, texts) arrfree(*text);
+  arrfree(texts);
+  arrfree(key);
+}
+
+const char **tm_runner_command(TmArena *arena, const TmProgram *program, const TmBuildUnit *unit,
+                               const char *mode) {
+  const char **command = NULL;
+  TM_ADD_FLAGS(&command, tm_runner_path(arena, program->tools, unit->flavour), mode, unit->library);
+  TM_EACH(other, program->units)
+    if (other != unit && other->library) arrput(command, other->library);
+  arrput(command, NULL);
+  return command;
+}

@@ -1,0 +1,179 @@
+// Follows includes, so that a version's headers are compared, copied and cached with it.
+#include "verifier/program/program.h"
+
+#include "analyzer/clang/flags.h"
+#include "base/files.h"
+
+enum { FOLDERS_ABOVE = 4 };
+
+static TmFile *add_file(TmProgram *program, TmSource *source, const char *real_path) {
+  TmFile *file = tm_alloc(sizeof *file);
+  *file = (TmFile){source, strdup(real_path), tm_lex_cpp(source, tm_source_body(source), NULL),
+                   NULL, NULL};
+  arrput(program->files, file);
+  return file;
+}
+
+TmFile *tm_program_file(const TmProgram *program, const char *path) {
+  char *real = realpath(path, NULL);
+  TmFile *found = NULL;
+  TM_EACH(file, program->files)
+    if (real && strcmp((*file)->real_path, real) == 0) found = *file;
+  free(real);
+  return found;
+}
+
+static bool is_file(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static void add_folder(TmBuildUnit *unit, const char *folder) {
+  const char *real = tm_real_path(&unit->arena, folder);
+  TM_EACH(known, unit->folders)
+    if (real && strcmp(*known, real) == 0) return;
+  // A build's own PyTorch must not stand in for the library that was chosen.
+  if (real && !tm_exists(tm_join(&unit->arena, real, "ATen/ATen.h")) &&
+      !tm_exists(tm_join(&unit->arena, real, "torch/all.h")) &&
+      !tm_exists(tm_join(&unit->arena, real, "Python.h")))
+    arrput(unit->folders, real);
+}
+
+// Extensions name their headers from a folder above, which only their setup.py knows.
+static const char *guess_header(TmBuildUnit *unit, const char *name) {
+  TmArena *arena = &unit->arena;
+  const char *above = unit->files[0]->real_path;
+  for (int level = 0; level <= FOLDERS_ABOVE; level++) {
+    above = tm_parent(arena, above);
+    const char *folders[] = {above, tm_join(arena, above, "include")};
+    for (size_t i = 0; strlen(above) > strlen("/usr") && i < TM_COUNT(folders); i++) {
+      if (!is_file(tm_join(arena, folders[i], name))) continue;
+      add_folder(unit, folders[i]);
+      return tm_join(arena, folders[i], name);
+    }
+  }
+  return NULL;
+}
+
+// NULL for a header that is not the project's.
+static const char *find_header(const TmProgram *program, TmBuildUnit *unit, const TmFile *includer,
+                               TmStr spelled) {
+  TmArena *arena = &unit->arena;
+  const char *name = tm_copy(arena, (TmStr){spelled.at + 1, spelled.len - 2});
+  const char *path = tm_join(arena, tm_parent(arena, includer->real_path), name);
+  if (*spelled.at == '"' && is_file(path)) return path;
+  const char *headers = program->tools->headers;
+  if (is_file(tm_join(arena, headers, name))) return NULL;
+  TM_EACH(folder, unit->folders)
+    if (is_file(path = tm_join(arena, *folder, name))) return path;
+  if (strchr(name, '.') && (path = guess_header(unit, name))) return path;
+  TmStr rest = tm_str(name), top;
+  tm_str_split(&rest, '/', &top);
+  if (!unit->absent && !program->tools->libtorch && tm_str_in(top, "ATen c10 caffe2 torch TH THC"))
+    unit->absent = name;
+  return NULL;
+}
+
+static bool includes(const TmBuildUnit *unit, const TmFile *file) {
+  TM_EACH(known, unit->files)
+    if (*known == file) return true;
+  return false;
+}
+
+static void follow_includes(TmProgram *program, TmBuildUnit *unit) {
+  for (ptrdiff_t i = 0; i < arrlen(unit->files); i++) {
+    const TmFile *file = unit->files[i];
+    TM_EACH(span, file->tokens.includes) {
+      TmStr spelled = tm_source_text(file->source, *span);
+      if (tm_str_starts(tm_str_from(spelled, 1), "caffe2/")) unit->flavour = TM_CAFFE2;
+      const char *path = find_header(program, unit, file, spelled);
+      if (!path) continue;
+      TmError unread; // the compiler will say so
+      TmFile *header = tm_program_file(program, path);
+      path = tm_real_path(&unit->arena, path);
+      TmSource *source = header || !path ? NULL : tm_source_read(path, &unread);
+      if (source) header = add_file(program, source, path);
+      if (header && !includes(unit, header)) arrput(unit->files, header);
+    }
+  }
+}
+
+static void take_flags(TmBuildUnit *unit, const char **flags, bool defines) {
+  TM_EACH(flag, flags) {
+    if (tm_str_starts(tm_str(*flag), "-I")) add_folder(unit, *flag + 2);
+    if (defines && tm_str_starts(tm_str(*flag), "-D") && !strstr(*flag, "_GLIBCXX") &&
+        !strstr(*flag, "TORCH_EXTENSION_NAME"))
+      arrput(unit->defines, *flag);
+  }
+}
+
+static void add_unit(TmProgram *program, const TmVerifyJob *job, const json_t *commands,
+                     TmFile *file) {
+  TmBuildUnit unit = {.cuda = tm_str_in(tm_str_last_part(tm_str(file->real_path), "."), "cu cuh")};
+  arrput(unit.files, file);
+  take_flags(&unit, job->flags, false);
+  const json_t *command = commands ? tm_find_compile_command(commands, file->real_path) : NULL;
+  const char **flags = NULL;
+  if (command) tm_add_command_flags(&flags, &unit.arena, command);
+  take_flags(&unit, flags, true);
+  arrfree(flags);
+  follow_includes(program, &unit);
+  arrput(program->units, unit);
+}
+
+static bool is_header(const TmFile *file) {
+  return !tm_str_in(tm_str_last_part(tm_str(file->real_path), "."), "c cc cpp cxx c++ C cu");
+}
+
+static bool is_included(const TmProgram *program, const TmFile *file) {
+  TM_EACH(unit, program->units)
+    if (includes(unit, file)) return true;
+  return false;
+}
+
+bool tm_program_read(TmProgram *program, const TmVerifyJob *job, bool after, TmError *err) {
+  TmArena arena = {0};
+  const char *database = job->settings->compile_commands;
+  if (database && !is_file(database)) database = tm_join(&arena, database, "compile_commands.json");
+  json_t *commands = database ? tm_read_compile_commands(database, err) : NULL;
+  bool ok = commands || !database;
+  TM_EACH(pair, job->files) {
+    const TmText *text = after ? &pair->after : &pair->before;
+    const char *real = tm_real_path(&arena, text->path);
+    if (!real)
+      ok = tm_fail(err, "cannot find %s", text->path);
+    else if (!tm_program_file(program, real))
+      add_file(program, tm_source_new(text->path, text->text), real)->settings = pair->settings;
+  }
+  ptrdiff_t given = ok ? arrlen(program->files) : 0;
+  for (ptrdiff_t i = 0; i < given; i++)
+    if (!is_header(program->files[i])) add_unit(program, job, commands, program->files[i]);
+  for (ptrdiff_t i = 0; i < given; i++)
+    if (!is_included(program, program->files[i]))
+      add_unit(program, job, commands, program->files[i]);
+  json_decref(commands);
+  tm_arena_free(&arena);
+  return ok;
+}
+
+void tm_program_free(TmProgram *program) {
+  TM_EACH(unit, program->units) {
+    TM_EACH(entry, unit->entries) tm_entry_free(entry);
+    arrfree(unit->entries);
+    arrfree(unit->files);
+    arrfree(unit->folders);
+    arrfree(unit->defines);
+    arrfree(unit->callees);
+    arrfree(unit->exports);
+    tm_arena_free(&unit->arena);
+  }
+  TM_EACH(file, program->files) {
+    tm_tokens_free(&(*file)->tokens);
+    tm_source_free((*file)->source);
+    arrfree((*file)->probed);
+    free((char *)(*file)->real_path);
+    free(*file);
+  }
+  arrfree(program->units);
+  arrfree(program->files);
+}

@@ -1,0 +1,53 @@
+// One version of the code: its files, and the library that each translation unit becomes.
+#pragma once
+
+#include "analyzer/syntax/tokens.h"
+#include "verifier/entry.h"
+#include "verifier/program/toolchain.h"
+
+typedef struct {
+  TmSource *source; // its path is the user's spelling
+  const char *real_path;
+  TmTokens tokens;
+  const TmSettings *settings; // NULL for a header that was not named
+  char *probed; // a buffer: the text with probes at its changed sites, or NULL if it has none
+} TmFile;
+
+// Lists are stb_ds arrays.
+typedef struct {
+  TmFile **files;       // the source, then the project's headers that it includes
+  const char **folders; // where those were found
+  const char **defines; // from the compilation database
+  const char *absent;   // a PyTorch header that it includes and the library lacks, or NULL
+  TmFlavour flavour;
+  bool cuda;
+  TmEntry *entries;
+  const char **callees, **exports; // the names of functions
+  const char *library;             // once built
+  const char *problem;             // why it was not
+  TmArena arena;
+} TmBuildUnit;
+
+typedef struct {
+  const TmToolchain *tools;
+  TmFile **files;
+  TmBuildUnit *units;
+} TmProgram;
+
+// Reads one side of the job's files and what they include. Sources become units, and so do
+// headers that none of them includes.
+bool tm_program_read(TmProgram *program, const TmVerifyJob *job, bool after, TmError *err);
+void tm_program_free(TmProgram *program);
+// The file that stands for one of the job's, or NULL.
+TmFile *tm_program_file(const TmProgram *program, const char *path);
+
+// Each of these sets the unit's problem if it fails, and may run beside work on other units.
+void tm_find_functions(const TmProgram *program, TmBuildUnit *unit);
+// With `traced`, the library reports its coverage and can be called by a runner.
+void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced);
+
+// The command that starts a runner on a unit, as an stb_ds array that ends with NULL.
+const char **tm_runner_command(TmArena *arena, const TmProgram *program, const TmBuildUnit *unit,
+                               const char *mode);
+// The first error in what a compiler said, in plain words if it is about something missing.
+const char *tm_explain_errors(TmArena *arena, const TmToolchain *tools, const char *said);

@@ -1,0 +1,228 @@
+#include "verifier/program/toolchain.h"
+
+#include "base/files.h"
+#include "base/process.h"
+
+#include <fts.h>
+#include <ftw.h>
+#include <glob.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+#include <utime.h>
+
+enum { DAYS_KEPT = 7, OPEN_FOLDERS = 16 };
+
+// Where things are, from the program's folder.
+typedef struct {
+  const char *harness, *fixture, *include, *library;
+} Places;
+
+static const Places known_places[] = {
+    {"verifier/harness", "verifier/fixture", "verifier/include", "runtime"},
+    {TM_DATADIR "/tensormod/harness", TM_INCLUDEDIR "/tmr/fixture", TM_INCLUDEDIR, TM_LIBDIR},
+};
+
+static const char *const flavour_names[] = {"aten", "caffe2"};
+
+void tm_add_flags(const char ***flags, const char *const *more) {
+  for (; *more; more++) arrput(*flags, *more);
+}
+
+static bool find_places(TmArena *arena, Places *found, TmError *err) {
+  const char *program = tm_real_path(arena, "/proc/self/exe"),
+             *folder = program ? tm_parent(arena, program) : ".";
+  for (const Places *at = known_places; at < known_places + TM_COUNT(known_places); at++) {
+    *found = (Places){tm_real_path(arena, tm_join(arena, folder, at->harness)),
+                      tm_real_path(arena, tm_join(arena, folder, at->fixture)),
+                      tm_real_path(arena, tm_join(arena, folder, at->include)),
+                      tm_real_path(arena, tm_join(arena, folder, at->library))};
+    if (found->harness && found->fixture && found->include && found->library) return true;
+  }
+  return tm_fail(err, "the reference runtime is not installed beside %s: install tensormod again",
+                 folder);
+}
+
+// Appends lines that change when a file under `path` does.
+static void stamp_tree(char **key, const char *path) {
+  FTS *walk = fts_open((char *const[]){(char *)path, NULL}, FTS_LOGICAL, NULL);
+  for (FTSENT *file; walk && (file = fts_read(walk));)
+    if (file->fts_info == FTS_F)
+      tm_appendf(key, "%s %lld.%ld %lld\n", file->fts_path,
+                 (long long)file->fts_statp->st_mtim.tv_sec, file->fts_statp->st_mtim.tv_nsec,
+                 (long long)file->fts_statp->st_size);
+  if (walk) fts_close(walk);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+  (void)status, (void)kind, (void)walk;
+  remove(path);
+  return 0;
+}
+
+void tm_remove_tree(const char *path) {
+  nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+static void remove_unused(TmArena *arena, const char *root) {
+  glob_t found;
+  if (glob(tm_join(arena, root, "tools-*"), 0, NULL, &found) != 0) return;
+  for (char **path = found.gl_pathv; *path; path++) {
+    struct stat status;
+    if (stat(*path, &status) == 0 && status.st_mtime < time(NULL) - DAYS_KEPT * 24 * 60 * 60)
+      tm_remove_tree(*path);
+  }
+  globfree(&found);
+}
+
+static void use_runtime(TmToolchain *tools, TmArena *arena, const Places *places) {
+  tools->headers = places->fixture;
+  arrput(tools->header_flags, tm_format(arena, "-I%s", places->fixture));
+  TM_ADD_FLAGS(&tools->link_flags, tm_format(arena, "-L%s", places->library), "-Xlinker", "-rpath",
+               "-Xlinker", places->library, "-ltmr");
+  if (*TM_SANITIZE) arrput(tools->link_flags, "-fsanitize=" TM_SANITIZE);
+}
+
+static void use_libtorch(TmToolchain *tools, TmArena *arena, const Places *places) {
+  const char *lib = tm_join(arena, tools->libtorch, "lib");
+  tools->headers = tm_join(arena, tools->libtorch, "include");
+  TM_ADD_FLAGS(&tools->header_flags, "-DTMV_LIBTORCH",
+               tm_format(arena, "-DTMV_PYBIND11=\"%s/pybind11/pybind11.h\"", places->fixture),
+               tm_format(arena, "-I%s/libtorch", places->harness),
+               tm_format(arena, "-I%s", tools->headers),
+               tm_format(arena, "-I%s/torch/csrc/api/include", tools->headers));
+  TM_ADD_FLAGS(&tools->link_flags, tm_format(arena, "-L%s", lib), "-Xlinker", "-rpath", "-Xlinker",
+               lib, "-Wl,--allow-shlib-undefined", "-lc10");
+  if (tm_exists(tm_join(arena, lib, "libcaffe2.so")))
+    arrput(tools->link_flags, "-lcaffe2");
+  else
+    TM_ADD_FLAGS(&tools->link_flags, "-ltorch", "-ltorch_cpu");
+  if (tm_exists(tm_join(arena, lib, "libtorch_cuda.so")))
+    TM_ADD_FLAGS(&tools->link_flags, "-ltorch_cuda", "-lc10_cuda");
+}
+
+static const char *find_cuda(TmArena *arena) {
+  const char *chosen = getenv("CUDA_HOME"), *home = chosen && *chosen ? chosen : "/usr/local/cuda";
+  return tm_exists(tm_join(arena, home, "bin/nvcc")) ? home : NULL;
+}
+
+static bool open_cache(TmToolchain *tools, TmArena *arena, const Places *places, TmError *err) {
+  char *key = NULL;
+  bool compiles = tm_run((TmCommand){.argv = TM_ARGV(tools->compiler, "--version")}, &key) == 0;
+  TM_EACH(flag, tools->header_flags) tm_appendf(&key, "%s\n", *flag);
+  TM_EACH(flag, tools->user_flags) tm_appendf(&key, "%s\n", *flag);
+  TM_EACH(flag, tools->link_flags) tm_appendf(&key, "%s\n", *flag);
+  stamp_tree(&key, places->harness);
+  stamp_tree(&key, tm_join(arena, places->include, "tmr"));
+  stamp_tree(&key, tools->libtorch ? tm_join(arena, tools->headers, "c10") : places->fixture);
+  const char *root = tm_cache_folder(arena, "verify"),
+             *name = tm_cache_name(arena, tm_buffer_str(key));
+  arrfree(key);
+  if (!compiles)
+    return tm_fail(err,
+                   "the C++ compiler `%s` cannot be run: install it (g++ on Debian) or set CXX",
+                   tools->compiler);
+  tools->cache = root ? tm_format(arena, "%s/tools-%s", root, name) : NULL;
+  if (root && !tm_exists(tools->cache)) remove_unused(arena, root);
+  if (!root || !tm_make_folders(tools->cache))
+    return tm_fail(err, "cannot make the cache folder: set TENSORMOD_CACHE_DIR to a writable one");
+  utime(tools->cache, NULL);
+  return true;
+}
+
+bool tm_toolchain_open(TmToolchain *tools, TmArena *arena, const char *libtorch,
+                       const char **user_flags, TmError *err) {
+  const char *chosen = getenv("CXX");
+  *tools = (TmToolchain){.compiler = chosen && *chosen ? chosen : "c++", .cuda = find_cuda(arena)};
+  Places places;
+  if (!find_places(arena, &places, err)) return false;
+  if (libtorch && !tm_exists(tm_join(arena, libtorch, "include/ATen/ATen.h")))
+    return tm_fail(err, "--libtorch: %s has no include/ATen/ATen.h", libtorch);
+  tools->libtorch = libtorch ? tm_real_path(arena, libtorch) : NULL;
+  tools->harness = places.harness;
+  arrput(tools->link_flags, "-Wl,--no-as-needed");
+  (libtorch ? use_libtorch : use_runtime)(tools, arena, &places);
+  TM_ADD_FLAGS(&tools->header_flags, "-DTORCH_EXTENSION_NAME=extension",
+               tm_format(arena, "-I%s", places.include));
+  TM_EACH(flag, user_flags)
+    if (!tm_str_starts(tm_str(*flag), "-I")) arrput(tools->user_flags, *flag);
+  return open_cache(tools, arena, &places, err);
+}
+
+void tm_toolchain_free(TmToolchain *tools) {
+  arrfree(tools->header_flags);
+  arrfree(tools->user_flags);
+  arrfree(tools->link_flags);
+}
+
+const char *tm_compile_to(TmArena *arena, const char **command, const char *output) {
+  const char *partial = tm_format(arena, "%s.%d", output, (int)gettid()), *complaint = NULL;
+  TM_ADD_FLAGS(&command, "-o", partial);
+  arrput(command, NULL);
+  arrins(command, 0, "LC_ALL=C"); // so that its errors can be read
+  arrins(command, 0, "env");
+  char *said = NULL;
+  if (tm_run((TmCommand){.argv = command, .keep_errors = true}, &said) != 0 ||
+      rename(partial, output) != 0) {
+    complaint = tm_copy(arena, tm_buffer_str(said));
+    unlink(partial);
+  }
+  arrfree(said);
+  arrfree(command);
+  return complaint;
+}
+
+static void add_base_command(const char ***command, const TmToolchain *tools) {
+  TM_ADD_FLAGS(command, tools->compiler, "-std=c++17", "-w", "-fPIC", "-pipe", "-ffp-contract=off");
+  TM_EACH(flag, tools->header_flags) arrput(*command, *flag);
+  TM_EACH(flag, tools->user_flags) arrput(*command, *flag);
+}
+
+static const char *header_path(TmArena *arena, const TmToolchain *tools, TmFlavour flavour) {
+  return tm_format(arena, "%s/%s.h", tools->cache, flavour_names[flavour]);
+}
+
+void tm_add_compile_command(const char ***command, TmArena *arena, const TmToolchain *tools,
+                            TmFlavour flavour) {
+  add_base_command(command, tools);
+  TM_ADD_FLAGS(command, "-include", header_path(arena, tools, flavour));
+}
+
+// Only the runtime's headers are precompiled: libtorch's would take a gigabyte.
+const char *tm_build_header(TmArena *arena, const TmToolchain *tools, TmFlavour flavour) {
+  const char *header = header_path(arena, tools, flavour),
+             *compiled = tm_format(arena, "%s.gch", header), **command = NULL;
+  const char *text = tm_format(arena, "%s#include \"%s/harness.h\"\n",
+                               flavour == TM_CAFFE2 ? "#include <caffe2/core/operator.h>\n"
+                               : tools->libtorch    ? ""
+                                                    : "#include <torch/extension.h>\n",
+                               tools->harness);
+  if (!tm_exists(header) && !tm_write_file(header, tm_str(text)))
+    return "the cache folder cannot be written";
+  if (tools->libtorch || tm_exists(compiled)) return NULL;
+  add_base_command(&command, tools);
+  TM_ADD_FLAGS(&command, "-c", "-xc++-header", header);
+  return tm_compile_to(arena, command, compiled);
+}
+
+const char *tm_runner_path(TmArena *arena, const TmToolchain *tools, TmFlavour flavour) {
+  return tm_format(arena, "%s/%s-runner", tools->cache, flavour_names[flavour]);
+}
+
+const char *tm_build_runner(TmArena *arena, const TmToolchain *tools, TmFlavour flavour) {
+  const char *runner = tm_runner_path(arena, tools, flavour), **command = NULL;
+  if (tm_exists(runner)) return NULL;
+  const char *object = tm_format(arena, "%s-%d.o", runner, (int)gettid());
+  tm_add_compile_command(&command, arena, tools, flavour);
+  if (flavour == TM_CAFFE2) arrput(command, "-DTMV_CAFFE2");
+  TM_ADD_FLAGS(&command, "-c", tm_join(arena, tools->harness, "runner.cpp"));
+  const char *complaint = tm_compile_to(arena, command, object);
+  if (complaint) return complaint;
+  command = NULL;
+  TM_ADD_FLAGS(&command, tools->compiler, "-rdynamic", object, "-ldl");
+  TM_EACH(flag, tools->link_flags) arrput(command, *flag);
+  TM_EACH(flag, tools->user_flags) arrput(command, *flag);
+  complaint = tm_compile_to(arena, command, runner);
+  unlink(object);
+  return complaint;
+}

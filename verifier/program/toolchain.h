@@ -1,0 +1,36 @@
+// The compiler, with the flags for one tensor library, and the cache of what it has built.
+#pragma once
+
+#include "verifier/verify.h"
+
+typedef enum { TM_ATEN, TM_CAFFE2, TM_FLAVOURS } TmFlavour;
+
+// Lists of flags are stb_ds arrays.
+typedef struct {
+  const char *compiler;
+  const char *libtorch; // NULL for the reference runtime
+  const char *harness;  // its folder
+  const char *headers;  // the folder of the library's ATen/
+  const char *cuda;     // the toolkit's folder, or NULL
+  const char *cache;    // a folder that changes with all of these
+  const char **header_flags, **user_flags, **link_flags;
+} TmToolchain;
+
+bool tm_toolchain_open(TmToolchain *tools, TmArena *arena, const char *libtorch,
+                       const char **user_flags, TmError *err);
+void tm_toolchain_free(TmToolchain *tools);
+
+// Appends the start of a command that compiles C++ for a flavour.
+void tm_add_compile_command(const char ***command, TmArena *arena, const TmToolchain *tools,
+                            TmFlavour flavour);
+// These return NULL, or what the compiler said. The runner needs the header.
+const char *tm_build_header(TmArena *arena, const TmToolchain *tools, TmFlavour flavour);
+const char *tm_build_runner(TmArena *arena, const TmToolchain *tools, TmFlavour flavour);
+// Runs and frees `command`, so that `output` appears whole or not at all.
+const char *tm_compile_to(TmArena *arena, const char **command, const char *output);
+
+const char *tm_runner_path(TmArena *arena, const TmToolchain *tools, TmFlavour flavour);
+void tm_remove_tree(const char *path);
+
+void tm_add_flags(const char ***flags, const char *const *more); // which ends with NULL
+#define TM_ADD_FLAGS(flags, ...) tm_add_flags(flags, (const char *const[]){__VA_ARGS__, NULL})

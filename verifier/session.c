@@ -1,0 +1,171 @@
+#include "verifier/session.h"
+
+#include "base/files.h"
+#include "base/parallel.h"
+
+static bool has_two_programs(const TmVerifyJob *job) {
+  return job->mode == TM_COMPARE_VERSIONS || job->mode == TM_COMPARE_LIBRARIES;
+}
+
+static bool is_changed(const TmSession *session, const TmFile *file) {
+  TM_EACH(changed, session->changed)
+    if (*changed == file) return true;
+  return false;
+}
+
+bool tm_unit_is_changed(const TmSession *session, const TmBuildUnit *unit) {
+  TM_EACH(file, unit->files)
+    if (is_changed(session, *file)) return true;
+  return false;
+}
+
+static void probe(TmSession *session, TmFile *before, TmFile *after) {
+  if (before && after && !before->probed && !is_changed(session, after) &&
+      tm_probe_changes(before, after, &session->sites))
+    arrput(session->changed, after);
+}
+
+static TmStr file_name(const TmFile *file) {
+  return tm_str_last_part(tm_str(file->real_path), "/");
+}
+
+// Headers that were not named are paired by their names.
+static void find_changes(TmSession *session) {
+  const TmProgram *before = &session->programs[TM_BEFORE], *after = &session->programs[TM_AFTER];
+  TM_EACH(pair, session->job->files)
+    probe(session, tm_program_file(before, pair->before.path),
+          tm_program_file(after, pair->after.path));
+  TM_EACH(new_file, after->files) {
+    if (tm_program_file(before, (*new_file)->real_path)) continue;
+    TM_EACH(old_file, before->files)
+      if (tm_str_equal(file_name(*old_file), file_name(*new_file)) &&
+          !tm_program_file(after, (*old_file)->real_path))
+        probe(session, *old_file, *new_file);
+  }
+  // Two sources with the same text may still include different headers.
+  for (ptrdiff_t i = 0; i < arrlen(after->units); i++) {
+    TmFile **old_files = before->units[i].files, **new_files = after->units[i].files;
+    bool same = arrlen(old_files) == arrlen(new_files) &&
+                arrlen(old_files[0]->tokens.includes) == arrlen(new_files[0]->tokens.includes);
+    for (ptrdiff_t f = 1; same && f < arrlen(new_files); f++)
+      same = tm_str_equal(file_name(old_files[f]), file_name(new_files[f]));
+    if (!same && !is_changed(session, new_files[0])) arrput(session->changed, new_files[0]);
+  }
+}
+
+bool tm_session_open(TmSession *session, const TmVerifyJob *job, TmError *err) {
+  *session = (TmSession){.job = job, .device = TMR_CPU};
+  for (int side = has_two_programs(job) ? TM_BEFORE : TM_AFTER; side <= TM_AFTER; side++) {
+    const char *libtorch =
+        job->mode == TM_COMPARE_LIBRARIES && side == TM_BEFORE ? NULL : job->libtorch;
+    TmToolchain *tools = &session->tools[side];
+    bool shares = side == TM_AFTER && job->mode == TM_COMPARE_VERSIONS;
+    session->programs[side].tools = shares ? &session->tools[TM_BEFORE] : tools;
+    const char **flags = libtorch || !job->libtorch ? job->flags : NULL;
+    if ((!shares && !tm_toolchain_open(tools, &session->arena, libtorch, flags, err)) ||
+        !tm_program_read(&session->programs[side], job,
+                         side == TM_AFTER || job->mode != TM_COMPARE_VERSIONS, err))
+      return false;
+  }
+  TM_EACH(unit, session->programs[TM_AFTER].units)
+    if (unit->cuda) session->device = TMR_CUDA;
+  if (job->device) session->device = strcmp(job->device, "cuda") == 0 ? TMR_CUDA : TMR_CPU;
+  if (job->mode != TM_COMPARE_VERSIONS) return true;
+  if (arrlen(session->programs[TM_BEFORE].units) != arrlen(session->programs[TM_AFTER].units))
+    return tm_fail(err, "the two versions must have the same number of source files");
+  find_changes(session);
+  return arrlen(session->sites) <= TM_MOST_SITES ||
+         tm_fail(err, "there are more than %d changes: verify fewer files at once", TM_MOST_SITES);
+}
+
+// Work on a unit, or else on what all units of a flavour share.
+typedef struct {
+  const TmProgram *program;
+  TmBuildUnit *unit;
+  TmFlavour flavour;
+  const char *complaint;
+  TmArena arena;
+} Step;
+
+typedef struct {
+  Step *steps;
+  bool traced;
+  TmrDeviceType device;
+} Build;
+
+static void prepare(void *context, size_t index, int worker) {
+  (void)worker;
+  const Build *build = context;
+  Step *step = &build->steps[index];
+  if (!step->unit)
+    step->complaint = tm_build_header(&step->arena, step->program->tools, step->flavour);
+  else if (build->traced)
+    tm_find_functions(step->program, step->unit);
+}
+
+static void compile(void *context, size_t index, int worker) {
+  (void)worker;
+  const Build *build = context;
+  Step *step = &build->steps[index];
+  if (step->unit)
+    tm_build_unit(step->program, step->unit, build->traced);
+  else if (!step->complaint)
+    step->complaint = tm_build_runner(&step->arena, step->program->tools, step->flavour);
+}
+
+static void list_operators(void *context, size_t index, int worker) {
+  (void)worker;
+  const Build *build = context;
+  TmBuildUnit *unit = build->steps[index].unit;
+  if (unit && unit->library && unit->flavour == TM_CAFFE2)
+    tm_find_operators(build->steps[index].program, unit, build->device);
+}
+
+static Step *list_steps(TmSession *session) {
+  Step *steps = NULL;
+  for (TmProgram *program = session->programs; program <= &session->programs[TM_AFTER]; program++)
+    TM_EACH(unit, program->units) {
+      bool shared = false;
+      TM_EACH(step, steps)
+        shared |= step->program->tools == program->tools && step->flavour == unit->flavour;
+      arrput(steps, ((Step){.program = program, .unit = unit, .flavour = unit->flavour}));
+      if (!shared) arrins(steps, 0, ((Step){.program = program, .flavour = unit->flavour}));
+    }
+  return steps;
+}
+
+bool tm_session_build(TmSession *session, bool traced, TmError *err) {
+  Build build = {list_steps(session), traced, session->device};
+  int jobs = session->job->settings->jobs;
+  tm_parallel_for(arrlenu(build.steps), jobs, prepare, &build);
+  tm_parallel_for(arrlenu(build.steps), jobs, compile, &build);
+  bool ok = true;
+  TM_EACH(step, build.steps) {
+    if (step->complaint)
+      ok = tm_fail(err, "cannot build the %s harness: %s",
+                   step->flavour == TM_CAFFE2 ? "Caffe2" : "test",
+                   tm_explain_errors(&step->arena, step->program->tools, step->complaint));
+    tm_arena_free(&step->arena);
+  }
+  if (ok && traced) tm_parallel_for(arrlenu(build.steps), jobs, list_operators, &build);
+  arrfree(build.steps);
+  return ok;
+}
+
+void tm_session_close(TmSession *session) {
+  TM_EACH(trial, session->trials) {
+    tm_input_space_free(&trial->space);
+    free(trial->reached);
+    arrfree(trial->verdict.notes);
+    arrfree(trial->verdict.example);
+    tm_arena_free(&trial->arena);
+  }
+  for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
+    tm_program_free(&session->programs[side]);
+    tm_toolchain_free(&session->tools[side]);
+  }
+  arrfree(session->trials);
+  arrfree(session->sites);
+  arrfree(session->changed);
+  tm_arena_free(&session->arena);
+}

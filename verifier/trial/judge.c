@@ -1,0 +1,175 @@
+// Runs one input on every side, and says what it shows.
+#include "verifier/trial/trial.h"
+
+// What a call and a dead process cost, in basic blocks.
+enum {
+  EFFORT_OF_CALL = 5000,
+  EFFORT_OF_DEATH = 100000,
+  EFFORT_OF_BYTE = 3,
+  EFFORT_OF_HANG = 150000000
+};
+
+void tm_bench_open(TmBench *bench, const TmTrial *trial) {
+  *bench = (TmBench){.trial = trial};
+  for (int i = 0; i < trial->side_count; i++)
+    bench->runners[i] =
+        tm_runner_start(trial->sides[i].program, trial->sides[i].unit, arrlenu(trial->sites));
+}
+
+void tm_bench_close(TmBench *bench) {
+  for (int i = 0; i < bench->trial->side_count; i++) {
+    tm_runner_stop(&bench->runners[i]);
+    for (int poison = 0; poison < TM_POISONS; poison++)
+      tm_call_result_free(&bench->seen[i].results[poison]);
+  }
+  arrfree(bench->requests[0]);
+  arrfree(bench->requests[1]);
+}
+
+static bool compares_layouts(const TmBench *bench) {
+  return bench->trial->job->mode == TM_COMPARE_LAYOUTS;
+}
+
+static TmCallRequest request_for(const TmBench *bench, const TmInput *input, int side, int poison) {
+  const TmTrial *trial = bench->trial;
+  return (TmCallRequest){trial->sides[side].entry,
+                         tm_buffer_str(bench->requests[compares_layouts(bench) && side == 0]),
+                         tm_poisons[poison],
+                         input->twice,
+                         trial->sides[side].release,
+                         trial->space.device};
+}
+
+static void make_requests(TmBench *bench, const TmInput *input) {
+  const TmInputSpace *space = &bench->trial->space;
+  TM_CLEAR(bench->requests[0]);
+  tm_append_request(&bench->requests[0], space, input);
+  if (!compares_layouts(bench)) return;
+  TmInput packed = *input;
+  TmTensorRecipe *tensors[TM_MOST_ARGUMENTS * TM_MOST_TENSORS];
+  for (int i = tm_list_tensors(space, &packed, tensors); i--;) tensors[i]->arrangement = TM_PACKED;
+  TM_CLEAR(bench->requests[1]);
+  tm_append_request(&bench->requests[1], space, &packed);
+}
+
+static void observe(TmBench *bench, const TmInput *input, int first, int end) {
+  for (int poison = 0; poison < TM_POISONS; poison++) {
+    bool runs[TM_MOST_SIDES];
+    for (int i = first; i < end; i++) {
+      runs[i] = !bench->muted[i] && (!poison || bench->seen[i].results[0].ending == TM_RETURNED);
+      if (runs[i]) tm_runner_send(&bench->runners[i], request_for(bench, input, i, poison));
+    }
+    for (int i = first; i < end; i++) {
+      if (!runs[i]) continue;
+      TmCallResult *result = &bench->seen[i].results[poison];
+      tm_runner_receive(&bench->runners[i], result);
+      bench->effort += EFFORT_OF_CALL +
+                       EFFORT_OF_BYTE * (arrlen(result->reply) + arrlen(bench->requests[0])) +
+                       (result->ending == TM_HUNG   ? EFFORT_OF_HANG
+                        : result->ending > TM_THREW ? EFFORT_OF_DEATH
+                                                    : (uint32_t)bench->runners[i].wire->blocks);
+    }
+  }
+}
+
+// Old Caffe2 code that reads `X.data<T>()` has said what X holds, even though with another dtype
+// in place the newer spelling would retype X rather than throw.
+static bool has_foreign_dtype_in_place(const TmBench *bench, const TmInput *input) {
+  const TmInputSpace *space = &bench->trial->space;
+  for (int i = 0; i < arrlen(space->entry->parameters); i++) {
+    int source = (int)input->arguments[i].numbers[0];
+    if (space->entry->parameters[i].kind == TM_TAKES_BLOB && source >= 0 &&
+        tm_is_passed(space, input, i) &&
+        !(bench->accepted_dtypes[source] >> input->arguments[source].tensors[0].dtype & 1))
+      return true;
+  }
+  return false;
+}
+
+// Whether the code threw because of a check on its input, rather than by tripping over a layout.
+static bool refuses_layout(TmBench *bench, const TmInput *input) {
+  const TmCallResult *thrown = tm_outcome(&bench->seen[1]);
+  if (thrown->blames_temporary || tm_str_starts(tm_str(thrown->message), "view size")) return false;
+  // If it passes where every new tensor is contiguous, the fault lies with one of those.
+  TmCallRequest request = request_for(bench, input, 1, 0);
+  TmCallResult result = {0};
+  request.release = TMR_TORCH_BEFORE_1_5;
+  tm_runner_send(&bench->runners[1], request);
+  tm_runner_receive(&bench->runners[1], &result);
+  tm_call_result_free(&result);
+  return result.ending != TM_RETURNED;
+}
+
+// No code is expected to write to an expanded tensor.
+static bool writes_to_expanded(const TmBench *bench) {
+  const TmDatum **after = bench->seen[0].results[0].values;
+  const char *packed = bench->requests[1], *given = bench->requests[0];
+  for (ptrdiff_t index = 0; given < bench->requests[0] + arrlen(bench->requests[0]);) {
+    const TmDatum *before = (const TmDatum *)packed, *arranged = (const TmDatum *)given;
+    packed += tm_datum_size(before->bytes);
+    given += tm_datum_size(arranged->bytes);
+    if (before->kind != TM_DATUM_TENSOR) continue;
+    const TmDatum *now = after[index++];
+    bool expanded = false;
+    for (int d = 0; d < arranged->rank; d++) expanded |= !arranged->strides[d];
+    if (expanded && (now->bytes != before->bytes || memcmp(now + 1, before + 1, now->bytes) != 0))
+      return true;
+  }
+  return false;
+}
+
+static TmJudgement judge_side(TmBench *bench, const TmInput *input, int side) {
+  const TmObservation *reference = &bench->seen[0], *other = &bench->seen[side];
+  TmEnding expected = tm_outcome(reference)->ending, got = tm_outcome(other)->ending;
+  TmJudgement judgement = {TM_DISAGREED, side, {TM_OTHER_ENDING, 0}};
+  bool clean = tm_is_clean(reference);
+  if (expected == TM_UNMODELLED || got == TM_UNMODELLED) {
+    judgement.kind = TM_UNKNOWN;
+    judgement.side = expected == TM_UNMODELLED ? 0 : side;
+  } else if (expected == TM_THREW && got == TM_THREW) {
+    judgement.kind = TM_REJECTED;
+  } else if (!clean && expected != TM_THREW && got != TM_THREW && !tm_is_clean(other)) {
+    judgement.kind = TM_UNDEFINED;
+  } else if (expected == TM_RETURNED && got == TM_RETURNED) {
+    judgement.difference = tm_compare(reference, other, bench->trial->comparison);
+    if (!judgement.difference.kind) judgement.kind = clean ? TM_AGREED : TM_UNDEFINED;
+  }
+  if (judgement.kind != TM_DISAGREED) return judgement;
+  bool outside = compares_layouts(bench) ? writes_to_expanded(bench) ||
+                                               (got == TM_THREW && refuses_layout(bench, input))
+                 : bench->trial->job->mode == TM_COMPARE_LIBRARIES
+                     ? !clean && expected != TM_THREW
+                     : expected == TM_THREW && has_foreign_dtype_in_place(bench, input);
+  if (outside) judgement.kind = TM_REFUSED;
+  return judgement;
+}
+
+static TmJudgement judge_alone(const TmObservation *seen) {
+  TmEnding ending = tm_outcome(seen)->ending;
+  return (TmJudgement){.kind = ending == TM_THREW        ? TM_REJECTED
+                               : ending == TM_UNMODELLED ? TM_UNKNOWN
+                               : tm_is_clean(seen)       ? TM_AGREED
+                                                         : TM_UNDEFINED};
+}
+
+TmJudgement tm_judge(TmBench *bench, const TmInput *input, bool fresh) {
+  const TmTrial *trial = bench->trial;
+  for (int i = 0; fresh && i < trial->side_count; i++) tm_runner_restart(&bench->runners[i]);
+  make_requests(bench, input);
+  // Other layouts are worth trying only for values that the code accepts.
+  int together = compares_layouts(bench) ? 1 : trial->side_count;
+  observe(bench, input, 0, together);
+  TmJudgement gravest = judge_alone(&bench->seen[0]);
+  if (together == 1 && gravest.kind != TM_AGREED) return gravest;
+  observe(bench, input, together, trial->side_count);
+  for (int i = 0; gravest.kind == TM_AGREED && i < arrlen(trial->space.entry->parameters); i++)
+    bench->accepted_dtypes[i] |= (uint32_t)tm_is_passed(&trial->space, input, i)
+                                 << input->arguments[i].tensors[0].dtype;
+  for (int side = 1; side < trial->side_count; side++) {
+    if (bench->muted[side]) continue;
+    TmJudgement judgement = judge_side(bench, input, side);
+    if (trial->sides[side].advisory && judgement.kind != TM_DISAGREED) continue;
+    if (judgement.kind > gravest.kind || side == 1) gravest = judgement;
+  }
+  return gravest;
+}

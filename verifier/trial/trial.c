@@ -1,0 +1,307 @@
+// The search for inputs that an entry accepts and that tell its sides apart. It is guided by the
+// first side's coverage, and limited by work rather than by time, so that a seed repeats it.
+#include "verifier/trial/trial.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum {
+  ATTEMPTS_PER_INPUT = 12,
+  LEAST_ATTEMPTS = 6000,
+  EFFORT_PER_INPUT = 1500000,
+  QUIET_ATTEMPTS = 100, // without new coverage, before the search may end
+  LARGE_ELEMENTS = 512,
+  POOL_SIZE = 64,
+  TRIED_BITS = 1 << 22,
+  MOST_UNKNOWNS_IN_A_ROW = 200,
+};
+
+typedef struct {
+  TmTrial *trial;
+  TmBench bench;
+  TmRandom random;
+  uint8_t covered[2][TM_COVERAGE_BYTES]; // by any input, and by an accepted one
+  TmInput *novel[2];                     // stb_ds arrays: the inputs that added to those
+  TmInput *pool;                         // stb_ds array of accepted inputs
+  TmInput furthest;                      // the rejected input that ran the most code
+  int64_t furthest_score;
+  uint8_t tried[TRIED_BITS / 8]; // by hash, the inputs that gave grounds; a clash undercounts
+  int attempts, quiet, unknowns, refused, substantial;
+  bool unsteady;
+  const char *rejection, *lack, *one_sided_lack;
+} Search;
+
+static const TmInput *any_of(Search *search, const TmInput *inputs) {
+  // Later ones got further.
+  size_t count = arrlenu(inputs);
+  return &inputs[count - 1 - tm_below(&search->random, 1 + tm_below(&search->random, count))];
+}
+
+static void next_input(Search *search, TmInput *input) {
+  const TmInputSpace *space = &search->trial->space;
+  TmRandom *random = &search->random;
+  bool rearranges = search->pool && tm_chance(random, 85);
+  if (!search->novel[0] || tm_chance(random, search->attempts < 30 ? 70 : 12)) {
+    tm_draw_input(space, random, input);
+  } else if (search->pool && tm_chance(random, 85)) {
+    *input = tm_chance(random, 50) ? search->pool[tm_below(random, arrlenu(search->pool))]
+                                   : *any_of(search, search->novel[1]);
+    if (!rearranges || tm_chance(random, 60)) tm_mutate_input(space, random, input);
+  } else {
+    *input = !search->pool && tm_chance(random, 60) ? search->furthest
+                                                    : *any_of(search, search->novel[0]);
+    tm_mutate_input(space, random, input);
+  }
+  // Some code accepts only a layout other than contiguous.
+  if (rearranges || tm_chance(random, 8)) tm_rearrange_input(space, random, input);
+  tm_constrain(space, input);
+}
+
+typedef struct {
+  bool empty, large, rearranged;
+} Traits;
+
+static Traits traits_of(const TmInputSpace *space, TmInput *input) {
+  TmTensorRecipe *tensors[TM_MOST_ARGUMENTS * TM_MOST_TENSORS];
+  Traits traits = {0};
+  for (int i = tm_list_tensors(space, input, tensors); i--;) {
+    traits.empty |= !tm_recipe_numel(tensors[i]) && !space->symbol_count;
+    traits.large |= tm_recipe_numel(tensors[i]) > LARGE_ELEMENTS;
+    traits.rearranged |= tm_is_rearranged(tensors[i]);
+  }
+  for (int i = 0; i < space->symbol_count; i++) traits.empty |= !input->symbols[i];
+  return traits;
+}
+
+// Errors raised inside the library run the same blocks of the code, so their words count too.
+static size_t slot_of_message(const char *message) {
+  uint64_t hash = 0;
+  for (; *message && !strchr("0123456789[", *message); message++)
+    hash = hash * 31 + (uint8_t)*message;
+  return tm_scramble(hash) % TM_COVERAGE_BYTES;
+}
+
+static bool covers_more(uint8_t *covered, const uint8_t *coverage) {
+  uint8_t more = 0;
+  for (size_t i = 0; i < TM_COVERAGE_BYTES; i++) {
+    more |= (coverage[i] != 0) & ~covered[i];
+    covered[i] |= coverage[i] != 0;
+  }
+  return more & 1;
+}
+
+static void note_progress(Search *search, const TmInput *input, const uint8_t *coverage) {
+  const TmCallResult *result = tm_outcome(&search->bench.seen[0]);
+  int64_t score = result->ending == TM_RETURNED;
+  for (size_t i = 0; i < TM_COVERAGE_BYTES; i++) score += coverage[i] < 8 ? coverage[i] : 8;
+  // The bar sinks, so that a wordy error cannot hold the search for ever.
+  search->furthest_score -= search->attempts % 8 == 0;
+  if (score < search->furthest_score || result->ending == TM_HUNG) return;
+  search->furthest_score = score;
+  search->furthest = *input;
+  if (result->ending != TM_UNMODELLED)
+    search->rejection =
+        result->ending == TM_RETURNED
+            ? "returns values that vary from run to run, or come from memory that was never written"
+            : tm_describe_result(&search->trial->arena, &search->bench.seen[0], -1);
+}
+
+static void learn(Search *search, const TmInput *input, Traits traits) {
+  uint8_t *coverage = search->bench.runners[0].wire->coverage;
+  const TmCallResult *result = tm_outcome(&search->bench.seen[0]);
+  bool accepted = tm_is_clean(&search->bench.seen[0]);
+  if (result->ending == TM_THREW) coverage[slot_of_message(result->message)] = 1;
+  if (!search->pool && !traits.empty && !accepted) note_progress(search, input, coverage);
+  if (!search->novel[0] && !search->furthest_score) search->furthest = *input;
+  search->quiet++;
+  for (int list = 0; list <= accepted && result->ending != TM_HUNG; list++) {
+    if (!covers_more(search->covered[list], coverage) && search->novel[list]) continue;
+    arrput(search->novel[list], *input);
+    search->quiet = 0;
+  }
+  if (!accepted || traits.empty || (traits.large && search->pool)) return;
+  if (arrlen(search->pool) < POOL_SIZE)
+    arrput(search->pool, *input);
+  else
+    search->pool[tm_below(&search->random, POOL_SIZE)] = *input;
+}
+
+static void note_sites(Search *search, bool threw) {
+  const TmTrial *trial = search->trial;
+  for (int side = 0; side < 2 && side < trial->side_count; side++)
+    for (ptrdiff_t i = 0; i < arrlen(trial->sites); i++)
+      if (search->bench.runners[side].wire->reached[i] && (!threw || trial->sites[i].throws))
+        trial->reached[i] = true;
+}
+
+static void count_grounds(Search *search, const TmInput *input, Traits traits) {
+  TmTrial *trial = search->trial;
+  if (trial->job->mode == TM_COMPARE_LAYOUTS && !traits.rearranged) return;
+  char *request = search->bench.requests[0];
+  size_t bit = (XXH3_64bits(request, arrlenu(request)) + input->twice) % TRIED_BITS;
+  if (search->tried[bit / 8] >> bit % 8 & 1) return;
+  search->tried[bit / 8] |= 1 << bit % 8;
+  trial->verdict.inputs++;
+  search->substantial += !traits.empty;
+}
+
+static void describe(Search *search, const TmInput *input, TmJudgement found, TmVerdict *verdict) {
+  TmTrial *trial = search->trial;
+  verdict->example = tm_describe_input(&trial->arena, &trial->space, input);
+  verdict->sides[0].name = trial->sides[0].name;
+  verdict->sides[1].name = trial->sides[found.side].name;
+  tm_describe_difference(&trial->arena, &search->bench.seen[0], &search->bench.seen[found.side],
+                         found.difference, trial->comparison, verdict);
+}
+
+// A difference counts only if it shows again in new processes, with the same first result.
+static TmJudgement confirm(Search *search, const TmInput *input) {
+  TmBench *bench = &search->bench;
+  bool was_clean = tm_is_clean(&bench->seen[0]);
+  TmObservation earlier = bench->seen[0];
+  bench->seen[0] = (TmObservation){0};
+  TmJudgement again = tm_judge(bench, input, true);
+  bool repeats = was_clean
+                     ? tm_is_clean(&bench->seen[0]) &&
+                           !tm_compare(&earlier, &bench->seen[0], search->trial->comparison).kind
+                     : tm_outcome(&earlier)->ending == tm_outcome(&bench->seen[0])->ending;
+  for (int poison = 0; poison < TM_POISONS; poison++) tm_call_result_free(&earlier.results[poison]);
+  search->unsteady |= repeats && was_clean && again.kind == TM_AGREED;
+  if (!repeats) again.kind = TM_UNDEFINED;
+  return again;
+}
+
+static void pursue(Search *search, const TmInput *input) {
+  TmTrial *trial = search->trial;
+  TmJudgement found = confirm(search, input);
+  if (found.kind != TM_DISAGREED) return;
+  TmInput small = *input;
+  tm_shrink(&search->bench, &small, found);
+  TmJudgement shrunk = tm_judge(&search->bench, &small, true);
+  if (shrunk.kind != TM_DISAGREED)
+    shrunk = tm_judge(&search->bench, memcpy(&small, input, sizeof small), true);
+  if (shrunk.kind != TM_DISAGREED) {
+    search->unsteady = true;
+  } else if (trial->sides[shrunk.side].advisory) {
+    TmVerdict aside = {0};
+    describe(search, &small, shrunk, &aside);
+    arrput(trial->verdict.notes,
+           tm_format(
+               &trial->arena, "the old code would have changed under the current defaults: %s%s%s",
+               aside.reason, aside.example ? ", for " : "", aside.example ? aside.example[0] : ""));
+    arrfree(aside.example);
+    search->bench.muted[shrunk.side] = true;
+  } else {
+    note_sites(search, false);
+    describe(search, &small, shrunk, &trial->verdict);
+    trial->verdict.kind = TM_DIFFERS;
+  }
+}
+
+static void note_lack(Search *search, TmJudgement judgement) {
+  const TmObservation *seen = search->bench.seen;
+  const char *message = tm_outcome(&seen[judgement.side])->message;
+  if (!search->lack || strcmp(search->lack, message) != 0)
+    search->lack = tm_copy(&search->trial->arena, tm_str(message));
+  if (search->trial->job->mode == TM_COMPARE_VERSIONS && tm_is_clean(&seen[!judgement.side]))
+    search->one_sided_lack = search->lack;
+}
+
+static void try_input(Search *search, TmInput *input) {
+  TmTrial *trial = search->trial;
+  Traits traits = traits_of(&trial->space, input);
+  TmJudgement judgement = tm_judge(&search->bench, input, false);
+  learn(search, input, traits);
+  search->unknowns = judgement.kind == TM_UNKNOWN ? search->unknowns + 1 : 0;
+  search->refused += judgement.kind == TM_REFUSED;
+  if (judgement.kind == TM_AGREED) count_grounds(search, input, traits);
+  if (judgement.kind <= TM_REJECTED) note_sites(search, judgement.kind == TM_REJECTED);
+  if (judgement.kind == TM_UNKNOWN) note_lack(search, judgement);
+  if (judgement.kind == TM_DISAGREED) pursue(search, input);
+}
+
+static bool is_done(const Search *search) {
+  const TmTrial *trial = search->trial;
+  int64_t scale = trial->goal < LEAST_ATTEMPTS / ATTEMPTS_PER_INPUT && !search->pool
+                      ? LEAST_ATTEMPTS / ATTEMPTS_PER_INPUT
+                      : trial->goal;
+  if (trial->verdict.kind == TM_DIFFERS || search->unknowns > MOST_UNKNOWNS_IN_A_ROW ||
+      search->attempts >= scale * ATTEMPTS_PER_INPUT ||
+      search->bench.effort > scale * EFFORT_PER_INPUT)
+    return true;
+  if (!trial->space.entry->parameters) return search->attempts > 0;
+  return search->substantial && trial->verdict.inputs >= trial->goal &&
+         search->quiet >= QUIET_ATTEMPTS;
+}
+
+static const char *doubt_of(Search *search) {
+  TmArena *arena = &search->trial->arena;
+  if (search->one_sided_lack) return search->one_sided_lack;
+  if (search->unsteady) return "a difference came and went: the code may keep state between calls";
+  if (search->substantial) return NULL;
+  if (search->lack && (!search->rejection || search->unknowns)) return search->lack;
+  if (search->pool) return "none of the inputs that it accepted could be compared";
+  return tm_format(
+      arena,
+      "it accepted none of %d inputs%s. On the one that got furthest, it %s%s%s. A `// "
+      "verify:` comment or --hint can say what it takes",
+      search->attempts, search->trial->verdict.inputs ? " but empty ones" : "",
+      search->rejection ? search->rejection : "was not run", search->lack ? "; on another, " : "",
+      search->lack ? search->lack : "");
+}
+
+static void conclude(Search *search) {
+  TmTrial *trial = search->trial;
+  TmVerdict *verdict = &trial->verdict;
+  verdict->tolerance = trial->comparison.tolerance;
+  if (verdict->kind == TM_DIFFERS) return;
+  verdict->reason = doubt_of(search);
+  if (verdict->reason) {
+    verdict->kind = TM_INCONCLUSIVE;
+    return;
+  }
+  if (search->lack)
+    arrput(verdict->notes, tm_format(&trial->arena, "some inputs were left out: %s", search->lack));
+  if (search->refused && trial->job->mode == TM_COMPARE_LAYOUTS)
+    arrput(verdict->notes,
+           tm_format(&trial->arena, "it refused %d more, or wrote to an expanded one",
+                     search->refused));
+}
+
+// The smallest accepted input whose tensors are not trivial.
+static void show_result(Search *search) {
+  TmTrial *trial = search->trial;
+  TmInput *best = search->pool;
+  int64_t least = INT64_MAX;
+  TM_EACH(input, search->pool) {
+    TmTensorRecipe *tensors[TM_MOST_ARGUMENTS * TM_MOST_TENSORS];
+    int64_t cost = 0;
+    for (int i = tm_list_tensors(&trial->space, input, tensors); i--;)
+      cost += llabs(tm_recipe_numel(tensors[i]) - 6) + 8 * (tensors[i]->dtype != TMR_FLOAT) +
+              8 * tm_is_rearranged(tensors[i]) + 4 * (tensors[i]->filling > TM_QUARTERS);
+    if (cost < least) least = cost, best = input;
+  }
+  tm_judge(&search->bench, best, true);
+  trial->verdict.example = tm_describe_input(&trial->arena, &trial->space, best);
+  trial->verdict.sides[0] =
+      (TmShownSide){"gives", tm_describe_result(&trial->arena, &search->bench.seen[0], -1)};
+}
+
+void tm_run_trial(TmTrial *trial) {
+  Search *search = tm_alloc(sizeof *search);
+  search->trial = trial;
+  const char *name = trial->space.entry->name;
+  search->random = XXH3_64bits_withSeed(name, strlen(name), trial->job->seed);
+  tm_bench_open(&search->bench, trial);
+  for (TmInput input; !is_done(search); search->attempts++) {
+    next_input(search, &input);
+    try_input(search, &input);
+  }
+  conclude(search);
+  if (trial->job->mode == TM_SHOW_RESULTS && trial->verdict.kind == TM_SAME) show_result(search);
+  tm_bench_close(&search->bench);
+  arrfree(search->novel[0]);
+  arrfree(search->novel[1]);
+  arrfree(search->pool);
+  free(search);
+}

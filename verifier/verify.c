@@ -1,0 +1,275 @@
+// Runs the trials, and gives a verdict to everything that they do not vouch for.
+#include "base/parallel.h"
+#include "verifier/session.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+// How much longer the search goes on while a change has not been reached.
+enum { PERSISTENCE = 8 };
+
+static void run_trial(void *context, size_t index, int worker) {
+  (void)worker;
+  tm_run_trial(((TmTrial **)context)[index]);
+}
+
+static bool is_reached(const TmSession *session, const TmChangedSite *site) {
+  TM_EACH(trial, session->trials)
+    if (trial->reached[site - session->sites]) return true;
+  return false;
+}
+
+static bool has_file(const TmBuildUnit *unit, const TmFile *file) {
+  TM_EACH(included, unit->files)
+    if (*included == file) return true;
+  return false;
+}
+
+// Whether a site lies in the files that a trial's entry is built from.
+static bool is_near(const TmTrial *trial, const TmChangedSite *site) {
+  return has_file(trial->sides[0].unit, site->file) || has_file(trial->sides[1].unit, site->file);
+}
+
+static bool is_within(const TmTrial *trial, const TmChangedSite *site) {
+  for (const TmSide *side = trial->sides; side < trial->sides + 2; side++)
+    if (side->entry && side->unit->files[0] == site->file &&
+        site->line >= side->entry->first_line && site->line <= side->entry->last_line)
+      return true;
+  return false;
+}
+
+static bool might_reach_more(const TmSession *session, const TmTrial *trial) {
+  TM_EACH(site, session->sites) {
+    if (!is_near(trial, site) || is_reached(session, site)) continue;
+    bool elsewhere = false;
+    TM_EACH(other, session->trials) elsewhere |= other != trial && is_within(other, site);
+    if (!elsewhere) return true;
+  }
+  return false;
+}
+
+static void run_trials(TmSession *session) {
+  for (int round = 0; round < 2; round++) {
+    TmTrial **queue = NULL;
+    TM_EACH(trial, session->trials)
+      if (trial->verdict.kind == TM_SAME && !trial->space.skipped &&
+          (!round || might_reach_more(session, trial)))
+        arrput(queue, trial);
+    TM_EACH(trial, queue) {
+      if (round) (*trial)->goal *= PERSISTENCE;
+      (*trial)->verdict.inputs = 0;
+      arrfree((*trial)->verdict.notes);
+    }
+    tm_parallel_for(arrlenu(queue), session->job->settings->jobs, run_trial, queue);
+    arrfree(queue);
+  }
+}
+
+typedef struct {
+  TmSession *session;
+  TmArena *arena;
+  TmVerdict *verdicts;
+} Report;
+
+static const char *keep(Report *report, const char *text) {
+  return text ? tm_copy(report->arena, tm_str(text)) : NULL;
+}
+
+static void cover(Report *report, TmVerdict *verdict, const TmFile *file) {
+  TM_EACH(path, verdict->covers)
+    if (strcmp(*path, file->source->path) == 0) return;
+  arrput(verdict->covers, keep(report, file->source->path));
+}
+
+static TmVerdict *add_doubt(Report *report, const TmFile *file, uint32_t line, const char *reason) {
+  TmVerdict verdict = {.kind = TM_INCONCLUSIVE,
+                       .path = keep(report, file->source->path),
+                       .line = line,
+                       .reason = keep(report, reason)};
+  cover(report, &verdict, file);
+  arrput(report->verdicts, verdict);
+  return &arrlast(report->verdicts);
+}
+
+static const char *unreached(Report *report, const TmChangedSite *site) {
+  return tm_format(report->arena, "no accepted input reached the change at %s:%u",
+                   site->file->source->path, site->line);
+}
+
+static void report_trial(Report *report, TmTrial *trial) {
+  const TmSession *session = report->session;
+  TmVerdict verdict = trial->verdict;
+  const TmBuildUnit *unit = trial->sides[trial->side_count > 1].unit;
+  const TmEntry *entry = trial->sides[0].entry;
+  const TmChangedSite *missed = NULL;
+  bool reaches = false;
+  TM_EACH(site, session->sites) {
+    reaches |= trial->reached[site - session->sites];
+    if (is_within(trial, site) && !is_reached(session, site) &&
+        (!missed || site->file == unit->files[0]))
+      missed = site;
+  }
+  if (trial->space.skipped)
+    verdict.kind = TM_INCONCLUSIVE, verdict.reason = "a hint says to skip it";
+  if (missed && verdict.kind == TM_SAME)
+    verdict.kind = TM_INCONCLUSIVE, verdict.reason = unreached(report, missed);
+  bool bystander =
+      session->job->mode == TM_COMPARE_VERSIONS && !reaches && !tm_unit_is_changed(session, unit);
+  bool vouched_for = !missed && (trial->space.skipped || (entry->called && !entry->exported));
+  if (!session->job->function && verdict.kind != TM_DIFFERS &&
+      (bystander || (verdict.kind && vouched_for)))
+    return;
+
+  verdict.path = keep(report, verdict.path);
+  verdict.function = keep(report, verdict.function);
+  verdict.reason = keep(report, verdict.reason);
+  TM_EACH(file, unit->files) cover(report, &verdict, *file);
+  TM_EACH(site, session->sites)
+    if (trial->reached[site - session->sites]) cover(report, &verdict, site->file);
+  trial->verdict.notes = trial->verdict.example = NULL;
+  arrput(report->verdicts, verdict);
+}
+
+static bool is_explained(const Report *report, const TmChangedSite *site) {
+  const TmSession *session = report->session;
+  TM_EACH(trial, session->trials)
+    if (is_within(trial, site) || (trial->verdict.kind == TM_DIFFERS && is_near(trial, site)))
+      return true;
+  for (ptrdiff_t i = 0; i < arrlen(session->programs[TM_AFTER].units); i++) {
+    const TmBuildUnit *before = &session->programs[TM_BEFORE].units[i],
+                      *after = &session->programs[TM_AFTER].units[i];
+    if ((before->problem || after->problem) &&
+        (has_file(before, site->file) || has_file(after, site->file)))
+      return true;
+  }
+  return false;
+}
+
+// The old version's sites are the other half of the same edits, unless they are all there is.
+static void report_sites(Report *report) {
+  const TmSession *session = report->session;
+  for (int side = TM_AFTER, told = 0; side >= TM_BEFORE && !session->job->function; side--)
+    TM_EACH(file, session->programs[side].files) {
+      bool has_told = false;
+      TM_EACH(verdict, report->verdicts)
+        has_told |= told && verdict->kind && strcmp(verdict->path, (*file)->source->path) == 0;
+      uint32_t last_line = 0;
+      TM_EACH(site, session->sites) {
+        if (site->file != *file || site->line == last_line || (has_told && side == TM_BEFORE) ||
+            is_reached(session, site) || is_explained(report, site))
+          continue;
+        add_doubt(
+            report, *file, last_line = site->line,
+            side == TM_AFTER
+                ? "no accepted input reached this change"
+                : "no accepted input reached this line of the old version, which was changed");
+        told = 1;
+      }
+    }
+}
+
+static void report_units(Report *report) {
+  const TmSession *session = report->session;
+  const TmBuildUnit *old_units = session->programs[TM_BEFORE].units,
+                    *units = session->programs[TM_AFTER].units;
+  bool versions = session->job->mode == TM_COMPARE_VERSIONS, any = session->trials;
+  TM_EACH(unit, units) {
+    const char *old_problem = old_units ? old_units[unit - units].problem : NULL;
+    const char *problem = old_problem ? old_problem : unit->problem;
+    if (versions && !tm_unit_is_changed(session, unit)) continue;
+    bool tried = false;
+    TM_EACH(verdict, report->verdicts)
+      TM_EACH(file, unit->files)
+        TM_EACH(path, verdict->covers) tried |= strcmp(*path, (*file)->source->path) == 0;
+    if (problem && versions && !old_problem)
+      problem = tm_format(report->arena, "in the new version, %s", problem);
+    if (!problem && !session->job->function && (versions ? !tried : !any))
+      problem = session->job->mode == TM_COMPARE_LAYOUTS
+                    ? "it defines no free function that takes tensors"
+                    : "it defines no free function over tensors, no operator and no main";
+    if (!problem) continue;
+    TmVerdict *verdict = add_doubt(report, unit->files[0], 0, problem);
+    TM_EACH(file, unit->files) cover(report, verdict, *file);
+  }
+}
+
+static int compare_verdicts(const void *left, const void *right) {
+  const TmVerdict *a = left, *b = right;
+  int order = strcmp(a->path, b->path);
+  if (!order) order = (a->line > b->line) - (a->line < b->line);
+  return order ? order : strcmp(a->function ? a->function : "", b->function ? b->function : "");
+}
+
+static void write_report(TmSession *session, TmVerification *verification) {
+  TmArena arena = {0};
+  Report report = {session, &arena, NULL};
+  TM_EACH(trial, session->trials) {
+    report_trial(&report, trial);
+    arrput(verification->arenas, trial->arena);
+    trial->arena = (TmArena){0};
+  }
+  report_sites(&report);
+  report_units(&report);
+  TM_SORT(report.verdicts, compare_verdicts);
+  verification->verdicts = report.verdicts;
+  arrput(verification->arenas, arena);
+}
+
+bool tm_verify(const TmVerifyJob *job, TmVerification *verification, TmError *err) {
+  *verification = (TmVerification){0};
+  TmSession session;
+  bool ok = tm_session_open(&session, job, err);
+  if (ok && (job->mode != TM_COMPARE_VERSIONS || session.changed)) {
+    ok = tm_session_build(&session, true, err) && tm_plan_trials(&session, err);
+    if (ok) run_trials(&session);
+    if (ok) write_report(&session, verification);
+  }
+  tm_session_close(&session);
+  return ok;
+}
+
+void tm_verification_free(TmVerification *verification) {
+  TM_EACH(verdict, verification->verdicts) {
+    arrfree(verdict->notes);
+    arrfree(verdict->example);
+    arrfree(verdict->covers);
+  }
+  TM_EACH(arena, verification->arenas) tm_arena_free(arena);
+  arrfree(verification->verdicts);
+  arrfree(verification->arenas);
+}
+
+static bool defines_main(const TmSource *source, const TmToken *tokens) {
+  for (const TmToken *token = tokens + 1; token->kind; token = tm_token_skip(token))
+    if (tm_token_is(source, token, "main") && token[1].symbol == '(' &&
+        tm_token_skip(token + 1)->symbol != ';')
+      return true;
+  return false;
+}
+
+static const TmBuildUnit *unit_with_main(const TmProgram *program) {
+  TM_EACH(unit, program->units)
+    if (defines_main(unit->files[0]->source, unit->files[0]->tokens.code)) return unit;
+  return NULL;
+}
+
+bool tm_exec_main(const TmVerifyJob *job, TmError *err) {
+  TmSession session;
+  bool ok = tm_session_open(&session, job, err);
+  const TmProgram *program = &session.programs[TM_AFTER];
+  const TmBuildUnit *main_unit = ok ? unit_with_main(program) : NULL;
+  if (main_unit) ok = tm_session_build(&session, false, err);
+  TM_EACH(unit, program->units)
+    if (ok && unit->problem)
+      ok = tm_fail(err, "cannot run %s: %s", unit->files[0]->source->path, unit->problem);
+  if (ok && main_unit) {
+    const char *release =
+        tm_format(&session.arena, "%d", tm_runtime_release(main_unit->files[0]->settings->release));
+    const char **command = tm_runner_command(&session.arena, program, main_unit, release);
+    execv(command[0], (char *const *)command);
+    ok = tm_fail(err, "cannot run %s: %s", command[0], strerror(errno));
+    arrfree(command);
+  }
+  tm_session_close(&session);
+  return ok;
+}

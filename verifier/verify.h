@@ -1,0 +1,75 @@
+// Builds code, runs it on generated inputs, and compares the results.
+#pragma once
+
+#include "rules/engine/settings.h"
+
+typedef enum {
+  TM_COMPARE_VERSIONS,
+  TM_COMPARE_LAYOUTS,   // one version, on contiguous inputs and on others
+  TM_COMPARE_LIBRARIES, // one version, on the runtime and on libtorch
+  TM_SHOW_RESULTS,      // one version, on one input
+} TmVerifyMode;
+
+typedef struct {
+  const char *path;
+  TmStr text;
+} TmText;
+
+// Modes with one version use `after`. For a file that did not change, the two are the same.
+typedef struct {
+  TmText before, after;
+  const TmSettings *settings; // the file's own
+} TmFilePair;
+
+typedef struct {
+  TmVerifyMode mode;
+  const TmSettings *settings;
+  TmFilePair *files;    // stb_ds arrays, these three
+  const char **hints;   // "[FUNCTION:] NAME = ...; ..."
+  const char **flags;   // for the compiler
+  const char *function; // the only one to run, or NULL
+  const char *libtorch; // its prefix, or NULL
+  const char *device;   // "cpu", "cuda", or NULL to go by the files
+  uint64_t seed;
+  int inputs;       // how many accepted inputs are enough
+  double tolerance; // negative: the mode's own
+} TmVerifyJob;
+
+typedef enum { TM_SAME, TM_INCONCLUSIVE, TM_DIFFERS } TmVerdictKind;
+
+typedef struct {
+  const char *name; // "before", "after", "contiguous"...
+  const char *result;
+} TmShownSide;
+
+typedef struct {
+  TmVerdictKind kind;
+  const char *path;
+  uint32_t line;
+  const char *function; // NULL for a file or a site
+  const char *reason;   // unless it is the same
+  int inputs;           // how many gave grounds
+  double tolerance;     // for float; 0 if the comparison was exact
+  const char **notes;   // stb_ds arrays, these three
+  const char **example; // the lines that describe an input
+  const char **covers;  // the files that the verdict bears on
+  TmShownSide sides[2];
+  const char *picture; // of where the elements disagree, or NULL
+} TmVerdict;
+
+typedef struct {
+  TmVerdict *verdicts; // stb_ds array, by path and line
+  TmArena *arenas;     // stb_ds array
+} TmVerification;
+
+// Returns false with `err` set if nothing could be judged. Free the verification either way.
+bool tm_verify(const TmVerifyJob *job, TmVerification *verification, TmError *err);
+void tm_verification_free(TmVerification *verification);
+
+// If one of the files defines `main`, builds them and replaces this process with it. Returns true
+// if none does, and false with `err` set on failure.
+bool tm_exec_main(const TmVerifyJob *job, TmError *err);
+
+// `tensormod verify` with this flag is the process in which libclang finds a file's functions.
+#define TM_FIND_FUNCTIONS_FLAG "find-functions"
+int tm_find_functions_main(void);
