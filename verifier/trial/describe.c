@@ -183,12 +183,14 @@ const char *tm_describe_result(TmArena *arena, const TmObservation *seen, ptrdif
   return text ? finish(arena, text) : "returns";
 }
 
-// Rows are the last dimension's, and a blank line ends each matrix.
+// Rows run along the last dimension that is longer than 1, and a blank line ends each matrix.
 static const char *draw(TmArena *arena, const TmObservation *a, const TmObservation *b,
                         ptrdiff_t index, TmComparison how, int64_t first) {
   const TmDatum *value = a->results[0].values[index];
-  int64_t columns = value->sizes[value->rank - 1], rows = tm_datum_numel(value) / columns;
-  int64_t matrix = value->rank > 2 ? value->sizes[value->rank - 2] : rows;
+  int rank = value->rank;
+  while (value->sizes[rank - 1] == 1) rank--;
+  int64_t columns = value->sizes[rank - 1], rows = tm_datum_numel(value) / columns;
+  int64_t matrix = rank > 2 ? value->sizes[rank - 2] : rows;
   int64_t top = first / columns / PICTURE_ROWS * PICTURE_ROWS,
           left = first % columns / PICTURE_COLUMNS * PICTURE_COLUMNS;
   char *text = NULL;
@@ -208,7 +210,7 @@ static const char *draw(TmArena *arena, const TmObservation *a, const TmObservat
 static void append_disagreement(char **text, TmArena *arena, const TmObservation *seen[2],
                                 ptrdiff_t index, TmComparison how, TmVerdict *verdict) {
   const TmDatum *value = seen[0]->results[0].values[index];
-  if (value->kind != TM_DATUM_TENSOR || !value->rank || value->bytes == 0 ||
+  if (value->kind == TM_DATUM_TEXT || value->bytes == 0 ||
       seen[1]->results[0].values[index]->bytes == 0)
     return;
   int64_t numel = tm_datum_numel(value), wrong = 0, first = 0, at[TMR_MAX_RANK];
@@ -216,13 +218,15 @@ static void append_disagreement(char **text, TmArena *arena, const TmObservation
     if (!tm_elements_agree(seen[0], seen[1], index, i, how)) wrong++, first = i;
   for (int64_t d = value->rank, rest = first; d--; rest /= value->sizes[d])
     at[d] = rest % value->sizes[d];
-  tm_appendf(text, " in %" PRId64 " of %" PRId64 " elements; at ", wrong, numel);
-  append_list(text, at, value->rank);
+  if (numel > 1) {
+    tm_appendf(text, " in %" PRId64 " of %" PRId64 " elements; at ", wrong, numel);
+    append_list(text, at, value->rank);
+  }
   for (int side = 0; side < 2; side++) {
-    tm_appendf(text, side ? " became " : ", ");
+    tm_appendf(text, side ? " became " : numel > 1 ? ", " : ": ");
     append_element(text, (Shown){seen[side]->results[0].values[index], seen[side], index}, first);
   }
-  verdict->picture = draw(arena, seen[0], seen[1], index, how, first);
+  if (numel > 1) verdict->picture = draw(arena, seen[0], seen[1], index, how, first);
 }
 
 void tm_describe_difference(TmArena *arena, const TmObservation *a, const TmObservation *b,

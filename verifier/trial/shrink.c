@@ -81,11 +81,10 @@ static void drop_dimension(TmTensorRecipe *tensor, int d) {
 static void shrink_tensors(Shrinker *shrinker, int only) {
   enum { STEPS = 7 };
   int first = only < 0 ? 0 : only, end = only < 0 ? shrinker->count : only + 1;
-  for (int d = TM_MOST_DIMS; d--;) {
+  for (int d = TM_MOST_DIMS; end && d--;) {
+    int rank = shrinker->tensors[first]->rank;
     for (int i = first; i < end; i++)
-      if (d < shrinker->tensors[i]->rank &&
-          shrinker->tensors[i]->rank == shrinker->tensors[first]->rank)
-        drop_dimension(shrinker->tensors[i], d);
+      if (d < rank && shrinker->tensors[i]->rank == rank) drop_dimension(shrinker->tensors[i], d);
     attempt(shrinker);
   }
   for (int step = 0; step < STEPS; step++) {
