@@ -11,7 +11,8 @@ void tm_library_free(TmLibrary *library);
 // Lets go of everything if the library has grown large. Earlier results die with it.
 void tm_library_trim(TmLibrary *library);
 
-// NULL if the file cannot be read.
+// These return NULL if the file cannot be read.
+const TmSource *tm_library_read(TmLibrary *library, const char *path);
 TmOutline *tm_library_open(TmLibrary *library, const char *path);
 // As tm_project_files_with.
 const char **tm_library_files_with(TmLibrary *library, const TmOutline *from, TmStr name);
@@ -23,7 +24,7 @@ const char **tm_library_files_with_both(TmLibrary *library, const TmOutline *fro
 // `from`, then the project's headers that it includes, up to two steps away. Free the stb_ds array.
 TmOutline **tm_library_visible(TmLibrary *library, TmOutline *from);
 
-// The functions and macros of that name in `from`, or else in the nearest file that has any.
+// The functions and macros that the name means in `from`, wherever in the project they are.
 // `module`, if not empty, is the dotted Python module that the name was imported from.
 TmUnit **tm_library_definitions(TmLibrary *library, TmOutline *from, TmStr name, TmStr module);
 
@@ -34,3 +35,7 @@ typedef struct {
 
 // Finds a C++ member, global or object-like macro that code in `from` can see.
 TmDeclaration tm_library_declaration(TmLibrary *library, const TmUnit *from, TmStr name);
+
+// The files beside `source` whose names differ from its own only in the extension, as an stb_ds
+// array.
+const char **tm_library_companions(TmLibrary *library, TmArena *arena, const TmSource *source);

@@ -6,6 +6,8 @@
 // The full name of a Python name or attribute chain, such as "torch.nn.functional.relu", or NULL
 // if it starts at a local. Names that were not imported stay as written.
 const char *tm_python_name(TmAnalysis *analysis, const TmUnit *unit, const TmNode *node);
+// The module in a full name: `a.b` of `a.b.c`, and `.` of `.c`.
+TmStr tm_python_module_of(TmStr name);
 // The import or alias that gives `name` its meaning at `offset`, or NULL.
 const TmAlias *tm_alias_at(const TmOutline *outline, TmStr name, uint32_t offset);
 // A name for the `torch` module that holds at `node`, or an empty string.

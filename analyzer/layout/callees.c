@@ -12,14 +12,13 @@ enum {
 static TmUnit **python_definitions(TmAnalysis *analysis, const TmUnit *unit, const TmNode *callee) {
   const char *full = tm_python_name(analysis, unit, callee);
   if (!full) return NULL;
-  TmStr name = tm_str_last_part(tm_str(full), "."),
-        module = {full, name.at > full ? name.at - full - 1 : 0};
+  TmStr name = tm_str_last_part(tm_str(full), "."), module = tm_python_module_of(tm_str(full));
   if (tm_str_starts(module, "torch") || tm_str_in(module, "numpy math os triton triton.language"))
     return NULL;
   const TmNode *root = callee;
   while (root->kind == TM_MEMBER) root++;
   if (root != callee && !tm_alias_at(unit->outline, root->name, root->span.start)) return NULL;
-  if (name.at > full && !module.len) module = tm_str(".");
+
   return tm_library_definitions(analysis->library, unit->outline, name, module);
 }
 

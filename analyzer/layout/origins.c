@@ -155,16 +155,11 @@ static void read_mention(Callers *callers, TmOutline *outline, const TmToken *to
 
 // Python has many functions of one name: the import says which is meant.
 static bool imports_another(const Callers *callers, TmOutline *outline) {
-  const TmAlias *alias = outline->language == TM_PYTHON
-                             ? tm_alias_at(outline, callers->name, outline->region.start)
-                             : NULL;
-  TmStr target = tm_str(alias ? alias->target : ""),
-        module = {target.at, tm_str_last_part(target, ".").at - target.at};
-  if (module.len < 2 || callers->is_autograd) return false;
+  if (outline->language != TM_PYTHON || callers->is_autograd) return false;
   TmUnit **meant = tm_library_definitions(callers->inquiry.analysis->library, outline,
-                                          callers->name, (TmStr){module.at, module.len - 1});
-  return !meant || meant[0]->outline->source->status.st_ino !=
-                       callers->callee->outline->source->status.st_ino;
+                                          callers->name, (TmStr){0});
+  return meant && meant[0]->outline->source->status.st_ino !=
+                      callers->callee->outline->source->status.st_ino;
 }
 
 static void read_file(Callers *callers, TmOutline *outline) {

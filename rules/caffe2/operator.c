@@ -56,23 +56,39 @@ static const TmToken *next_macro(const TmOutline *outline, const TmToken *token,
   return NULL;
 }
 
-// A typedef may stand between the class and the macro, so it is enough that one file has both.
+static bool exports(const TmSource *source) {
+  TmStr text = tm_source_all(source);
+  return tm_str_has(text, "EXPORT_CAFFE2_OP_TO_C10") ||
+         tm_str_has(text, "C10_REGISTER_CAFFE2_OPERATOR") ||
+         tm_str_has(text, "C10_DECLARE_CAFFE2_OPERATOR");
+}
+
+// The macros stand in the operator's own header and source. A typedef may hide which class they
+// mean, so they count for the whole file.
 bool tm_is_exported_to_c10(TmLint *lint) {
-  static const char macros[] =
-      "C10_EXPORT_CAFFE2_OP_TO_C10_CPU C10_EXPORT_CAFFE2_OP_TO_C10_CUDA "
-      "C10_EXPORT_CAFFE2_OP_TO_C10_HIP "
-      "C10_EXPORT_CAFFE2_OP_TO_C10_CPU_KERNEL_ONLY C10_DECLARE_EXPORT_CAFFE2_OP_TO_C10 "
-      "C10_REGISTER_CAFFE2_OPERATOR_CPU "
-      "C10_REGISTER_CAFFE2_OPERATOR_CUDA C10_DECLARE_CAFFE2_OPERATOR";
   const TmUnit *unit = lint->unit;
-  for (TmStr rest = tm_str(macros), macro; tm_str_split(&rest, ' ', &macro);) {
-    const char **paths =
-        tm_library_files_with_both(lint->analysis.library, unit->outline, macro, unit->owner);
-    bool is_exported = paths || tm_outline_mentions(unit->outline, macro);
-    arrfree(paths);
-    if (is_exported) return true;
+  TmLibrary *library = lint->analysis.library;
+  TmAnswer *answer = tm_memo(unit->outline->memo, __func__, NULL, (TmStr){0});
+  if (answer->is_known) return answer->yes;
+  bool is_exported = exports(unit->outline->source);
+  const char **companions =
+      tm_library_companions(library, &lint->analysis.arena, unit->outline->source);
+  TM_EACH(path, companions) is_exported |= exports(tm_library_read(library, *path));
+  // `conv_op_impl.h` and `conv_op_gpu.cu` belong to `conv_op.h`.
+  TmStr own_name = tm_str_last_part(tm_str(unit->outline->source->path), "/");
+  TM_EACH(include, unit->outline->tokens.includes) {
+    TmStr name = tm_str_last_part(
+        tm_source_text(unit->outline->source, (TmSpan){include->start + 1, include->end - 1}), "/");
+    if (name.len < 3 ||
+        !tm_str_starts(own_name, tm_copy(&lint->analysis.arena, (TmStr){name.at, name.len - 2})))
+      continue;
+    const TmSource *header = tm_library_read(
+        library, TM_TEXT(lint, "%.*s%.*s", (int)(own_name.at - unit->outline->source->path),
+                         unit->outline->source->path, TM_FMT(name)));
+    is_exported |= header && exports(header);
   }
-  return false;
+  arrfree(companions);
+  return tm_remember(answer, is_exported);
 }
 
 typedef struct {

@@ -1,0 +1,187 @@
+#!/usr/bin/env python3
+"""Time tensormod's commands beside their peers, in one run, and fail on a missed target.
+
+    speed.py tree TREE AST_GREP    check and fix on a source tree, beside ast-grep and ripgrep
+    speed.py file FILE             one ordinary file, through check and the language server
+    speed.py clang FILE... -- FLAGS...   --clang always, beside clang-tidy given FLAGS
+    speed.py growth TREE           ten times the tree, and one file with 100,000 sites
+
+Each figure is the median of several runs. No command writes to the given files.
+"""
+
+import json
+import os
+import pathlib
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from typing import IO, NamedTuple
+
+BENCH = pathlib.Path(__file__).resolve().parent
+TOOL = os.environ.get("TENSORMOD", str(BENCH.parent / "build" / "tensormod"))
+LIKE = "(empty|zeros|ones|full|rand|randn|randint)_like"
+SOURCES = (".py", ".cpp", ".cc", ".cu", ".cuh", ".h", ".hpp", ".mm", ".hip")
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    mebibytes: float
+
+
+def run_once(command: Sequence[str]) -> Cost:
+    # GNU time, because a child of Python starts with Python's own memory.
+    with tempfile.NamedTemporaryFile("r") as report:
+        start = time.perf_counter()
+        timed = ["time", "-q", "-f", "%M", "-o", report.name, *command]
+        child = subprocess.Popen(timed, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - start
+        if os.waitstatus_to_exitcode(status) > 1:
+            sys.exit(f"failed: {' '.join(command)}")
+        return Cost(wall, usage.ru_utime + usage.ru_stime, int(report.read()) / 1024)
+
+
+def measure(
+    name: str, command: Sequence[str], runs: int = 7, prepare: Callable[[], object] | None = None
+) -> Cost:
+    costs = []
+    for _ in range(runs):
+        if prepare:
+            prepare()
+        costs.append(run_once(command))
+    cost = Cost(*(statistics.median(column) for column in zip(*costs, strict=True)))
+    print(f"{name:40} {cost.wall:8.3f} s {cost.cpu:8.3f} CPU s {cost.mebibytes:6.0f} MiB")
+    return cost
+
+
+def meets(name: str, value: float, limit: float) -> bool:
+    print(f"  {name}: {value:.3g} (target {limit:g}){'' if value <= limit else ' MISSED'}")
+    return value <= limit
+
+
+def copy_sources(tree: str, copy: pathlib.Path) -> None:
+    def others(folder: str, names: list[str]) -> list[str]:
+        return [n for n in names if not n.endswith(SOURCES) and not os.path.isdir(f"{folder}/{n}")]
+
+    shutil.rmtree(copy, ignore_errors=True)
+    shutil.copytree(tree, copy, ignore=others, symlinks=True)
+
+
+def time_tree(scratch: pathlib.Path, tree: str, ast_grep: str) -> bool:
+    rules = str(BENCH / "ast-grep" / "sgconfig.yml")
+    floor = measure("ripgrep, literal search", ["rg", "-c", "-e", LIKE, "-e", "Resize", tree])
+    peer = measure("ast-grep", [ast_grep, "scan", "-c", rules, tree], runs=3)
+    check = measure("check", [TOOL, "check", tree])
+    for form in ("concise", "json", "sarif", "github", "gitlab"):
+        measure(f"check --format {form}", [TOOL, "check", "--format", form, tree], runs=3)
+    baseline = str(scratch / "baseline")
+    measure("check --write-baseline", [TOOL, "check", "--write-baseline", baseline, tree], runs=3)
+    measure("check --baseline", [TOOL, "check", "--baseline", baseline, tree], runs=3)
+    fix = [TOOL, "fix", "--clang", "never", "--assume-strided"]
+    measure("fix --diff", [*fix, "--diff", tree], runs=3)
+    copy = scratch / "copy"
+    measure("fix", [*fix, str(copy)], runs=3, prepare=lambda: copy_sources(tree, copy))
+    print(
+        f"  ast-grep takes {peer.cpu / check.cpu:.1f}x the CPU and {peer.wall / check.wall:.1f}x the time"
+    )
+    print(f"  check takes {check.cpu / floor.cpu:.1f}x ripgrep's CPU")
+    return all(
+        [
+            meets("share of ast-grep's time", check.wall / peer.wall, 1 / 20),
+            meets("MiB", check.mebibytes, 100),
+        ]
+    )
+
+
+def send(stream: IO[bytes], method: str, params: object, **request: int) -> None:
+    body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **request}).encode()
+    stream.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+    stream.flush()
+
+
+def wait_for(stream: IO[bytes], word: bytes) -> None:
+    while True:
+        length = int(stream.readline().split()[1])
+        stream.readline()
+        if word in stream.read(length):
+            return
+
+
+def time_file(path: str) -> bool:
+    check = measure("check, one file", [TOOL, "check", path], runs=31)
+    file = pathlib.Path(path).resolve()
+    with subprocess.Popen([TOOL, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        assert server.stdin and server.stdout
+        send(server.stdin, "initialize", {"capabilities": {}}, id=1)
+        wait_for(server.stdout, b"capabilities")
+        replies = []
+        for version in range(31):
+            document = {"uri": file.as_uri(), "version": version, "text": file.read_text()}
+            start = time.perf_counter()
+            send(server.stdin, "textDocument/didOpen", {"textDocument": document})
+            wait_for(server.stdout, b"publishDiagnostics")
+            replies.append(time.perf_counter() - start)
+        server.stdin.close()
+    print(f"{'language server, one reply':40} {statistics.median(replies):8.3f} s")
+    return meets("milliseconds", check.wall * 1000, 10)
+
+
+def time_clang(scratch: pathlib.Path, files: Sequence[str], flags: Sequence[str]) -> bool:
+    passed = True
+    for file in files:
+        print(file)
+        os.environ["TENSORMOD_CACHE_DIR"] = tempfile.mkdtemp(dir=scratch)
+        check = [TOOL, "check", "--clang", "always", file]
+        measure("cold cache", check, runs=1)
+        warm = measure("warm cache", check, runs=3)
+        tidy = os.environ.get("CLANG_TIDY", "clang-tidy")
+        peer = measure(
+            "clang-tidy, one check",
+            [tidy, "--checks=-*,modernize-shrink-to-fit", file, "--", *flags],
+            runs=1,
+        )
+        passed &= meets("share of clang-tidy's time", warm.wall / peer.wall, 1 / 20)
+    return passed
+
+
+def time_growth(scratch: pathlib.Path, tree: str) -> bool:
+    forest = scratch / "forest"
+    for index in range(10):
+        copy_sources(tree, forest / str(index))
+    one = measure("the tree", [TOOL, "check", "--clang", "never", str(forest / "0")], runs=3)
+    ten = measure("ten times the tree", [TOOL, "check", "--clang", "never", str(forest)], runs=3)
+    passed = meets("growth in time", ten.cpu / one.cpu, 15)
+    costs = []
+    for count in (10_000, 100_000):
+        file = scratch / f"sites{count}" / "sites.cpp"
+        file.parent.mkdir()
+        lines = (f"  auto y{i} = at::zeros_like(x.contiguous());\n" for i in range(count))
+        file.write_text(f"void f(at::Tensor x) {{\n{''.join(lines)}}}\n")
+        command = [TOOL, "fix", "--diff", "--clang", "never", str(file)]
+        costs.append(measure(f"fix --diff, {count} sites in a function", command, runs=3))
+    return meets("growth in time", costs[1].cpu / costs[0].cpu, 15) and passed
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = pathlib.Path(folder)
+        match sys.argv[1:]:
+            case ["tree", tree, ast_grep]:
+                return not time_tree(scratch, tree, ast_grep)
+            case ["file", path]:
+                return not time_file(path)
+            case ["clang", *rest] if "--" in rest:
+                split = rest.index("--")
+                return not time_clang(scratch, rest[:split], rest[split + 1 :])
+            case ["growth", tree]:
+                return not time_growth(scratch, tree)
+    sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
