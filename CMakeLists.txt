@@ -49,7 +49,7 @@ tensormod_layer(rewriters tm_analyzer)
 tensormod_layer(rules tm_rewriters)
 add_subdirectory(verifier)
 tensormod_layer(cli tm_verifier)
-tensormod_add_registry(tm_rules rules/*.c rules/engine/rule.h TmRule tm_rule_ tm_rules)
+tensormod_add_registry(tm_rules rules/*.c rules/engine/rule.h TmRule tm_rule_ tm_built_in_rules)
 tensormod_add_registry(tm_cli cli/command_*.c cli/commands.h TmCliCommand tm_ tm_commands)
 tensormod_embed(tm_rules rules/deprecated_api.yaml tm_deprecated_api_yaml)
 

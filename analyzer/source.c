@@ -7,6 +7,7 @@
 TmLanguage tm_language_of(const char *path) {
   TmStr name = tm_str_last_part(tm_str(path), "/"), extension = tm_str_last_part(name, ".");
   if (extension.len == name.len) return 0;
+  if (tm_str_is(extension, "ipynb") || tm_str_is(name, "derivatives.yaml")) return TM_HOST;
   if (tm_str_in(extension, "py")) return TM_PYTHON;
   return tm_str_in(extension, "cpp cc cxx c++ cu cuh h hh hpp hxx inl ipp tpp hip mm") ? TM_CPP : 0;
 }
@@ -68,6 +69,7 @@ TmSource *tm_source_read(const char *path, TmError *err) {
 void tm_source_free(TmSource *source) {
   if (!source) return;
   arrfree(source->line_starts);
+  arrfree(source->origins);
   free(source->text);
   free(source->path);
   free(source);
@@ -85,6 +87,7 @@ static void index_lines(TmSource *source) {
 }
 
 TmPosition tm_source_position(TmSource *source, uint32_t offset) {
+  if (source->host) return tm_source_position(source->host, source->origins[offset]);
   if (!source->line_starts) index_lines(source);
   size_t low = 0, high = arrlenu(source->line_starts);
   while (high - low > 1) {
@@ -117,4 +120,17 @@ TmSpan tm_source_line(const TmSource *source, uint32_t offset) {
          !ends_line(source->text[line.end]))
     line.end++;
   return line;
+}
+
+// A backslash outside a string only joins lines.
+static bool is_gap(char c) { return c == ' ' || c == '\t' || c == '\\' || ends_line(c); }
+
+TmStr tm_text_before(const TmSource *source, uint32_t offset) {
+  while (offset && is_gap(source->text[offset - 1])) offset--;
+  return (TmStr){source->text, offset};
+}
+
+const char *tm_text_after(const TmSource *source, uint32_t offset) {
+  while (is_gap(source->text[offset])) offset++;
+  return source->text + offset;
 }

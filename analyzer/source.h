@@ -8,7 +8,8 @@
 enum { TM_MAX_FILE_BYTES = 64 << 20 };
 
 // C++ stands for CUDA, HIP and Objective-C++ too, and Python for TorchScript.
-typedef enum { TM_CPP = 1, TM_PYTHON = 2 } TmLanguage;
+// A host is a file that holds code among other things: see embedded.h.
+typedef enum { TM_CPP = 1, TM_PYTHON = 2, TM_HOST = 4 } TmLanguage;
 
 typedef struct {
   uint32_t start, end; // byte offsets
@@ -18,7 +19,7 @@ typedef struct {
   uint32_t line, column; // from 1; columns count characters
 } TmPosition;
 
-typedef struct {
+typedef struct TmSource {
   char *path;
   TmLanguage language;
   char *text; // followed by TM_SOURCE_PADDING zero bytes, so scanners may look ahead
@@ -27,6 +28,8 @@ typedef struct {
   uint32_t *line_starts; // filled on first use
   uint32_t last_offset;  // the last position asked for, so that long lines are counted once
   TmPosition last_position;
+  struct TmSource *host; // for code that was taken out of one; positions are then the host's
+  uint32_t *origins;     // stb_ds array: where each byte, and the end, lies in the host
 } TmSource;
 
 enum { TM_SOURCE_PADDING = 72, TM_LINE_REACH = 1000 };
@@ -43,6 +46,10 @@ uint32_t tm_source_begin(const TmSource *source);
 TmPosition tm_source_position(TmSource *source, uint32_t offset);
 // The line that holds `offset`, without its line end, cut at TM_LINE_REACH bytes each way.
 TmSpan tm_source_line(const TmSource *source, uint32_t offset);
+
+// The text up to `offset`, and from it, without the blanks and line ends next to it.
+TmStr tm_text_before(const TmSource *source, uint32_t offset);
+const char *tm_text_after(const TmSource *source, uint32_t offset);
 
 static inline TmStr tm_source_text(const TmSource *source, TmSpan span) {
   return (TmStr){source->text + span.start, span.end - span.start};

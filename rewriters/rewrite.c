@@ -20,7 +20,7 @@ static uint32_t errors_at(TmOutline *outline, uint32_t offset, const TmUnit **la
 }
 
 // Counts what does not parse in the units that hold the sorted offsets.
-static uint32_t count_errors(TmSource *source, const uint32_t *offsets) {
+static uint32_t count_code_errors(TmSource *source, const uint32_t *offsets) {
   TmOutline *outline = tm_outline_new(source, source->language, tm_source_body(source), offsets),
             *embedded = NULL;
   uint32_t errors = outline->tokens.unpaired;
@@ -36,6 +36,16 @@ static uint32_t count_errors(TmSource *source, const uint32_t *offsets) {
   }
   tm_outline_free(embedded);
   tm_outline_free(outline);
+  return errors;
+}
+
+static uint32_t count_errors(TmSource *source, uint32_t *offsets) {
+  if (source->language != TM_HOST) return count_code_errors(source, offsets);
+  TmSource *code = tm_hosted_code(source, NULL);
+  if (!code) return UINT32_MAX;
+  TM_EACH(offset, offsets) *offset = tm_hosted_offset(code, *offset);
+  uint32_t errors = count_code_errors(code, offsets);
+  tm_source_free(code);
   return errors;
 }
 

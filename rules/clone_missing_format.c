@@ -43,6 +43,7 @@ const TmRule tm_rule_clone_missing_format = {
                "Where the type is not known, the fix is unsafe.\n",
     .languages = TM_CPP | TM_PYTHON,
     .default_below = TM_PRESERVE_BY_DEFAULT,
+    .reads_formulas = true,
     .words = "clone",
     .is_worth_parsing = is_worth_parsing,
     .on_call = check,

@@ -36,6 +36,7 @@ const TmRule tm_rule_like_missing_format = {
         "safe only where\n"
         "the code shows the tensor to be strided; elsewhere it waits for `--assume-strided`.\n",
     .languages = TM_CPP | TM_PYTHON,
+    .reads_formulas = true,
     .words = TM_LIKE_OPERATORS,
     .is_worth_parsing = is_worth_parsing,
     .on_call = check,

@@ -3,7 +3,7 @@
 
 static const uint64_t FOLLOW_RESULT = 1ULL << 63;
 
-static bool is_near_sparse(const TmUnit *unit) {
+bool tm_is_near_sparse(const TmUnit *unit) {
   static const char hints[] = "sparse mkldnn quantiz _coo _csr coalesce";
   return tm_unit_hints(unit, hints) || tm_str_hints(unit->owner, hints);
 }
@@ -66,7 +66,7 @@ static void conclude(TmTrace *t, const TmUnit *unit, bool near_sparse) {
 }
 
 static void analyse(TmAnalysis *analysis, TmUnit *unit) {
-  bool near_sparse = is_near_sparse(unit);
+  bool near_sparse = tm_is_near_sparse(unit);
   unit->model->layout =
       tm_arena_alloc(&analysis->arena, unit->model->root->size * sizeof(TmSiteFacts *));
   // The function's own slot stands for sites that the trace does not recognise.

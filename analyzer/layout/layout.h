@@ -38,3 +38,5 @@ typedef struct TmSiteFacts {
 
 // For a `*_like` or `clone` call of the file at hand. The unit is analysed on first use.
 const TmSiteFacts *tm_site_facts(TmAnalysis *analysis, TmUnit *unit, const TmNode *call);
+// Whether the function deals in sparse, mkldnn or quantized tensors.
+bool tm_is_near_sparse(const TmUnit *unit);

@@ -1,5 +1,6 @@
 #include "rules/caffe2/output_rewrite.h"
 
+#include "analyzer/effects.h"
 #include "rules/caffe2/sizes.h"
 
 // What becomes of the old `Y = Output(i)`.
@@ -45,22 +46,6 @@ static Placement place_binding(const TmOutputFlow *flow) {
   return flow->verdict.grade || !is_alone ? KEPT : NULLED;
 }
 
-// Whether something between two nodes gives a name in `expression` another value or meaning.
-static bool changes_between(const TmNode *expression, const TmNode *from, const TmNode *to) {
-  TM_EACH_NODE(part, expression) {
-    if (part->kind == TM_ASSIGN || (part->kind == TM_UNARY && tm_str_in(part->name, "++ --")))
-      return true;
-    for (const TmNode *node = from; part->kind == TM_NAME && node < to; node++) {
-      bool is_written =
-          node->kind == TM_DECLARE ||
-          (node->parent->kind == TM_ASSIGN && node == node->parent + 1) ||
-          (node->parent->kind == TM_UNARY && tm_str_in(node->parent->name, "++ -- &"));
-      if (is_written && tm_str_equal(node->name, part->name)) return true;
-    }
-  }
-  return false;
-}
-
 static bool is_type_visible(const TmLint *lint, const TmResize *resize) {
   const TmNode *allocation = resize->allocation;
   if (tm_enclosing(allocation, TM_FUNCTION) != tm_enclosing(resize->call, TM_FUNCTION) ||
@@ -90,7 +75,7 @@ static const char *spell_dtype(TmLint *lint, TmFix *fix, const TmResize *resize)
   const TmNode *meta = open && tm_argument_count(allocation) == 1 && !allocation->type.len
                            ? tm_argument(allocation, 0)
                            : NULL;
-  if (!meta || changes_between(meta, resize->statement, allocation)) {
+  if (!meta || tm_changes_between(meta, resize->statement, allocation)) {
     tm_withhold(fix, TM_FIX_NONE, "no `mutable_data<T>()` here gives the element type");
     return "";
   }
@@ -162,7 +147,7 @@ static void rewrite_resize(TmLint *lint, TmFix *fix, const TmOutputFlow *flow,
               tm_comments_within(editor, (TmSpan){replaced.start, kept.start}, replaced.start),
               tm_comments_within(editor, (TmSpan){kept.end, replaced.end}, replaced.start), lead,
               spell_call(lint, fix, flow, resize), statement->kind == TM_IF ? ";" : ""));
-  if (changes_between(tm_argument(flow->output, 0), tm_after(flow->output), statement))
+  if (tm_changes_between(tm_argument(flow->output, 0), tm_after(flow->output), statement))
     tm_withhold(fix, TM_FIX_NONE, "the output's index changes before the resize");
   if (tm_has_directive(lint->unit, replaced))
     tm_withhold(fix, TM_FIX_NONE, "an #if lies inside the resize");

@@ -13,15 +13,7 @@ typedef struct {
 static Version version_of(const TmLinter *linter, const TmSource *source, const TmHit *hits) {
   Version version = {0};
   TM_EACH(hit, hits) arrput(version.hits, *hit);
-  if (!hits) tm_scan_words(source, linter->words, &version.hits, NULL);
-  // The words are those of the whole run, and this file may have fewer rules.
-  size_t kept = 0;
-  TM_EACH(hit, version.hits)
-    if (hit->tags &= linter->settings->rules) version.hits[kept++] = *hit;
-  if (kept)
-    arrsetlen(version.hits, kept);
-  else
-    arrfree(version.hits);
+  if (!hits) tm_find_hits(linter, source, &version.hits, NULL);
   version.clang = (TmClangFile){.clang = linter->clang, .source = source, .hits = version.hits};
   return version;
 }

@@ -14,7 +14,7 @@ typedef struct {
   char *clang_problem; // a buffer; NULL unless Clang was asked in vain
 } TmFileResult;
 
-// These take over `source`. `hits` come from tm_scan_words.
+// These take over `source`. `hits` come from tm_find_hits.
 TmFileResult tm_check_source(const TmLinter *linter, TmSource *source, const TmHit *hits);
 // Applies the fixes that the settings allow, pass after pass, until none is left.
 TmFileResult tm_fix_source(const TmLinter *linter, TmSource *source, const TmHit *hits);

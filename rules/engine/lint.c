@@ -2,6 +2,7 @@
 
 #include "analyzer/embedded.h"
 #include "analyzer/focus.h"
+#include "analyzer/phrase.h"
 
 enum { MOST_VARIANTS = 16 };
 
@@ -14,16 +15,6 @@ typedef struct {
   TmSpan span;
   uint64_t rules;
 } Site;
-
-TmWordSet *tm_trigger_words(const TmSettings *settings) {
-  TmWordSet *set = tm_word_set_new();
-  for (int i = 0; tm_rules[i]; i++) {
-    if (!(settings->rules >> i & 1) || !tm_rules[i]->words) continue;
-    for (TmStr rest = tm_str(tm_rules[i]->words), word; tm_str_split(&rest, ' ', &word);)
-      tm_word_set_add(set, word, 1ULL << i);
-  }
-  return set;
-}
 
 static void report_unparsed(TmLint *lint, TmSource *source, TmSpan span) {
   if (!(lint->settings->rules & tm_rule_bit(tm_str(tm_rule_unparsed.name)))) return;
@@ -56,43 +47,12 @@ static bool is_whole(const TmUnit *unit, const TmNode *call) {
          tm_last(call)->span.end < open[open->partner].span.end;
 }
 
-static bool is_declared_here(const Site *site, const TmToken *start) {
-  const TmSource *source = site->unit->outline->source;
-  if (site->unit->outline->language == TM_PYTHON) return false;
-  if (start[-1].kind == TM_TOKEN_WORD)
-    return !tm_token_in(source, start - 1, "return else do throw co_return and or not");
-  if (!tm_token_among(start - 1, "&*>")) return false;
-  // After an operator, only a parameter list has two words in a row.
-  const TmToken *open = site->token + 1;
-  for (const TmToken *token = open + 1; token + 1 < open + open->partner;
-       token = tm_token_skip(token))
-    if (token->kind == TM_TOKEN_WORD && token[1].kind == TM_TOKEN_WORD) return true;
-  return site->unit->kind == TM_UNIT_STATEMENTS &&
-         !tm_str_has(
-             tm_source_text(source, (TmSpan){site->unit->first->span.start, start->span.start}),
-             "=");
-}
-
-// The first token of `a::b(c).d[e].name`.
-static const TmToken *start_of_callee(const Site *site) {
-  const TmToken *start = site->token;
-  while (start - 1 > site->unit->first &&
-         (start[-1].symbol == '.' || start[-1].symbol == TM_SYMBOL_ARROW ||
-          start[-1].symbol == TM_SYMBOL_SCOPE)) {
-    const TmToken *object = start - 2;
-    while (object->partner < 0 && object->symbol != '}' &&
-           object + object->partner > site->unit->first)
-      object += object->partner - 1;
-    if (object->kind != TM_TOKEN_WORD) break;
-    start = object;
-  }
-  return start;
-}
-
 // The function did not parse there, so try the call alone.
 static void lint_fragment(TmLint *lint, const Site *site) {
-  const TmToken *start = start_of_callee(site), *open = site->token + 1;
-  if (site->token->kind != TM_TOKEN_WORD || open->symbol != '(' || is_declared_here(site, start))
+  const TmToken *start = tm_phrase_ending_at(site->unit, site->token).first,
+                *open = site->token + 1;
+  if (site->token->kind != TM_TOKEN_WORD || open->symbol != '(' ||
+      tm_is_declarator(site->unit, site->token))
     return;
   TmUnit *fragment = tm_arena_copy(&site->unit->outline->arena, site->unit, sizeof *fragment);
   fragment->kind = TM_UNIT_FRAGMENT;
@@ -119,6 +79,10 @@ static int compare_sites(const void *left, const void *right) {
 }
 
 static TmUnit *focus_on(const Site *sites, size_t count) {
+  uint64_t rules = 0;
+  for (size_t i = 0; i < count; i++) rules |= sites[i].rules;
+  for (int i = 0; tm_rules[i]; i++)
+    if (rules >> i & 1 && tm_rules[i]->needs_function) return sites->unit;
   uint32_t *offsets = NULL;
   for (size_t i = 0; i < count; i++) arrput(offsets, sites[i].span.start);
   TmUnit *unit = tm_unit_focused(sites->unit, offsets);
@@ -149,20 +113,44 @@ static void lint_unit(TmLint *lint, Site *sites, size_t count) {
     if (sites[i].rules) lint_fragment(lint, &sites[i]);
 }
 
-static void add_site(Site **sites, TmUnit *unit, const TmToken *token, TmHit hit) {
+static void run_word_rules(TmLint *lint, TmUnit *unit, const TmToken *word, uint64_t rules) {
+  lint->unit = unit;
+  for (; rules; rules &= rules - 1) {
+    lint->rule = tm_rules[__builtin_ctzll(rules)];
+    if (lint->rule->on_word && lint->rule->languages & unit->outline->language)
+      lint->rule->on_word(lint, word);
+  }
+}
+
+// Returns whether the hit lies in an include.
+static bool run_include_rules(TmLint *lint, TmOutline *outline, TmHit hit) {
+  TM_EACH(include, outline->tokens.includes) {
+    if (!tm_span_has(*include, hit.span.start)) continue;
+    outline->module.outline = outline;
+    lint->unit = &outline->module;
+    for (uint64_t rules = hit.tags; rules; rules &= rules - 1) {
+      lint->rule = tm_rules[__builtin_ctzll(rules)];
+      if (lint->rule->on_include) lint->rule->on_include(lint, *include);
+    }
+    return true;
+  }
+  return false;
+}
+
+static void add_site(TmLint *lint, Site **sites, TmUnit *unit, const TmToken *token, TmHit hit) {
   const TmOutline *outline = unit->outline;
+  bool is_word = token->span.start == hit.span.start && token->span.end == hit.span.end;
+  if (is_word) run_word_rules(lint, unit, token, hit.tags);
   bool is_in_string = token->symbol == TM_SYMBOL_F_STRING;
   bool is_called =
       token[1].symbol == '(' || (outline->language == TM_CPP && token[1].symbol == '<');
   bool is_definition =
       token + 1 == unit->parameters ||
       (outline->language == TM_PYTHON && tm_token_in(outline->source, token - 1, "def class"));
-  if (!is_in_string && (!is_called || is_definition || token->span.start != hit.span.start ||
-                        token->span.end != hit.span.end))
-    return;
+  if (!is_in_string && (!is_called || is_definition || !is_word)) return;
   uint64_t rules = 0;
   for (int i = 0; tm_rules[i]; i++)
-    if (hit.tags >> i & 1 && tm_rules[i]->languages & outline->language &&
+    if (hit.tags >> i & 1 && tm_rules[i]->on_call && tm_rules[i]->languages & outline->language &&
         (is_in_string || !tm_rules[i]->is_worth_parsing ||
          tm_rules[i]->is_worth_parsing(unit, token)))
       rules |= 1ULL << i;
@@ -170,7 +158,8 @@ static void add_site(Site **sites, TmUnit *unit, const TmToken *token, TmHit hit
 }
 
 // `from torch import zeros_like as zeros` and `make = torch.zeros_like` give a trigger a new name.
-static void add_renamed_sites(Site **sites, TmOutline *outline, const TmToken *trigger, TmHit hit) {
+static void add_renamed_sites(TmLint *lint, Site **sites, TmOutline *outline,
+                              const TmToken *trigger, TmHit hit) {
   const TmSource *source = outline->source;
   const TmToken *name = trigger;
   while (name[-1].symbol == '.' && name[-2].kind == TM_TOKEN_WORD) name -= 2;
@@ -185,7 +174,7 @@ static void add_renamed_sites(Site **sites, TmOutline *outline, const TmToken *t
   for (const TmToken *token = outline->tokens.code + 1; token->kind; token++)
     if (token[1].symbol == '(' && token[-1].symbol != '.' &&
         tm_str_equal(tm_token_text(source, token), alias))
-      add_site(sites, tm_unit_at(outline, token->span.start), token,
+      add_site(lint, sites, tm_unit_at(outline, token->span.start), token,
                (TmHit){token->span, hit.tags});
 }
 
@@ -204,16 +193,17 @@ static void lint_outline(TmLint *lint, TmOutline *outline, const TmHit *hit, con
     const TmToken *token = unit ? tm_unit_token(unit, hit->span.start) : NULL;
     const TmHit *first = hit++;
     if (!token || !tm_span_has(token->span, first->span.start)) {
-      if (is_dropped(outline, first->span.start)) arrput(*left, *first);
+      if (!run_include_rules(lint, outline, *first) && is_dropped(outline, first->span.start))
+        arrput(*left, *first);
     } else if (token->symbol == TM_SYMBOL_RAW_STRING) {
       while (hit < end && hit->span.start < token->span.end) hit++;
       TmOutline *script = tm_embedded_outline(outline, hit[-1].span.start);
       if (script) lint_outline(lint, script, first, hit, left);
       tm_outline_free(script);
     } else {
-      add_site(&sites, unit, token, *first);
+      add_site(lint, &sites, unit, token, *first);
       if (outline->language == TM_PYTHON && token->kind == TM_TOKEN_WORD)
-        add_renamed_sites(&sites, outline, token, *first);
+        add_renamed_sites(lint, &sites, outline, token, *first);
     }
   }
   TM_SORT(sites, compare_sites);
@@ -247,14 +237,15 @@ static void put_in_order(TmReport *report, TmSource *source) {
   arrsetlen(report->findings, kept);
 }
 
-TmReport tm_lint(const TmLinter *linter, TmSource *source, const TmHit *hits, TmClangFile *clang) {
+static TmReport lint_code(const TmLinter *linter, TmSource *source, const TmHit *hits,
+                          TmClangFile *clang) {
   TmReport report = {0};
-  TmLint lint = {
-      linter->settings,
-      {linter->settings->release, linter->settings->contiguity_checks, linter->library, clang, {0}},
-      &report,
-      NULL,
-      NULL};
+  TmLint lint = {.settings = linter->settings,
+                 .analysis = {.release = linter->settings->release,
+                              .contiguity_checks = linter->settings->contiguity_checks,
+                              .library = linter->library,
+                              .clang = clang},
+                 .report = &report};
   TmHit *left = NULL;
   // Each variant of the file takes the #if arms that hold the hits which are still left.
   for (int variant = 0; arrlen(hits) && variant < MOST_VARIANTS; variant++) {
@@ -270,8 +261,31 @@ TmReport tm_lint(const TmLinter *linter, TmSource *source, const TmHit *hits, Tm
   }
   TM_EACH(hit, left) report_unparsed(&lint, source, hit->span);
   arrfree(left);
+  arrfree(lint.own_names);
   tm_arena_free(&lint.analysis.arena);
   tm_library_trim(linter->library);
   put_in_order(&report, source);
+  return report;
+}
+
+static void move_to_host(TmReport *report, const TmSource *code) {
+  TM_EACH(finding, report->findings) {
+    finding->span = tm_host_span(code, finding->span);
+    TM_EACH(edit, finding->fix.edits) {
+      edit->span = tm_host_span(code, edit->span);
+      edit->text = tm_host_text(&report->arena, code, edit->span.start, edit->text);
+    }
+  }
+}
+
+TmReport tm_lint(const TmLinter *linter, TmSource *source, const TmHit *hits, TmClangFile *clang) {
+  if (source->language != TM_HOST || !arrlen(hits)) return lint_code(linter, source, hits, clang);
+  TmReport report = {0};
+  TmSource *code = tm_hosted_code(source, &report.refusal);
+  if (code) {
+    report = lint_code(linter, code, hits, NULL);
+    move_to_host(&report, code);
+  }
+  tm_source_free(code);
   return report;
 }

@@ -14,5 +14,10 @@ typedef struct {
   TmClang *clang; // NULL if it is never asked
 } TmLinter;
 
-// `hits` come from tm_scan_words. `clang` may be NULL.
+// Fills the empty stb_ds array `hits` with the trigger words that are worth a look, and leaves it
+// NULL if there are none. `vocabulary` may be NULL.
+void tm_find_hits(const TmLinter *linter, const TmSource *source, TmHit **hits,
+                  TmVocabulary *vocabulary);
+
+// `hits` come from tm_find_hits. `clang` may be NULL.
 TmReport tm_lint(const TmLinter *linter, TmSource *source, const TmHit *hits, TmClangFile *clang);

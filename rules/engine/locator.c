@@ -7,11 +7,23 @@ enum { STATEMENT_REACH = 256, LONGEST_CODE = 120 };
 void tm_locator_free(TmLocator *locator) {
   tm_outline_free(locator->inner);
   tm_outline_free(locator->outline);
+  tm_source_free(locator->code);
 }
 
 static TmOutline *whole_file(TmLocator *locator) {
-  if (!locator->outline) locator->outline = tm_outline_of_file(locator->source);
-  return locator->outline;
+  if (locator->outline) return locator->outline;
+  locator->code = tm_hosted_code(locator->source, NULL);
+  return locator->outline = tm_outline_of_file(locator->code ? locator->code : locator->source);
+}
+
+static TmSpan in_code(TmLocator *locator, TmSpan span) {
+  const TmSource *code = whole_file(locator)->source;
+  return code->host ? (TmSpan){tm_hosted_offset(code, span.start), tm_hosted_offset(code, span.end)}
+                    : span;
+}
+
+static TmSpan in_file(const TmLocator *locator, TmSpan span) {
+  return locator->code ? tm_host_span(locator->code, span) : span;
 }
 
 static const TmToken *token_in(const TmOutline *outline, uint32_t offset) {
@@ -48,7 +60,8 @@ static const TmToken *find_token(TmLocator *locator, uint32_t offset, TmLanguage
 
 bool tm_is_in_comment(TmLocator *locator, uint32_t offset) {
   TmLanguage language;
-  return !find_token(locator, offset, &language);
+  TmSpan place = in_code(locator, (TmSpan){offset, offset});
+  return in_file(locator, place).start != offset || !find_token(locator, place.start, &language);
 }
 
 static const TmToken *end_of_call(const TmToken *last, TmSpan name) {
@@ -65,15 +78,17 @@ static bool ends_statement(const TmToken *token, TmLanguage language) {
 
 TmExtent tm_extent(TmLocator *locator, TmSpan name) {
   TmLanguage language;
-  const TmToken *first = find_token(locator, name.start, &language);
+  const TmToken *first = find_token(locator, in_code(locator, name).start, &language);
   if (!first || first->kind == TM_TOKEN_STRING) return (TmExtent){name, name};
+  name = in_code(locator, name);
   const TmToken *last = end_of_call(first, name);
   TmSpan call = {name.start, last->span.end};
   for (int i = 0; i < STATEMENT_REACH && !ends_statement(first - 1, language); i++)
     first += first[-1].partner < 0 ? first[-1].partner - 1 : -1;
   for (int i = 0; i < STATEMENT_REACH && !ends_statement(last, language) && last[1].kind; i++)
     last = last[1].symbol == '{' ? last + 1 : tm_token_skip(last + 1) - 1;
-  return (TmExtent){call, {first->span.start, last->span.end}};
+  return (TmExtent){in_file(locator, call),
+                    in_file(locator, (TmSpan){first->span.start, last->span.end})};
 }
 
 // `1.`, `1.0` and `1.00E0` come out alike. Returns the rest of the text, such as a suffix.
@@ -116,6 +131,7 @@ static const char *function_name(TmArena *arena, const TmUnit *unit) {
 
 TmAnchor tm_anchor(TmLocator *locator, TmArena *arena, TmSpan name) {
   TmLanguage language;
+  name = in_code(locator, name);
   TmToken alone[3] = {[1] = {.span = name, .kind = TM_TOKEN_WORD}};
   const TmToken *first = find_token(locator, name.start, &language);
   if (!first || first->kind == TM_TOKEN_STRING) first = alone + 1;
@@ -129,8 +145,8 @@ TmAnchor tm_anchor(TmLocator *locator, TmArena *arena, TmSpan name) {
   while (before->symbol == '(') before--;
   char *code = NULL;
   if (before->symbol == '=' && before[-1].kind == TM_TOKEN_WORD)
-    append_code(&code, locator->source, before - 1, before);
-  append_code(&code, locator->source, first, last);
+    append_code(&code, locator->outline->source, before - 1, before);
+  append_code(&code, locator->outline->source, first, last);
   TmAnchor anchor = {function_name(arena, tm_unit_at(locator->outline, name.start)),
                      code ? tm_copy(arena, tm_buffer_str(code)) : "-"};
   arrfree(code);

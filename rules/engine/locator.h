@@ -6,6 +6,7 @@
 // Set `source` and zero the rest. The file is read into tokens on first use.
 typedef struct {
   TmSource *source;
+  TmSource *code; // what a notebook or another host holds; the outlines are then of this
   TmOutline *outline;
   TmOutline *inner; // the embedded code or #if arm that was last looked into
 } TmLocator;

@@ -9,7 +9,9 @@ uint64_t tm_rule_bit(TmStr name) {
 uint64_t tm_default_rules(TmRelease release) {
   uint64_t rules = 0;
   for (int i = 0; tm_rules[i]; i++)
-    if (!tm_rules[i]->default_below || release < tm_rules[i]->default_below) rules |= 1ULL << i;
+    if (!tm_rules[i]->is_users &&
+        (!tm_rules[i]->default_below || release < tm_rules[i]->default_below))
+      rules |= 1ULL << i;
   return rules;
 }
 

@@ -34,12 +34,27 @@ typedef struct {
 } TmReport;
 
 typedef struct {
+  TmStr name;
+  bool is_own;
+} TmOwnName;
+
+typedef struct {
   const TmSettings *settings;
   TmAnalysis analysis;
   TmReport *report;
   const TmRule *rule;
   TmUnit *unit;
+  TmOwnName *own_names; // stb_ds array: the names that were looked for in the project
 } TmLint;
+
+// A file's hits, before it is lexed.
+typedef struct {
+  const TmRule *rule;
+  const TmSettings *settings;
+  const TmSource *source;
+  TmHit *hits;  // stb_ds array
+  uint64_t bit; // the rule's, in their tags
+} TmSieve;
 
 struct TmRule {
   const char *name;
@@ -49,14 +64,26 @@ struct TmRule {
   unsigned languages;
   TmRelease default_below; // 0 if it is on by default for every release
 
-  const char *words; // space-separated names of the calls that it looks at
+  bool reads_formulas; // in derivatives.yaml
+  bool is_users;       // from a rule file, so on only where that is named
+
+  const char *words;                                  // space-separated names that it looks at
+  const struct TmTable *(*table)(const TmRule *rule); // or else the table that has them
+  // Optional, and only for speed: clears the rule's bit where the bytes show nothing to find.
+  void (*sift)(TmSieve sieve);
+
+  // For a rule that needs no parse: each of its words in code, and each include that holds one.
+  void (*on_word)(TmLint *lint, const TmToken *word);
+  void (*on_include)(TmLint *lint, TmSpan include);
+
   // Optional, and only for speed: false if the tokens around a name show there is nothing to find.
   bool (*is_worth_parsing)(const TmUnit *unit, const TmToken *name);
   void (*on_call)(TmLint *lint, const TmNode *call);
-  bool needs_function; // cannot judge a call that was cut out of code that does not parse
+  bool needs_function; // all of it: neither a call cut out of broken code, nor a focused model
 };
 
-extern const TmRule *const tm_rules[]; // by name; ends with NULL
+enum { TM_MOST_RULES = 64 };
+extern const TmRule *tm_rules[]; // the built-in ones by name, then the users'; ends with NULL
 
 // The bit of the rule with this name, or 0.
 uint64_t tm_rule_bit(TmStr name);

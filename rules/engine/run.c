@@ -39,8 +39,9 @@ static void scan(void *context, size_t index, int worker) {
     return;
   }
   TmVocabulary vocabulary;
-  tm_scan_words(source, work->linters[worker].words, &file->hits,
-                work->job.text ? NULL : &vocabulary);
+  TmLinter linter = work->linters[worker];
+  linter.settings = file->settings;
+  tm_find_hits(&linter, source, &file->hits, work->job.text ? NULL : &vocabulary);
   if (!work->job.text) tm_project_note(work->project, file->path, &source->status, vocabulary);
   if (!file->is_skipped && (file->hits || tm_may_have_unused_suppressions(file->settings, source)))
     file->result.rewrite = tm_rewrite_begin(source);

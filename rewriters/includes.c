@@ -1,0 +1,127 @@
+#include "rewriters/includes.h"
+
+// One arm of an #if group.
+typedef struct {
+  TmSpan span;
+  bool tests_version; // its own condition, or that of an earlier arm
+} Arm;
+
+// The arms that hold `offset`, outermost first, as an stb_ds array. The tokens have lost the
+// directives that split a statement, so this reads the lines. The arms' ends are not filled in.
+static Arm *arms_at(const TmSource *source, uint32_t offset) {
+  Arm *arms = NULL;
+  const char *text = source->text;
+  for (const char *at = text; (at = memchr(at, '#', text + offset - at)); at++) {
+    const char *start = at, *word = at + 1 + strspn(at + 1, " \t");
+    while (start > text && (start[-1] == ' ' || start[-1] == '\t')) start--;
+    if (start > text + tm_source_begin(source) && start[-1] != '\n' && start[-1] != '\r') continue;
+    TmStr line = {word, strcspn(word, "\r\n")};
+    Arm arm = {{at - text, 0}, false};
+    bool is_next = tm_str_starts(line, "el");
+    if ((is_next || tm_str_starts(line, "endif")) && arrlen(arms))
+      arm.tests_version = arrpop(arms).tests_version;
+    if (!is_next && !tm_str_starts(line, "if")) continue;
+    arm.tests_version |= tm_str_hints(line, "version __has_include torch_m") &&
+                         !tm_str_hints(line, "cuda_version cudart_version cudnn_version _h_");
+    arrput(arms, arm);
+  }
+  return arms;
+}
+
+bool tm_is_under_version_test(const TmOutline *outline, uint32_t offset) {
+  Arm *arms = outline->language == TM_CPP ? arms_at(outline->source, offset) : NULL;
+  bool tests_version = false;
+  TM_EACH(arm, arms) tests_version |= arm->tests_version;
+  arrfree(arms);
+  return tests_version;
+}
+
+// Where the innermost arm that holds `offset` starts, counted from 1; 0 outside any.
+static uint32_t innermost_arm(const TmSource *source, uint32_t offset) {
+  Arm *arms = arms_at(source, offset);
+  uint32_t start = arms && arrlen(arms) ? arrlast(arms).span.start + 1 : 0;
+  arrfree(arms);
+  return start;
+}
+
+// Whether every build that reaches `offset` has read the line at `earlier`.
+static bool comes_before(const TmSource *source, uint32_t earlier, uint32_t offset) {
+  if (earlier >= offset) return false;
+  uint32_t inner = innermost_arm(source, earlier);
+  Arm *arms = inner ? arms_at(source, offset) : NULL;
+  bool is_shared = !inner;
+  TM_EACH(arm, arms) is_shared |= arm->span.start + 1 == inner;
+  arrfree(arms);
+  return is_shared;
+}
+
+static TmSpan without_quotes(TmSpan include) {
+  return (TmSpan){include.start + 1, include.end - 1};
+}
+
+bool tm_is_included(const TmOutline *outline, const char *header, uint32_t offset) {
+  TM_EACH(include, outline->tokens.includes)
+    if (tm_str_is(tm_source_text(outline->source, without_quotes(*include)), header) &&
+        comes_before(outline->source, include->start, offset))
+      return true;
+  return false;
+}
+
+// Not inside a function, a namespace or `extern "C"`.
+static bool is_outside_braces(const TmOutline *outline, uint32_t offset) {
+  const TmToken *token = outline->tokens.code + 1;
+  while (token->kind && token->span.start < offset) {
+    if (token->partner > 0 && token[token->partner].span.start > offset) return false;
+    token = tm_token_skip(token);
+  }
+  return true;
+}
+
+// The last include of PyTorch's that serves `offset`, or else the last of any kind.
+static const TmSpan *anchor_for(const TmOutline *outline, uint32_t offset) {
+  const TmSpan *anchor = NULL;
+  bool is_torch = false;
+  TM_EACH(include, outline->tokens.includes) {
+    bool hints =
+        tm_str_hints(tm_source_text(outline->source, *include), "aten/ c10/ torch/ thc/ th/");
+    if ((is_torch && !hints) || !comes_before(outline->source, include->start, offset) ||
+        !is_outside_braces(outline, include->start))
+      continue;
+    anchor = include;
+    is_torch = hints;
+  }
+  return anchor;
+}
+
+void tm_edit_add_include(TmEditor editor, const char *header, uint32_t offset) {
+  const TmOutline *outline = editor.unit->outline;
+  const TmSource *source = outline->source;
+  const TmSpan *anchor = anchor_for(outline, offset);
+  uint32_t place = tm_source_begin(source);
+  if (anchor) {
+    TmSpan line = tm_source_line(source, anchor->end);
+    if (tm_str_has(tm_source_text(source, (TmSpan){anchor->end, line.end}), "/*"))
+      place = line.start;
+    else
+      place = line.end + 1 + (source->text[line.end] == '\r' && source->text[line.end + 1] == '\n');
+  }
+  const char *line_end = strpbrk(source->text + place, "\r\n");
+  tm_edit_replace(editor, (TmSpan){place, place},
+                  tm_format(editor.arena, "#include <%s>%s", header,
+                            line_end && *line_end == '\r' ? "\r\n" : "\n"));
+  if (tm_str_has(tm_str(header), "cuda/") &&
+      innermost_arm(source, place) != innermost_arm(source, offset) &&
+      !tm_str_in(tm_str_last_part(tm_str(source->path), "."), "cu cuh"))
+    tm_withhold(editor.fix, TM_FIX_UNSAFE,
+                "a CUDA header would be included outside the #if that guards the code");
+}
+
+void tm_edit_replace_include(TmEditor editor, TmSpan include, const char *header) {
+  const TmOutline *outline = editor.unit->outline;
+  const char *text = outline->source->text;
+  if (header && !tm_is_included(outline, header, include.start))
+    tm_edit_replace(editor, without_quotes(include), tm_copy(editor.arena, tm_str(header)));
+  else
+    tm_edit_delete_statement(
+        editor, (TmSpan){(const char *)memrchr(text, '#', include.start) - text, include.end});
+}

@@ -1,0 +1,69 @@
+#include "rules/table/table.h"
+
+#include <assert.h>
+#include <pthread.h>
+
+extern const unsigned char tm_deprecated_api_yaml[];
+
+// Filled once, then only read.
+static TmTable table = {.spares_own = true};
+static TmArena texts;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+static void read_table(void) {
+  TmError err;
+  TmEntry **entries = NULL;
+  const TmYaml *root = tm_yaml_parse(&texts, "deprecated_api.yaml",
+                                     tm_str((const char *)tm_deprecated_api_yaml), &err);
+  bool ok = root && tm_read_entries(&texts, root, &entries, &err);
+  assert(ok);
+  for (ptrdiff_t i = 0; ok && i < arrlen(entries); i++) tm_table_add(&table, entries[i]);
+  arrfree(entries);
+}
+
+static const TmTable *table_of(const TmRule *rule) {
+  (void)rule;
+  pthread_once(&once, read_table);
+  return &table;
+}
+
+const TmRule tm_rule_deprecated_api = {
+    .name = "deprecated-api",
+    .summary = "A spelling that PyTorch has removed or deprecated",
+    .details =
+        "The rule reads tokens, so it works on code that no longer compiles. An entry holds from "
+        "the release\n"
+        "that deprecated it, and is an error from the one that removed it. Set `--torch` to the "
+        "oldest release\n"
+        "that the code must build with.\n"
+        "\n"
+        "```diff\n"
+        "-AT_DISPATCH_FLOATING_TYPES(x.type(), \"scale\", [&] { scale(x.data<scalar_t>()); });\n"
+        "+AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), \"scale\", [&] { "
+        "scale(x.data_ptr<scalar_t>()); });\n"
+        "```\n"
+        "\n"
+        "| Finds | Writes |\n"
+        "|---|---|\n"
+        "| `x.type()` in `AT_DISPATCH_*` | `x.scalar_type()` |\n"
+        "| `x.type().is_cuda()`, `.is_sparse()`, `.scalarType()` | the tensor's own method |\n"
+        "| `data<T>()` on an ATen tensor; Caffe2's stays | `data_ptr<T>()` |\n"
+        "| `packed_accessor`, `PackedTensorAccessor` | the 64-bit or generic names |\n"
+        "| `AT_CHECK`, `AT_WARN` | `TORCH_CHECK`, `TORCH_WARN` |\n"
+        "| `c10::optional`, `nullopt`, `make_optional` | those of `std` |\n"
+        "| `dims()`, `ndim()`, `size()` on a Caffe2 tensor | `sizes()`, `dim()`, `numel()` |\n"
+        "| TH's and THC's includes, checks, `THCCeilDiv`, `THCudaMalloc`, streams and state | "
+        "ATen's and c10's, with their includes |\n"
+        "| TH's and THC's tensors and BLAS | nothing: each use is reported |\n"
+        "\n"
+        "`rules/deprecated_api.yaml` has each entry's releases and source. Names that the project "
+        "defines itself\n"
+        "are spared, and a PyTorch checkout is judged by its own release. The fix is unsafe under "
+        "an #if that\n"
+        "tests a version, and where the object may not be a tensor.\n",
+    .languages = TM_CPP,
+    .table = table_of,
+    .sift = tm_table_sift,
+    .on_word = tm_table_check_word,
+    .on_include = tm_table_check_include,
+};

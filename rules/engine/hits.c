@@ -1,0 +1,82 @@
+// Finds the words that make a file worth lexing.
+#include "analyzer/embedded.h"
+#include "rules/engine/lint.h"
+#include "rules/table/table.h"
+
+TmWordSet *tm_trigger_words(const TmSettings *settings) {
+  TmWordSet *set = tm_word_set_new();
+  for (int i = 0; tm_rules[i]; i++) {
+    const TmRule *rule = tm_rules[i];
+    if (!(settings->rules >> i & 1) || (!rule->words && !rule->table)) continue;
+    TmStr rest = rule->table ? tm_buffer_str(rule->table(rule)->words) : tm_str(rule->words);
+    for (TmStr word; tm_str_split(&rest, ' ', &word);) tm_word_set_add(set, word, 1ULL << i);
+  }
+  return set;
+}
+
+static void find_stem(const TmSource *source, TmStr stem, uint64_t bit, TmHit **hits) {
+  // strstr is several times as fast as memmem on two bytes.
+  const char *text = source->text, start[] = {stem.at[0], stem.at[1], 0};
+  for (const char *at = text; (at = strstr(at, start)); at++) {
+    if ((at > text && tm_is_word_byte(at[-1])) || strncmp(at, stem.at, stem.len) != 0) continue;
+    TmHit hit = {{at - text, at - text}, bit};
+    while (tm_is_word_byte(text[hit.span.end])) hit.span.end++;
+    arrput(*hits, hit);
+  }
+}
+
+static int compare_hits(const void *left, const void *right) {
+  const TmHit *a = left, *b = right;
+  return (a->span.start > b->span.start) - (a->span.start < b->span.start);
+}
+
+// Leaves one hit for each word that a rule still wants.
+static void compact(TmHit **hits) {
+  size_t kept = 0;
+  TM_EACH(hit, *hits) {
+    if (kept && (*hits)[kept - 1].span.start == hit->span.start)
+      (*hits)[kept - 1].tags |= hit->tags;
+    else if (hit->tags)
+      (*hits)[kept++] = *hit;
+  }
+  if (kept)
+    arrsetlen(*hits, kept);
+  else
+    arrfree(*hits);
+}
+
+// C++ can hold TorchScript, but Python holds no C++.
+static bool reads(const TmRule *rule, const TmSource *source) {
+  if (source->host && source->language == TM_CPP) return rule->reads_formulas;
+  return source->language != TM_PYTHON || rule->languages & TM_PYTHON;
+}
+
+static void sift(const TmSettings *settings, const TmSource *source, TmHit **hits) {
+  uint64_t found = 0, wanted = 0;
+  size_t whole_words = arrlenu(*hits);
+  for (int i = 0; tm_rules[i]; i++) {
+    const TmRule *rule = tm_rules[i];
+    if (!(settings->rules >> i & 1) || !reads(rule, source)) continue;
+    wanted |= 1ULL << i;
+    if (rule->table)
+      TM_EACH(stem, rule->table(rule)->stems) find_stem(source, *stem, 1ULL << i, hits);
+  }
+  bool is_sorted = whole_words == arrlenu(*hits);
+  TM_EACH(hit, *hits) found |= hit->tags &= wanted;
+  for (int i = 0; tm_rules[i]; i++)
+    if (found >> i & 1 && tm_rules[i]->sift && source->language != TM_HOST)
+      tm_rules[i]->sift((TmSieve){tm_rules[i], settings, source, *hits, 1ULL << i});
+  compact(hits);
+  if (is_sorted) return;
+  TM_SORT(*hits, compare_hits);
+  compact(hits);
+}
+
+void tm_find_hits(const TmLinter *linter, const TmSource *source, TmHit **hits,
+                  TmVocabulary *vocabulary) {
+  // A host that cannot be read keeps the hits of its raw text, so that it is reported.
+  TmSource *code = tm_hosted_code(source, NULL);
+  tm_scan_words(code ? code : source, linter->words, hits, vocabulary);
+  sift(linter->settings, code ? code : source, hits);
+  tm_source_free(code);
+}

@@ -1,0 +1,9 @@
+// The rules that users write. docs/own-rules.md describes their files.
+#pragma once
+
+#include "base/text.h"
+
+// Adds the file's rules to tm_rules, and their bits to `*rules`. A file that is loaded again
+// replaces its rules, which keep their bits. Not to be called while files are being linted.
+// Returns false with `err` set to the file, the line and the cause.
+bool tm_load_rule_file(const char *path, uint64_t *rules, TmError *err);

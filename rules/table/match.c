@@ -1,0 +1,225 @@
+// Finds the entry that describes a word or an include, and reports it.
+#include "rules/table/match.h"
+
+#include "analyzer/names.h"
+#include "rewriters/includes.h"
+
+static const TmSource *source_of(const TmLint *lint) { return lint->unit->outline->source; }
+
+static bool name_fits(const TmPattern *pattern, TmStr name) {
+  return tm_fits(name, pattern->name, pattern->is_prefix);
+}
+
+// The `a::b::` or `a.b.` before a word, with the word.
+static TmPhrase qualified_name(const TmLint *lint, const TmToken *word) {
+  const TmToken *first = word;
+  while (first[-1].symbol == (tm_is_python(lint) ? '.' : TM_SYMBOL_SCOPE) &&
+         first[-2].kind == TM_TOKEN_WORD &&
+         !tm_token_in(source_of(lint), first - 2, "return else using typename const throw"))
+    first -= 2;
+  return (TmPhrase){first, word + 1};
+}
+
+// With `from` in place of the name's first part, unless that is NULL.
+static const char *join_name(TmLint *lint, TmPhrase name, const char *from) {
+  const char *text = from ? from : "";
+  for (const TmToken *token = name.first + (from != NULL); token < name.end; token++)
+    text = tm_format(&lint->analysis.arena, "%s%.*s", text,
+                     TM_FMT(tm_token_text(source_of(lint), token)));
+  return text;
+}
+
+// Whether the name is the pattern's when it is looked up in a namespace or a star import.
+static bool fits_within(TmLint *lint, TmMatch *match, TmStr space, const char *name) {
+  match->full_name = tm_format(&lint->analysis.arena, "%.*s%s%s", TM_FMT(space),
+                               tm_is_python(lint) ? "." : "::", name);
+  return name_fits(match->pattern, tm_str(match->full_name));
+}
+
+static bool resolves(TmLint *lint, TmMatch *match) {
+  const TmPattern *pattern = match->pattern;
+  const TmOutline *outline = lint->unit->outline;
+  const TmToken *first = match->name.first;
+  if (tm_member_operator(lint->unit, first)) return false;
+  if (!pattern->qualifier.len)
+    return first + 1 == match->name.end &&
+           name_fits(pattern, tm_str(match->full_name = join_name(lint, match->name, NULL)));
+  // A bare C++ symbol may as well be a variable.
+  bool is_literal = !tm_is_python(lint) && pattern->entry->subject == TM_SUBJECT_SYMBOL;
+  const TmAlias *alias =
+      is_literal ? NULL
+                 : tm_alias_at(outline, tm_token_text(outline->source, first), first->span.start);
+  const char *name = match->full_name = join_name(lint, match->name, alias ? alias->target : NULL);
+  if (name_fits(pattern, tm_str(name))) return true;
+  if (is_literal || alias || first[-1].symbol == TM_SYMBOL_SCOPE) return false;
+  for (TmStr space = tm_str(lint->unit->space); space.len;) {
+    if (fits_within(lint, match, space, name)) return true;
+    space.len -= tm_str_last_part(space, ":").len;
+    space.len -= space.len ? 2 : 0;
+  }
+  TM_EACH(star, outline->aliases)
+    if (tm_str_is(star->name, "*") && tm_span_has(star->scope, first->span.start) &&
+        fits_within(lint, match, tm_str(star->target), name))
+      return true;
+  return false;
+}
+
+// `name`, or `other().name`, after a dot.
+static bool is_method(const TmLint *lint, TmMatch *match, const TmToken *word) {
+  const TmPattern *pattern = match->pattern;
+  const TmToken *first = word;
+  if (!tm_fits(tm_token_text(source_of(lint), word), pattern->word, pattern->is_prefix))
+    return false;
+  if (pattern->qualifier.len) {
+    TmStr other = {pattern->qualifier.at, pattern->qualifier.len - strlen("().")};
+    if (word[-1].symbol != '.' || word[-2].partner != -1 ||
+        !tm_str_equal(tm_token_text(source_of(lint), first = word - 4), other))
+      return false;
+  }
+  match->name = (TmPhrase){first, word + 1};
+  return tm_member_operator(lint->unit, first);
+}
+
+static bool count_fits(uint64_t counts, size_t count) {
+  return !counts || (count < 64 && counts >> count & 1);
+}
+
+// The call is a whole argument of the named one.
+static bool is_inside(const TmLint *lint, const TmMatch *match, const char *outer) {
+  const TmToken *close = match->open + match->open->partner,
+                *first = tm_phrase_ending_at(lint->unit, close).first,
+                *name = tm_call_around(lint->unit, first);
+  TmStr wanted = {outer, strcspn(outer, "*")};
+  return name && tm_token_among(first - 1, "(,") && tm_token_among(close + 1, ",)") &&
+         tm_fits(tm_token_text(source_of(lint), name), wanted, outer[wanted.len]);
+}
+
+static bool lacks_keyword(const TmLint *lint, TmMatch *match) {
+  const TmEntry *entry = match->pattern->entry;
+  int position = 0;
+  TM_EACH_ITEM(item, lint->unit, match->open) {
+    if (item.first->symbol == '*' && (item.first[1].symbol == '*' || entry->position))
+      match->doubt = "the unpacked arguments may hold it already";
+    else if (!tm_is_keyword_item(item) && ++position == entry->position)
+      return false;
+  }
+  return !tm_keyword_item(lint->unit, match->open, entry->keyword).first;
+}
+
+static bool call_fits(TmLint *lint, TmMatch *match) {
+  const TmEntry *entry = match->pattern->entry;
+  const TmUnit *unit = lint->unit;
+  const TmToken *word = match->name.end - 1;
+  if (!(match->open = tm_call_parenthesis(unit, word)) ||
+      (entry->subject == TM_SUBJECT_CALL && tm_is_declarator(unit, word)) ||
+      !count_fits(entry->arguments, tm_item_count(unit, match->open)) ||
+      !count_fits(entry->type_arguments,
+                  word + 1 == match->open ? 0 : tm_item_count(unit, word + 1)) ||
+      (entry->inside && !is_inside(lint, match, entry->inside)) ||
+      (entry->keyword && !lacks_keyword(lint, match)))
+    return false;
+  TmCertainty fits = entry->receiver ? tm_receiver_fits(lint, match) : TM_YES;
+  if (fits == TM_MAYBE) match->doubt = "it is not certain that this is a tensor";
+  return fits;
+}
+
+static bool is_in_import(const TmLint *lint, const TmToken *token) {
+  while (!token->indent && token > lint->unit->first) token--;
+  return tm_token_in(source_of(lint), token, "import from");
+}
+
+// `#define NEW OLD` is there for the releases that lack the new name.
+static bool is_in_shim(const TmLint *lint, const TmMatch *match) {
+  const char *rename = match->pattern->entry->rename;
+  return lint->unit->kind == TM_UNIT_MACRO &&
+         (match->name.first < lint->unit->body || (rename && tm_str_is(lint->unit->name, rename)));
+}
+
+static bool matches(TmLint *lint, const TmTable *table, TmMatch *match, const TmToken *word) {
+  const TmEntry *entry = match->pattern->entry;
+  if (entry->subject == TM_SUBJECT_INCLUDE || entry->language != lint->unit->outline->language)
+    return false;
+  if (entry->subject == TM_SUBJECT_METHOD)
+    return is_method(lint, match, word) && call_fits(lint, match);
+  match->name = qualified_name(lint, word);
+  if (!resolves(lint, match) || is_in_shim(lint, match) ||
+      !(entry->subject == TM_SUBJECT_CALL ? call_fits(lint, match)
+                                          : !tm_is_python(lint) || !is_in_import(lint, word)))
+    return false;
+  return !table->spares_own || match->pattern->qualifier.len ||
+         !tm_project_defines(lint, tm_token_text(source_of(lint), word), false);
+}
+
+static const char *message_for(TmLint *lint, const TmEntry *entry, TmStr name, bool is_gone) {
+  TmRelease release = is_gone ? entry->removed : entry->deprecated;
+  const char *state =
+      TM_TEXT(lint, is_gone ? "gone from PyTorch %d.%d on" : "deprecated since PyTorch %d.%d",
+              release / 100, release % 100);
+  if (!entry->message) return TM_TEXT(lint, "`%.*s` is %s", TM_FMT(name), state);
+  return release ? TM_TEXT(lint, "%s: %s", entry->message, state)
+                 : TM_TEXT(lint, "%s", entry->message);
+}
+
+static const char *help_for(TmLint *lint, const TmEntry *entry) {
+  const char *help = entry->help     ? entry->help
+                     : entry->rename ? TM_TEXT(lint, "use `%s`", entry->rename)
+                     : entry->added  ? TM_TEXT(lint, "pass `%s`", entry->added)
+                                     : NULL;
+  if (entry->source)
+    return TM_TEXT(lint, "%s%ssee %s", help ? help : "", help ? "; " : "", entry->source);
+  return help ? TM_TEXT(lint, "%s", help) : NULL;
+}
+
+static TmFinding *report(TmLint *lint, const TmEntry *entry, TmRelease release, TmSpan span,
+                         TmStr name) {
+  bool is_gone = entry->removed && release >= entry->removed;
+  TmFinding *finding = tm_report(lint, span, "%s", message_for(lint, entry, name, is_gone));
+  finding->severity = is_gone ? TM_ERROR_SEVERITY : entry->severity;
+  finding->help = help_for(lint, entry);
+  if (entry->unsafe) tm_withhold(&finding->fix, TM_FIX_UNSAFE, TM_TEXT(lint, "%s", entry->unsafe));
+  if ((entry->deprecated || entry->removed) &&
+      tm_is_under_version_test(lint->unit->outline, span.start))
+    tm_withhold(&finding->fix, TM_FIX_UNSAFE,
+                "an #if on a version guards it, so it may be meant for an older release");
+  return finding;
+}
+
+void tm_table_check_word(TmLint *lint, const TmToken *word) {
+  const TmTable *table = lint->rule->table(lint->rule);
+  TmRelease release = tm_target_release(lint->settings, source_of(lint));
+  TmStr text = tm_token_text(source_of(lint), word);
+  const TmAlias *alias = tm_is_python(lint) && word[-1].symbol != '.'
+                             ? tm_alias_at(lint->unit->outline, text, word->span.start)
+                             : NULL;
+  TmStr meant = alias && *alias->target ? tm_str_last_part(tm_str(alias->target), ".") : text;
+  TM_EACH(pattern, tm_patterns_for(table, meant)) {
+    TmMatch match = {.pattern = pattern};
+    if (!tm_fits(meant, pattern->word, pattern->is_prefix) ||
+        !tm_entry_holds(pattern->entry, release) || !matches(lint, table, &match, word))
+      continue;
+    TmSpan span =
+        pattern->entry->subject == TM_SUBJECT_METHOD ? tm_phrase_span(match.name) : word->span;
+    TmFinding *finding = report(lint, pattern->entry, release, span,
+                                match.full_name ? tm_str(match.full_name) : pattern->name);
+    if (match.doubt) tm_withhold(&finding->fix, TM_FIX_UNSAFE, match.doubt);
+    tm_rewrite_match(lint, &match, &finding->fix);
+    return;
+  }
+}
+
+void tm_table_check_include(TmLint *lint, TmSpan include) {
+  const TmTable *table = lint->rule->table(lint->rule);
+  TmRelease release = tm_target_release(lint->settings, source_of(lint));
+  TmSpan span = {include.start + 1, include.end - 1};
+  TmStr header = tm_source_text(source_of(lint), span);
+  TM_EACH(pattern, tm_patterns_for(table, header)) {
+    const TmEntry *entry = pattern->entry;
+    if (entry->subject != TM_SUBJECT_INCLUDE || !name_fits(pattern, header) ||
+        !tm_entry_holds(entry, release))
+      continue;
+    TmFinding *finding = report(lint, entry, release, span, header);
+    if (entry->rename || entry->removes)
+      tm_edit_replace_include(tm_editor(lint, &finding->fix), include, entry->rename);
+    return;
+  }
+}

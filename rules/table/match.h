@@ -1,0 +1,22 @@
+// A place in the code that an entry of a table describes.
+#pragma once
+
+#include "analyzer/phrase.h"
+#include "rules/table/table.h"
+
+typedef struct {
+  const TmPattern *pattern;
+  TmPhrase name;         // as it is spelled here; for a method, without its object
+  const TmToken *open;   // the call's parenthesis, or NULL
+  const char *full_name; // through imports and namespaces
+  const char *doubt;     // why this may be something else, or NULL
+} TmMatch;
+
+// Writes what the entry asks for, if anything.
+void tm_rewrite_match(TmLint *lint, const TmMatch *match, TmFix *fix);
+
+// Whether the match is a method of what the entry's `receiver` asks for.
+TmCertainty tm_receiver_fits(TmLint *lint, const TmMatch *match);
+// Whether this file or a header of the project that it includes defines the name: as a method, or
+// else as a function, macro or type.
+bool tm_project_defines(TmLint *lint, TmStr name, bool as_method);

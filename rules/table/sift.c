@@ -1,0 +1,117 @@
+// Dismisses hits by the bytes around them. Words such as `size` and `type` are in every file.
+#include "rules/table/table.h"
+
+enum { LONGEST_ARGUMENTS = 512 };
+
+// What is learnt about a file, each when first needed.
+typedef struct {
+  const TmSettings *settings;
+  const TmSource *source;
+  TmRelease release;
+  TmCertainty has_aten, has_caffe2;
+  TmStr *caffe2_names; // stb_ds array: whatever may be a Caffe2 tensor
+} File;
+
+static bool has_aten(File *file) {
+  const char *text = file->source->text;
+  if (file->has_aten == TM_MAYBE)
+    file->has_aten = !strstr(text, "namespace caffe2 {") || strstr(text, "at::Tensor") ||
+                             strstr(text, "torch::Tensor")
+                         ? TM_YES
+                         : TM_NO;
+  return file->has_aten;
+}
+
+static TmStr word_at_end(TmStr text) {
+  size_t start = text.len;
+  while (start && tm_is_word_byte(text.at[start - 1])) start--;
+  return tm_str_from(text, start);
+}
+
+// The names that follow `Tensor`, or stand before the `=` of an `Input` or `Output`.
+static void find_caffe2_names(File *file) {
+  const char *text = file->source->text;
+  for (const char *at = text; (at = strstr(at, "Tensor"));) {
+    while (tm_is_word_byte(*at)) at++;
+    TmStr name = {at + strspn(at, " &*\r\n"), 0};
+    while (tm_is_word_byte(name.at[name.len])) name.len++;
+    if (name.len) arrput(file->caffe2_names, name);
+  }
+  for (const char *at = text; (at = strstr(at, "put")); at++) {
+    if (at[3] != '(' && at[3] != '<') continue;
+    const char *sign = at;
+    while (sign > text && at - sign < LONGEST_ARGUMENTS && !strchr("=;(", *sign)) sign--;
+    TmStr name = word_at_end(tm_text_before(file->source, sign - text));
+    if (*sign == '=' && name.len) arrput(file->caffe2_names, name);
+  }
+}
+
+static bool may_be_caffe2_tensor(File *file, TmStr before) {
+  if (file->has_caffe2 == TM_MAYBE) {
+    file->has_caffe2 = strstr(file->source->text, "caffe2") ? TM_YES : TM_NO;
+    if (file->has_caffe2) find_caffe2_names(file);
+  }
+  if (!file->has_caffe2) return false;
+  TmStr object = tm_text_before(file->source, before.len - 1 - tm_str_ends(before, "->"));
+  if (tm_str_ends(object, ")")) {
+    const char *open = memrchr(object.at, '(', object.len);
+    return open && tm_str_in(word_at_end((TmStr){object.at, open - object.at}), "Input Output");
+  }
+  TmStr name = word_at_end(object);
+  TM_EACH(known, file->caffe2_names)
+    if (tm_str_equal(*known, name)) return true;
+  return false;
+}
+
+static bool may_be_inside(const char *call, TmStr before) {
+  size_t start = before.len;
+  while (start && before.len - start < LONGEST_ARGUMENTS && before.at[start - 1] != ';') start--;
+  return memmem(before.at + start, before.len - start, call, strcspn(call, "*"));
+}
+
+// A comment next to the name may hide anything, so a `/` passes.
+static bool is_in_context(File *file, const TmPattern *pattern, TmSpan span) {
+  const TmEntry *entry = pattern->entry;
+  if (entry->subject == TM_SUBJECT_INCLUDE)
+    return span.start && strchr("<\"", file->source->text[span.start - 1]);
+  if (entry->language == TM_PYTHON && entry->subject != TM_SUBJECT_METHOD) return true;
+  TmStr before = tm_text_before(file->source, span.start);
+  if (entry->subject == TM_SUBJECT_SYMBOL)
+    return !pattern->qualifier.len || tm_str_ends(before, "::");
+  const char *after = tm_text_after(file->source, span.end);
+  if (*after != '/' && (*after == '(' ? entry->type_arguments > 1 && !(entry->type_arguments & 1)
+                                      : *after != '<' || entry->type_arguments == 1))
+    return false;
+  if (entry->arguments == 1 && *after == '(' &&
+      !strchr(")/#", *tm_text_after(file->source, after + 1 - file->source->text)))
+    return false;
+  if (entry->subject == TM_SUBJECT_CALL) return true;
+  if (tm_str_ends(before, "template")) before = tm_text_before(file->source, before.len - 8);
+  if (!tm_str_ends(before, ".") && !tm_str_ends(before, "->")) return tm_str_ends(before, "/");
+  if (pattern->qualifier.len && !tm_str_ends(tm_text_before(file->source, before.len - 1), ")"))
+    return false;
+  if (entry->inside && !may_be_inside(entry->inside, before)) return false;
+  return entry->receiver == TM_RECEIVER_CAFFE2_TENSOR ? may_be_caffe2_tensor(file, before)
+                                                      : !entry->receiver || has_aten(file);
+}
+
+static bool may_match(File *file, const TmTable *table, TmSpan span) {
+  TmStr word = tm_source_text(file->source, span);
+  TM_EACH(pattern, tm_patterns_for(table, word)) {
+    const TmEntry *entry = pattern->entry;
+    if (!tm_fits(word, pattern->word, pattern->is_prefix) ||
+        entry->language != file->source->language || !is_in_context(file, pattern, span))
+      continue;
+    if (!file->release) file->release = tm_target_release(file->settings, file->source);
+    if (tm_entry_holds(entry, file->release)) return true;
+  }
+  return false;
+}
+
+void tm_table_sift(TmSieve sieve) {
+  const TmTable *table = sieve.rule->table(sieve.rule);
+  File file = {sieve.settings, sieve.source, 0, TM_MAYBE, TM_MAYBE, NULL};
+  TM_EACH(hit, sieve.hits)
+    if (hit->tags & sieve.bit && !may_match(&file, table, hit->span)) hit->tags &= ~sieve.bit;
+  arrfree(file.caffe2_names);
+}

@@ -1,0 +1,53 @@
+#include "rules/table/table.h"
+
+#include "analyzer/checkout.h"
+
+static TmPattern pattern_of(const TmEntry *entry, TmStr name) {
+  TmPattern pattern = {.entry = entry, .is_prefix = tm_str_ends(name, "*")};
+  pattern.name = (TmStr){name.at, name.len - pattern.is_prefix};
+  if (entry->subject == TM_SUBJECT_INCLUDE) {
+    pattern.word.at = name.at;
+    while (tm_is_word_byte(name.at[pattern.word.len])) pattern.word.len++;
+  } else {
+    pattern.word = tm_str_last_part(pattern.name, ":.");
+    pattern.qualifier = (TmStr){name.at, pattern.name.len - pattern.word.len};
+  }
+  return pattern;
+}
+
+// Each stem costs a pass over every file, so prefixes that start alike share one.
+static void add_stem(TmTable *table, TmStr prefix) {
+  TM_EACH(stem, table->stems) {
+    size_t shared = 0;
+    while (shared < stem->len && shared < prefix.len && stem->at[shared] == prefix.at[shared])
+      shared++;
+    if (shared < 2) continue;
+    stem->len = shared;
+    return;
+  }
+  arrput(table->stems, prefix);
+}
+
+void tm_table_add(TmTable *table, const TmEntry *entry) {
+  table->languages |= entry->language;
+  TM_EACH_TEXT(name, entry->names) {
+    TmPattern pattern = pattern_of(entry, tm_str(name->text));
+    arrput(table->by_initial[pattern.word.at[0] & 127], pattern);
+    if (pattern.is_prefix && pattern.word.at[pattern.word.len] == '*')
+      add_stem(table, pattern.word);
+    else
+      tm_appendf(&table->words, "%.*s ", TM_FMT(pattern.word));
+  }
+}
+
+void tm_table_clear(TmTable *table) {
+  for (size_t i = 0; i < TM_COUNT(table->by_initial); i++) arrfree(table->by_initial[i]);
+  arrfree(table->words);
+  arrfree(table->stems);
+  table->languages = 0;
+}
+
+TmRelease tm_target_release(const TmSettings *settings, const TmSource *source) {
+  TmRelease own = tm_checkout_release(source->path);
+  return own && own < settings->release ? own : settings->release;
+}

@@ -1,0 +1,88 @@
+// Rules as data: the built-in table of API changes, and the files that users write.
+// docs/own-rules.md describes the format.
+#pragma once
+
+#include "base/yaml.h"
+#include "rules/engine/rule.h"
+
+typedef enum {
+  TM_SUBJECT_CALL,
+  TM_SUBJECT_METHOD,
+  TM_SUBJECT_SYMBOL,
+  TM_SUBJECT_INCLUDE
+} TmSubject;
+typedef enum {
+  TM_RECEIVER_ANY,
+  TM_RECEIVER_TENSOR,
+  TM_RECEIVER_LIKELY_TENSOR,
+  TM_RECEIVER_CAFFE2_TENSOR,
+} TmReceiver;
+
+// Text that is not given is NULL, and numbers are 0.
+typedef struct {
+  const TmYaml *place;
+  const char *name;
+  TmSubject subject;
+  const TmYaml *names; // one, or a list
+  TmLanguage language;
+  uint64_t arguments, type_arguments; // a bit for each count that matches
+  const char *inside;
+  TmReceiver receiver;
+
+  TmRelease deprecated, removed;
+  TmSeverity severity;
+  const char *message, *help, *source;
+
+  const char *rename, *added, *keyword;
+  int position, dropped; // from 1
+  bool removes;
+  const TmYaml *headers; // one, or a list
+  const char *unsafe;
+} TmEntry;
+
+// One of an entry's names.
+typedef struct {
+  const TmEntry *entry;
+  TmStr name;      // in full, without a final `*`
+  TmStr word;      // the part that is searched for
+  TmStr qualifier; // what stands before it: `c10::`, `torch.` or `type().`
+  bool is_prefix;
+} TmPattern;
+
+typedef struct TmTable {
+  TmPattern *by_initial[128]; // stb_ds arrays, in the file's order
+  char *words;                // a buffer: the whole words, space-separated
+  TmStr *stems;               // stb_ds array: every prefix starts with one of these
+  unsigned languages;
+  bool spares_own; // a name that the project defines itself is not the table's
+} TmTable;
+
+// Appends the file's entries, which live in the arena, to an stb_ds array.
+bool tm_read_entries(TmArena *arena, const TmYaml *root, TmEntry ***entries, TmError *err);
+// Borrows the entry.
+void tm_table_add(TmTable *table, const TmEntry *entry);
+void tm_table_clear(TmTable *table);
+
+// The hooks of a rule that has a table.
+void tm_table_sift(TmSieve sieve);
+void tm_table_check_word(TmLint *lint, const TmToken *word);
+void tm_table_check_include(TmLint *lint, TmSpan include);
+
+// A value that is one text or a list of them.
+#define TM_EACH_TEXT(item, node)                                                                   \
+  for (const TmYaml *item = (node)->count ? (node)->items : (node);                                \
+       (item) < ((node)->count ? (node)->items + (node)->count : (node) + 1); (item)++)
+
+static inline const TmPattern *tm_patterns_for(const TmTable *table, TmStr word) {
+  return table->by_initial[word.at[0] & 127];
+}
+static inline bool tm_fits(TmStr text, TmStr pattern, bool is_prefix) {
+  return (is_prefix ? text.len >= pattern.len : text.len == pattern.len) &&
+         memcmp(text.at, pattern.at, pattern.len) == 0;
+}
+// Whether the entry holds for code that targets `release`.
+static inline bool tm_entry_holds(const TmEntry *entry, TmRelease release) {
+  return release >= (entry->deprecated ? entry->deprecated : entry->removed);
+}
+// The release that a file targets. PyTorch's own tree is of its own release.
+TmRelease tm_target_release(const TmSettings *settings, const TmSource *source);
