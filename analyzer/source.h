@@ -51,6 +51,12 @@ TmSpan tm_source_line(const TmSource *source, uint32_t offset);
 TmStr tm_text_before(const TmSource *source, uint32_t offset);
 const char *tm_text_after(const TmSource *source, uint32_t offset);
 
+// The first place at or after `from` that holds `part`, which is not empty; or NULL.
+const char *tm_source_find(const TmSource *source, const char *from, TmStr part);
+static inline bool tm_source_has(const TmSource *source, const char *part) {
+  return tm_source_find(source, source->text, tm_str(part));
+}
+
 static inline TmStr tm_source_text(const TmSource *source, TmSpan span) {
   return (TmStr){source->text + span.start, span.end - span.start};
 }

@@ -55,13 +55,9 @@ static bool comes_before(const TmSource *source, uint32_t earlier, uint32_t offs
   return is_shared;
 }
 
-static TmSpan without_quotes(TmSpan include) {
-  return (TmSpan){include.start + 1, include.end - 1};
-}
-
 bool tm_is_included(const TmOutline *outline, const char *header, uint32_t offset) {
   TM_EACH(include, outline->tokens.includes)
-    if (tm_str_is(tm_source_text(outline->source, without_quotes(*include)), header) &&
+    if (tm_str_is(tm_source_text(outline->source, tm_header_span(*include)), header) &&
         comes_before(outline->source, include->start, offset))
       return true;
   return false;
@@ -120,7 +116,7 @@ void tm_edit_replace_include(TmEditor editor, TmSpan include, const char *header
   const TmOutline *outline = editor.unit->outline;
   const char *text = outline->source->text;
   if (header && !tm_is_included(outline, header, include.start))
-    tm_edit_replace(editor, without_quotes(include), tm_copy(editor.arena, tm_str(header)));
+    tm_edit_replace(editor, tm_header_span(include), tm_copy(editor.arena, tm_str(header)));
   else
     tm_edit_delete_statement(
         editor, (TmSpan){(const char *)memrchr(text, '#', include.start) - text, include.end});

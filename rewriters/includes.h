@@ -3,6 +3,11 @@
 
 #include "rewriters/style.h"
 
+// An include of the outline, without its quotes or angle brackets.
+static inline TmSpan tm_header_span(TmSpan include) {
+  return (TmSpan){include.start + 1, include.end - 1};
+}
+
 // Whether `header` is included before `offset`, in every build that compiles the code there.
 bool tm_is_included(const TmOutline *outline, const char *header, uint32_t offset);
 // Includes `header` for the code at `offset`.

@@ -107,8 +107,8 @@ static void check_resize_as(TmLint *lint, const TmToken *word, const Call *call)
   if (call->is_cuda && count_uses(unit, call->open + 1) == 1)
     tm_withhold(fix, TM_FIX_UNSAFE, "the state would be left unused");
   // A generic file is included once for each type, by one that has the header.
-  const char *text = source_of(lint)->text;
-  if (!strstr(text, "THTensor_wrap") && !strstr(text, "_GENERIC_FILE") &&
+  if (!tm_source_has(source_of(lint), "THTensor_wrap") &&
+      !tm_source_has(source_of(lint), "_GENERIC_FILE") &&
       !tm_is_included(unit->outline, "TH/THTensor.hpp", word->span.start))
     tm_edit_add_include(tm_editor(lint, fix), "TH/THTensor.hpp", word->span.start);
 }

@@ -7,7 +7,7 @@
 // Protocol buffers have a `CopyFrom` too.
 static void sift(TmSieve sieve) {
   if (sieve.settings->release >= TM_OUTPUT_HELPERS &&
-      (strstr(sieve.source->text, "Output(") || strstr(sieve.source->text, "Output<")))
+      (tm_source_has(sieve.source, "Output(") || tm_source_has(sieve.source, "Output<")))
     return;
   TM_EACH(hit, sieve.hits) hit->tags &= ~sieve.bit;
 }

@@ -83,8 +83,7 @@ static void judge_script(TmLint *lint, const TmNode *call, TmFix *fix) {
     }
   if (outline->source->language == TM_CPP || tm_unit_has_word(lint->unit, "script script_method"))
     tm_withhold(fix, TM_FIX_NONE, "TorchScript takes no format in this form of the call");
-  else if (tm_str_has(lint->unit->bases, "Module") ||
-           tm_str_has(tm_source_all(outline->source), "script("))
+  else if (tm_str_has(lint->unit->bases, "Module") || tm_source_has(outline->source, "script("))
     tm_withhold(
         fix, TM_FIX_UNSAFE,
         "the code may be scripted, and TorchScript takes no format in this form of the call");

@@ -59,7 +59,7 @@ const char *tm_operator_qualifier(TmLint *lint, const TmNode *output) {
   name -= tm_token_is(source, name - 1, "template");
   TmStr qualifier = tm_source_text(source, (TmSpan){output[1].span.start, name->span.start});
   // A template that takes `Output` from its base by name has not taken the others.
-  if (!qualifier.len && strstr(source->text, "::Output;")) return "this->";
+  if (!qualifier.len && tm_source_has(source, "::Output;")) return "this->";
   return TM_TEXT(lint, "%.*s", TM_FMT(qualifier));
 }
 

@@ -15,10 +15,9 @@ TmWordSet *tm_trigger_words(const TmSettings *settings) {
 }
 
 static void find_stem(const TmSource *source, TmStr stem, uint64_t bit, TmHit **hits) {
-  // strstr is several times as fast as memmem on two bytes.
-  const char *text = source->text, start[] = {stem.at[0], stem.at[1], 0};
-  for (const char *at = text; (at = strstr(at, start)); at++) {
-    if ((at > text && tm_is_word_byte(at[-1])) || strncmp(at, stem.at, stem.len) != 0) continue;
+  const char *text = source->text;
+  for (const char *at = text; (at = tm_source_find(source, at, stem)); at++) {
+    if (at > text && tm_is_word_byte(at[-1])) continue;
     TmHit hit = {{at - text, at - text}, bit};
     while (tm_is_word_byte(text[hit.span.end])) hit.span.end++;
     arrput(*hits, hit);

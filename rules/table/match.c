@@ -170,9 +170,9 @@ static const char *help_for(TmLint *lint, const TmEntry *entry) {
   return help ? TM_TEXT(lint, "%s", help) : NULL;
 }
 
-static TmFinding *report(TmLint *lint, const TmEntry *entry, TmRelease release, TmSpan span,
-                         TmStr name) {
-  bool is_gone = entry->removed && release >= entry->removed;
+static TmFinding *report(TmLint *lint, const TmEntry *entry, TmSpan span, TmStr name) {
+  bool is_gone =
+      entry->removed && tm_target_release(lint->settings, source_of(lint)) >= entry->removed;
   TmFinding *finding = tm_report(lint, span, "%s", message_for(lint, entry, name, is_gone));
   finding->severity = is_gone ? TM_ERROR_SEVERITY : entry->severity;
   finding->help = help_for(lint, entry);
@@ -199,7 +199,7 @@ void tm_table_check_word(TmLint *lint, const TmToken *word) {
       continue;
     TmSpan span =
         pattern->entry->subject == TM_SUBJECT_METHOD ? tm_phrase_span(match.name) : word->span;
-    TmFinding *finding = report(lint, pattern->entry, release, span,
+    TmFinding *finding = report(lint, pattern->entry, span,
                                 match.full_name ? tm_str(match.full_name) : pattern->name);
     if (match.doubt) tm_withhold(&finding->fix, TM_FIX_UNSAFE, match.doubt);
     tm_rewrite_match(lint, &match, &finding->fix);
@@ -207,19 +207,21 @@ void tm_table_check_word(TmLint *lint, const TmToken *word) {
   }
 }
 
-void tm_table_check_include(TmLint *lint, TmSpan include) {
-  const TmTable *table = lint->rule->table(lint->rule);
+const TmEntry *tm_entry_of_header(const TmLint *lint, TmStr header) {
   TmRelease release = tm_target_release(lint->settings, source_of(lint));
-  TmSpan span = {include.start + 1, include.end - 1};
+  TM_EACH(pattern, tm_patterns_for(lint->rule->table(lint->rule), header))
+    if (pattern->entry->subject == TM_SUBJECT_INCLUDE && name_fits(pattern, header) &&
+        tm_entry_holds(pattern->entry, release))
+      return pattern->entry;
+  return NULL;
+}
+
+void tm_table_check_include(TmLint *lint, TmSpan include) {
+  TmSpan span = tm_header_span(include);
   TmStr header = tm_source_text(source_of(lint), span);
-  TM_EACH(pattern, tm_patterns_for(table, header)) {
-    const TmEntry *entry = pattern->entry;
-    if (entry->subject != TM_SUBJECT_INCLUDE || !name_fits(pattern, header) ||
-        !tm_entry_holds(entry, release))
-      continue;
-    TmFinding *finding = report(lint, entry, release, span, header);
-    if (entry->rename || entry->removes)
-      tm_edit_replace_include(tm_editor(lint, &finding->fix), include, entry->rename);
-    return;
-  }
+  const TmEntry *entry = tm_entry_of_header(lint, header);
+  if (!entry) return;
+  TmFinding *finding = report(lint, entry, span, header);
+  if (entry->rename || entry->removes)
+    tm_edit_replace_include(tm_editor(lint, &finding->fix), include, entry->rename);
 }

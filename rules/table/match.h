@@ -12,6 +12,8 @@ typedef struct {
   const char *doubt;     // why this may be something else, or NULL
 } TmMatch;
 
+// The entry of the running rule that holds for an included header, or NULL.
+const TmEntry *tm_entry_of_header(const TmLint *lint, TmStr header);
 // Writes what the entry asks for, if anything.
 void tm_rewrite_match(TmLint *lint, const TmMatch *match, TmFix *fix);
 

@@ -159,11 +159,24 @@ static void remove_variable(TmLint *lint, const TmMatch *match, TmFix *fix) {
     tm_edit_delete_statement(tm_editor(lint, fix), (TmSpan){first->span.start, end->span.end});
 }
 
+// It is included, or an include that is there is about to be renamed to it.
+static bool will_be_included(TmLint *lint, const char *header, uint32_t offset) {
+  const TmOutline *outline = lint->unit->outline;
+  TM_EACH(include, outline->tokens.includes) {
+    TmStr old = tm_source_text(outline->source, tm_header_span(*include));
+    const TmEntry *entry = tm_entry_of_header(lint, old);
+    if (entry && entry->rename && !entry->unsafe && strcmp(entry->rename, header) == 0 &&
+        tm_is_included(outline, tm_copy(&lint->analysis.arena, old), offset))
+      return true;
+  }
+  return tm_is_included(outline, header, offset);
+}
+
 static void need_header(TmLint *lint, const TmMatch *match, TmFix *fix) {
   const TmYaml *headers = match->pattern->entry->headers;
   uint32_t offset = match->name.first->span.start;
   TM_EACH_TEXT(header, headers) {
-    if (tm_is_included(lint->unit->outline, header->text, offset)) return;
+    if (will_be_included(lint, header->text, offset)) return;
   }
   tm_edit_add_include(tm_editor(lint, fix), (headers->count ? headers->items : headers)->text,
                       offset);

@@ -13,10 +13,10 @@ typedef struct {
 } File;
 
 static bool has_aten(File *file) {
-  const char *text = file->source->text;
   if (file->has_aten == TM_MAYBE)
-    file->has_aten = !strstr(text, "namespace caffe2 {") || strstr(text, "at::Tensor") ||
-                             strstr(text, "torch::Tensor")
+    file->has_aten = !tm_source_has(file->source, "namespace caffe2 {") ||
+                             tm_source_has(file->source, "at::Tensor") ||
+                             tm_source_has(file->source, "torch::Tensor")
                          ? TM_YES
                          : TM_NO;
   return file->has_aten;
@@ -31,13 +31,13 @@ static TmStr word_at_end(TmStr text) {
 // The names that follow `Tensor`, or stand before the `=` of an `Input` or `Output`.
 static void find_caffe2_names(File *file) {
   const char *text = file->source->text;
-  for (const char *at = text; (at = strstr(at, "Tensor"));) {
+  for (const char *at = text; (at = tm_source_find(file->source, at, tm_str("Tensor")));) {
     while (tm_is_word_byte(*at)) at++;
     TmStr name = {at + strspn(at, " &*\r\n"), 0};
     while (tm_is_word_byte(name.at[name.len])) name.len++;
     if (name.len) arrput(file->caffe2_names, name);
   }
-  for (const char *at = text; (at = strstr(at, "put")); at++) {
+  for (const char *at = text; (at = tm_source_find(file->source, at, tm_str("put"))); at++) {
     if (at[3] != '(' && at[3] != '<') continue;
     const char *sign = at;
     while (sign > text && at - sign < LONGEST_ARGUMENTS && !strchr("=;(", *sign)) sign--;
@@ -48,7 +48,7 @@ static void find_caffe2_names(File *file) {
 
 static bool may_be_caffe2_tensor(File *file, TmStr before) {
   if (file->has_caffe2 == TM_MAYBE) {
-    file->has_caffe2 = strstr(file->source->text, "caffe2") ? TM_YES : TM_NO;
+    file->has_caffe2 = tm_source_has(file->source, "caffe2") ? TM_YES : TM_NO;
     if (file->has_caffe2) find_caffe2_names(file);
   }
   if (!file->has_caffe2) return false;
