@@ -72,7 +72,9 @@ static const char *expect_consistent_fixes(Case sample) {
   assert_status(shell("rm -rf ../patched && cp -r . ../patched && cd ../patched && git apply "
                       "--allow-empty --whitespace=nowarn ../patch"),
                 0);
-  assert_in_range(shell("tensormod fix %s --unsafe-fixes", sample.flags).status, 0, 1);
+  Result fixed = shell("tensormod fix %s --unsafe-fixes", sample.flags);
+  assert_in_range(fixed.status, 0, 1);
+  assert_null(strstr(fixed.out, "would not parse"));
   assert_status(shell("diff -r . ../patched"), 0);
   assert_string_equal(shell("tensormod fix %s --unsafe-fixes --diff", sample.flags).out, "");
   assert_status(shell("find . -name '*.py' -print0 | xargs -0 -r -n1 python3 -m ast >/dev/null"),

@@ -49,6 +49,7 @@ typedef struct {
   TmValue *packed_source;    // a copy of the source that is used there too
   TmValue *packed_in_step;   // any packed tensor that is read with the allocation's index
   bool source_is_raw, source_in_step, source_has_rows;
+  bool source_is_unravelled; // a flat index is split into coordinates for its strides
   bool has_other_index, splits_index;
 } Company;
 
@@ -67,6 +68,8 @@ static void meet(Company *company, const TmEvent *event, Kinship kin) {
   bool in_step = event->address->identity == company->own_access->address->identity;
   company->has_other_index |= !in_step;
   company->splits_index |= !in_step && event->address->terms & TM_TERM_SPLIT;
+  company->source_is_unravelled |= kin.is_source && event->address->terms & TM_TERM_SCALED &&
+                                   event->address->terms & TM_TERM_SPLIT;
   company->source_in_step |= in_step && kin.is_source;
   company->source_has_rows |= kin.is_source && event->address->terms & TM_TERM_ROWS;
   if (in_step && kin.copy && !event->writes && !kin.copies_result && !kin.is_source &&
@@ -131,9 +134,14 @@ static TmHazard judge_memory(const TmTrace *t, const TmSite *site, const TmEvent
                              const Company *company, TmRisk risk) {
   const TmEvent *access = company->own_access;
   if (access && access->address->terms & TM_TERM_SCALED) return judge_strides(site, company, risk);
-  if (site->result->strides_read || site->result->layout_tested ||
-      without_aliases(site->source)->strides_read)
-    return (TmHazard){0};
+  if (site->result->strides_read || site->result->layout_tested) return (TmHazard){0};
+  // The source's strides may serve both, unless the allocation's own index shows that they do not.
+  if (without_aliases(site->source)->strides_read) {
+    bool ignores_them = access && !(access->address->terms & TM_TERM_OPAQUE) &&
+                        !risk.layout_tested &&
+                        (access->address->terms & TM_TERM_ROWS || company->source_is_unravelled);
+    return ignores_them ? hazard_at(TM_HAZARD_ROW_MAJOR, access, NULL) : (TmHazard){0};
+  }
   if (access && !(access->address->terms & TM_TERM_VARIES)) return (TmHazard){0};
   if (company->packed_source)
     return hazard_at(TM_HAZARD_INPUT_PACKED, event, company->packed_source);

@@ -32,7 +32,7 @@ static bool is_size(const TmValue *factor) {
 static uint32_t product_terms(const TmValue *index, const TmValue *factor) {
   uint32_t terms = index->terms | factor->terms;
   if (!(terms & TM_TERM_VARIES)) return terms & TM_TERM_STRIDE ? TM_TERM_STRIDE : terms;
-  if (terms & TM_TERM_STRIDE) return TM_TERM_SCALED | (terms & TM_TERM_LOADED);
+  if (terms & TM_TERM_STRIDE) return TM_TERM_SCALED | (terms & (TM_TERM_LOADED | TM_TERM_SPLIT));
   if (is_size(factor) && index->terms & TM_TERM_UNIT)
     terms |= TM_TERM_ROWS;
   else if (factor->kind != TM_VALUE_NUMBER || factor->of)

@@ -84,3 +84,14 @@ at::Tensor with_strides(at::Tensor x) {
   external<<<1, 32>>>(x.contiguous().data_ptr<float>(), y.data_ptr<float>(), y.stride(0), y.stride(1));
   return y;
 }
+
+__global__ void gather_rows(const float *in, float *out, int width, int row_stride, int column_stride) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  out[i] = in[i / width * row_stride + i % width * column_stride];
+}
+
+at::Tensor only_the_input_has_strides(at::Tensor x) {
+  auto y = at::empty_like(x); // <- unsafe: indexed as row-major
+  gather_rows<<<1, 32>>>(x.data_ptr<float>(), y.data_ptr<float>(), x.size(1), x.stride(0), x.stride(1));
+  return y;
+}
