@@ -76,7 +76,7 @@ void tm_discover(TmFileList *list, const char *path) {
   } else if (tm_language_of(path)) {
     arrput(list->paths, tm_copy(&list->arena, tm_str(path)));
   } else {
-    add_problem(list, path, "its extension is not that of a C++, CUDA or Python file");
+    add_problem(list, path, "its extension is not that of C++, CUDA, Python or a notebook");
   }
 }
 

@@ -48,7 +48,13 @@ static void python_comments_suppress_by_rule(void **state) {
   put("b.py", "import torch\n" PYTHON_CALL "\n# tensormod: ignore-file[" RULE "]\n");
   put("c.cc",
       "auto s = R\"JIT(\ndef f(x):\n    return torch.zeros_like(x)  # noqa: " RULE "\n)JIT\";\n");
-  assert_string_equal(places(""), "a.py:3 a.py:11");
+  put("d.py",
+      "import torch\n" PYTHON_CALL "  # noqa: E501 " RULE "\n"
+      "# tensormod: ignore[output-resize]\n# tensormod: ignore[" RULE "]\n" PYTHON_CALL "\n");
+  put("e.ipynb", "{\"cells\": [{\"cell_type\": \"code\", \"source\": [\n\"import torch\\n\",\n"
+                 "\"# tensormod: ignore[" RULE "]\\n\",\n\"" PYTHON_CALL "\\n\",\n\"" PYTHON_CALL
+                 "\"\n]}], \"nbformat\": 4}\n");
+  assert_string_equal(places(""), "a.py:3 a.py:11 e.ipynb:5");
 }
 
 static void unused_suppressions_are_reported_on_request(void **state) {

@@ -65,9 +65,24 @@ static int compare_queued(const void *left, const void *right) {
   return strcmp(a->path, b->path);
 }
 
+// A link must not lead a rewrite into excluded code.
+static bool links_to_excluded(const TmRunFile *file) {
+  struct stat status;
+  TmSettings target = *file->settings;
+  if (!target.by_path || lstat(file->path, &status) != 0 || !S_ISLNK(status.st_mode)) return false;
+  TmArena arena = {0};
+  TmError ignored;
+  const char *real = tm_real_path(&arena, file->path);
+  bool is_excluded =
+      real && target.by_path->adjust(target.by_path, real, &target, &ignored) && target.is_excluded;
+  tm_arena_free(&arena);
+  return is_excluded;
+}
+
 static void fill_queue(Work *work) {
   TM_EACH(file, work->run->files)
-    if (file->result.rewrite.original) arrput(work->queue, file);
+    if (file->result.rewrite.original && !(file->is_skipped = links_to_excluded(file)))
+      arrput(work->queue, file);
   TM_SORT(work->queue, compare_queued);
   size_t kept = 0;
   TM_EACH(file, work->queue) {
@@ -138,7 +153,7 @@ static bool list_files(TmRun *run, const TmSettings *settings, TmJob job, TmErro
   else if (tm_language_of(job.paths[0]))
     arrput(run->list.paths, job.paths[0]);
   else
-    return tm_fail(err, "the extension of %s is not that of a C++, CUDA or Python file",
+    return tm_fail(err, "the extension of %s is not that of C++, CUDA, Python or a notebook",
                    job.paths[0]);
   tm_file_list_sort(&run->list);
   const TmSettings *last = NULL;

@@ -54,18 +54,21 @@ static void add(TmLocator *locator, TmSuppression **found, const Marker *marker,
   TmStr rule = tm_source_text(locator->source, span);
   if (tm_str_starts(rule, tidy_prefix) && !tm_rule_bit(rule))
     rule = tm_str_from(rule, strlen(tidy_prefix));
-  bool is_own = marker->word == own_word;
-  if ((!is_own && !tm_rule_bit(rule)) || !tm_is_in_comment(locator, span.start)) return;
+  if ((marker->word != own_word && !tm_rule_bit(rule)) || !tm_is_in_comment(locator, span.start))
+    return;
   uint32_t line = tm_source_position(locator->source, span.start).line;
   if (marker->reach == END) {
     TM_EACH(begun, *found)
       if (!begun->last && tm_str_equal(begun->rule, rule)) begun->last = line;
     return;
   }
+  // A stack of such comments shares its line of code.
   if (marker->reach == THIS_OR_NEXT_LINE && stands_alone(locator, span.start))
-    line = tm_source_position(locator->source, next_code(locator, span.start)).line;
+    line = *found && arrlast(*found).first > line
+               ? arrlast(*found).first
+               : tm_source_position(locator->source, next_code(locator, span.start)).line;
   line += marker->reach == NEXT_LINE;
-  TmSuppression suppression = {rule, span, line, marker->reach == BEGIN ? 0 : line, is_own, false};
+  TmSuppression suppression = {rule, span, line, marker->reach == BEGIN ? 0 : line, false};
   if (marker->reach == WHOLE_FILE) suppression.first = 1, suppression.last = UINT32_MAX;
   arrput(*found, suppression);
 }
@@ -79,7 +82,11 @@ static void read_names(TmLocator *locator, TmSuppression **found, const Marker *
            *at == '-')
       at++;
     if (at > name) add(locator, found, marker, (TmSpan){name - text, at - text});
-    if (*(at = skip_blanks(at)) != ',') return;
+    // flake8 also takes blanks between names.
+    if (*skip_blanks(at) == ',')
+      at = skip_blanks(at);
+    else if (marker->opener != ':' || at == name || *at != ' ')
+      return;
   }
 }
 

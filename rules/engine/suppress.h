@@ -8,7 +8,6 @@ typedef struct {
   TmStr rule;
   TmSpan span;          // of the name, or of the marker if it lists none
   uint32_t first, last; // the lines that it covers
-  bool is_own;          // false in a comment that other tools read too
   bool is_used;
 } TmSuppression;
 
