@@ -1,5 +1,6 @@
 #include "cli/choices.h"
 
+#include "rules/engine/rule_files.h"
 #include "rules/formats/add_format.h"
 
 enum { LONGEST_NAME = 64, NEAR_MISS = 3 };
@@ -101,6 +102,7 @@ bool tm_choose(TmChoices *choices, TmArena *arena, const char *key, const char *
     return parse_rules(value, &choices->selected, err);
   }
   if (tm_str_is(name, "extend-select")) return parse_rules(value, &choices->added, err);
+  if (tm_str_is(name, "rules")) return tm_load_rule_file(value, &choices->own, err);
   if (tm_str_is(name, "ignore")) return parse_rules(value, &choices->ignored, err);
   if (tm_str_is(name, "torch")) return parse_release(value, &choices->release, err);
   if (tm_str_is(name, "spelling")) return tm_parse_spelling(value, &choices->spelling, err);
@@ -116,7 +118,9 @@ void tm_choices_merge(TmChoices *choices, const TmChoices *over) {
     choices->selected = over->selected;
     choices->added = choices->ignored = 0;
   }
-  choices->added |= over->added;
+  choices->own |= over->own;
+  // A file named after a selection would otherwise be loaded for nothing.
+  choices->added |= over->added | (over->has_selection ? 0 : over->own);
   choices->ignored = (choices->ignored & ~over->added) | over->ignored;
   choices->warnings = (choices->warnings & ~over->errors) | over->warnings;
   choices->errors = (choices->errors & ~over->warnings) | over->errors;
@@ -130,7 +134,7 @@ void tm_choices_merge(TmChoices *choices, const TmChoices *over) {
 void tm_choices_apply(const TmChoices *choices, TmSettings *settings) {
   settings->release = choices->release ? choices->release : TM_CURRENT_RELEASE;
   uint64_t rules = choices->has_selection ? choices->selected | tm_rule_bit(tm_str("unparsed"))
-                                          : tm_default_rules(settings->release);
+                                          : tm_default_rules(settings->release) | choices->own;
   settings->rules = (rules | choices->added) & ~choices->ignored;
   settings->warnings = choices->warnings;
   settings->errors = choices->errors;

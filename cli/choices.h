@@ -10,6 +10,7 @@ typedef enum { TM_UNSAID, TM_OFF, TM_ON } TmSwitch;
 typedef struct {
   bool has_selection;
   uint64_t selected, added, ignored, warnings, errors;
+  uint64_t own; // those of the rule files that it names
   TmRelease release;
   TmSwitch assume_strided, clang_format;
   TmSpelling spelling;
@@ -18,6 +19,7 @@ typedef struct {
 
 // Sets `key` from `value`, or adds to it if it is a list. Borrows `value`. The key must be one of:
 // select extend-select ignore torch assume-strided spelling clang-format contiguity-checks
+// rules (a file of them, to be given before any of their names)
 bool tm_choose(TmChoices *choices, TmArena *arena, const char *key, const char *value,
                TmError *err);
 // Lays a more specific source over a general one.

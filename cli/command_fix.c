@@ -1,5 +1,6 @@
 #include "cli/lint.h"
 #include "cli/patches.h"
+#include "cli/verify_fixes.h"
 
 enum { FILES_PER_PATCH = 25, MOST_FILES_PER_PATCH = 1000000 };
 
@@ -11,6 +12,17 @@ static bool read_series(const TmOptions *options, TmSeries *series, TmError *err
     return tm_fail(err, "--patches goes with neither --diff nor --stdin-filename");
   return !count || tm_parse_count("--files-per-patch", count, MOST_FILES_PER_PATCH,
                                   &series->files_per_patch, err);
+}
+
+static bool check_verify_flags(const TmOptions *options, TmError *err) {
+  if (!tm_own_flag(options, "verify")) {
+    TM_EACH(flag, options->own_flags)
+      if (tm_str_in(tm_str(flag->name), "hint seed device libtorch include cxxflags"))
+        return tm_fail(err, "--%s goes with --verify", flag->name);
+    return true;
+  }
+  return !tm_own_flag(options, "stdin-filename") ||
+         tm_fail(err, "--verify works on files, not on standard input");
 }
 
 // An editor replaces its text with ours, so it comes back whole even if it was not analysed.
@@ -25,12 +37,14 @@ static void write_fixed_input(const TmOptions *options, const TmRun *run) {
 static TmStatus fix(const TmOptions *options) {
   TmSeries series;
   TmError err;
-  if (!read_series(options, &series, &err)) return tm_complain(err.message);
+  if (!read_series(options, &series, &err) || !check_verify_flags(options, &err))
+    return tm_complain(err.message);
   TmRun run;
   TmOutcome outcome = series.folder                  ? TM_PATCHED
                       : tm_own_flag(options, "diff") ? TM_PREVIEWED
                                                      : TM_FIXED;
   bool ok = tm_run_lint(options, true, &run, &err);
+  if (ok && tm_own_flag(options, "verify")) tm_verify_fixes(&run, options);
   if (ok && outcome == TM_PATCHED) {
     ok = tm_write_series(&run, series, &err);
   } else if (ok && outcome == TM_PREVIEWED) {
@@ -58,5 +72,10 @@ const TmCliCommand tm_command_fix = {
     "  --patches DIR     Write a numbered series for `git am` there, and leave the sources\n"
     "  --files-per-patch N\n"
     "                    How many files each of those patches changes (default: 25)\n"
+    "  --verify          Keep a file's edits only if it runs the same before and after. This\n"
+    "                    executes the code, and takes --hint, --seed, --device, --libtorch,\n"
+    "                    --include and --cxxflags as `tensormod verify` does\n"
     "  --clang-format    Run the project's clang-format on the changed lines\n" TM_LINT_FLAGS,
-    fix, "diff patches= files-per-patch= " TM_LINT_OWN_FLAGS};
+    fix,
+    "diff patches= files-per-patch= verify hint= seed= device= libtorch= include= "
+    "cxxflags= " TM_LINT_OWN_FLAGS};

@@ -124,15 +124,24 @@ static bool adjust(TmPathSettings *self, const char *path, TmSettings *settings,
 
 static const char *either(const char *first, const char *second) { return first ? first : second; }
 
+static bool read_flags(TmConfig *config, bool rule_files, TmError *err) {
+  TM_EACH(flag, config->flags->choices)
+    if ((strcmp(flag->name, "rules") == 0) == rule_files &&
+        !tm_choose(&config->choices, &config->arena, flag->name, flag->value, err))
+      return false;
+  return true;
+}
+
 static bool configure(TmConfig *config, const char *path, TmSettings *settings, TmError *err) {
   const TmConfigFlags *flags = config->flags;
   TmArena *arena = &config->arena;
   if (flags->config)
     config->given = add_scope(config, tm_absolute_path(arena, config->here, flags->config), NULL);
   Scope *scope = nearest_scope(config, tm_absolute_path(arena, config->here, path));
-  if (scope && !load(scope, err)) return false;
-  TM_EACH(flag, flags->choices)
-    if (!tm_choose(&config->choices, arena, flag->name, flag->value, err)) return false;
+  // Each may name rules from the other's rule files.
+  if (!read_flags(config, true, err) || (scope && !load(scope, err)) ||
+      !read_flags(config, false, err))
+    return false;
 
   const TmConfigFile *file = scope ? scope->file : &(TmConfigFile){0};
   apply_choices(config, file, NULL, settings);

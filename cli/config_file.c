@@ -6,7 +6,7 @@
 
 #define LIST_KEYS "select extend-select ignore contiguity-checks"
 #define CHOICE_KEYS LIST_KEYS " torch assume-strided spelling clang-format severity"
-#define FILE_KEYS "version exclude overrides baseline fail-on clang compile-commands"
+#define FILE_KEYS "version exclude overrides rule-files baseline fail-on clang compile-commands"
 
 static bool expect(const TmYaml *node, TmYamlKind kind, const char *what, TmError *err) {
   if (node->kind == kind && (kind != TM_YAML_TEXT || node->text[0])) return true;
@@ -97,6 +97,7 @@ static bool read_entry(TmConfigFile *file, const TmYaml *node, TmError *err) {
   TmStr key = tm_str(node->key);
   if (!is_known_key(node, FILE_KEYS " " CHOICE_KEYS, err)) return false;
   if (tm_str_in(key, CHOICE_KEYS)) return read_choice(&file->arena, node, &file->choices, err);
+  if (tm_str_is(key, "rule-files")) return true;
   if (tm_str_is(key, "exclude")) return read_patterns(node, &file->excluded, err);
   if (tm_str_is(key, "overrides")) {
     if (!expect(node, TM_YAML_LIST, "a list, each item starting with `- paths:`", err))
@@ -114,6 +115,16 @@ static bool read_entry(TmConfigFile *file, const TmYaml *node, TmError *err) {
   return true;
 }
 
+static bool read_rule_files(TmConfigFile *file, const TmYaml *node, TmError *err) {
+  TmYaml list;
+  if (!as_list(node, &list, err)) return false;
+  TM_EACH_YAML(item, &list)
+    if (!tm_choose(&file->choices, &file->arena, "rules",
+                   tm_join(&file->arena, tm_parent(&file->arena, node->path), item->text), err))
+      return false;
+  return true;
+}
+
 static bool read_root(TmConfigFile *file, const TmYaml *root, TmError *err) {
   if (!expect(root, TM_YAML_MAP, "lines such as `torch: 2.1`", err)) return false;
   // First, since a later version's keys would be mistaken for slips.
@@ -122,6 +133,9 @@ static bool read_root(TmConfigFile *file, const TmYaml *root, TmError *err) {
     tm_fail(err, "this release reads only configurations of `version: 1`, not `%s`", entry->text);
     return tm_yaml_blame(entry, err);
   }
+  // Next, since other keys may name their rules.
+  TM_EACH_YAML(entry, root)
+    if (strcmp(entry->key, "rule-files") == 0 && !read_rule_files(file, entry, err)) return false;
   TM_EACH_YAML(entry, root)
     if (!read_entry(file, entry, err)) return false;
   return true;

@@ -8,6 +8,7 @@
   "  --extend-select A,B\n"                                                                        \
   "                    Run these rules too\n"                                                      \
   "  --ignore A,B      Do not run these rules\n"                                                   \
+  "  --rules FILE      Add the rules of this YAML file; can be repeated\n"                         \
   "  --torch X.Y       The release whose behaviour the code relies on (default: current).\n"       \
   "                    Below 1.5 an omitted format meant Contiguous; since, Preserve\n"            \
   "  --assume-strided  Promise that only ordinary dense tensors reach the code\n"                  \

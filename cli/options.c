@@ -11,7 +11,7 @@ enum { MOST_JOBS = 1024, MOST_SHARDS = 100000, FIRST_LONG_FLAG = 256 };
 static const char shared_flags[] =
     "select= extend-select= ignore= torch= spelling= assume-strided clang-format unsafe-fixes "
     "format= clang= color= jobs= help config= no-config exclude= baseline= no-baseline since= "
-    "shard= fail-on=";
+    "shard= fail-on= rules=";
 
 bool tm_parse_count(const char *flag, const char *text, int most, int *count, TmError *err) {
   char *end;

@@ -112,7 +112,10 @@ static void append_rule_counts(char **body, const Item *first, const Item *end) 
     size_t count = 0;
     for (const Item *item = first; item < end; item++)
       TM_EACH(rule, item->result->fixed_rules) count += *rule == tm_rules[i];
-    if (count) tm_appendf(body, "- %s (%zu): %s\n", tm_rules[i]->name, count, tm_rules[i]->summary);
+    const char *summary = tm_rules[i]->summary;
+    if (count)
+      tm_appendf(body, "- %s (%zu): %.*s\n", tm_rules[i]->name, count,
+                 (int)strcspn(summary, "\r\n"), summary);
   }
 }
 

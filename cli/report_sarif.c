@@ -66,19 +66,22 @@ static void add_results(json_t *results, json_t *rules, const TmRunFile *file) {
     const TmFinding *finding = &findings[i];
     const TmRule *rule = finding->rule;
     if (!json_object_get(rules, rule->name))
-      json_object_set_new(
-          rules, rule->name,
-          json_pack("{s:s, s:{s:s}, s:{s:s, s:s}, s:{s:s}}", "id", rule->name, "shortDescription",
-                    "text", rule->summary, "help", "text", rule->details, "markdown", rule->details,
-                    "defaultConfiguration", "level", tm_severity_name(rule->severity)));
+      json_object_set_new(rules, rule->name,
+                          json_pack("{s:s, s:{s:s}, s:{s:o, s:o}, s:{s:s}}", "id", rule->name,
+                                    "shortDescription", "text", rule->summary, "help", "text",
+                                    tm_json_text(tm_str(rule->details)), "markdown",
+                                    tm_json_text(tm_str(rule->details)), "defaultConfiguration",
+                                    "level", tm_severity_name(rule->severity)));
+    // In source order, since going back along a very long line is slow.
+    json_t *where = region(file->result.rewrite.current, finding->span);
     json_array_append_new(
-        results, json_pack("{s:s, s:s, s:o, s:[{s:{s:O, s:o}}], s:o*, s:o*, s:{s:s}}", "ruleId",
-                           rule->name, "level", tm_severity_name(finding->severity), "message",
-                           message(tm_full_message(&arena, finding)), "locations",
-                           "physicalLocation", "artifactLocation", place, "region",
-                           region(file->result.rewrite.current, finding->span), "relatedLocations",
-                           related_locations(&arena, finding), "fixes", fixes(file, finding, place),
-                           "partialFingerprints", "tensormod/v1", prints[i]));
+        results,
+        json_pack("{s:s, s:s, s:o, s:[{s:{s:O, s:o}}], s:o*, s:o*, s:{s:s}}", "ruleId", rule->name,
+                  "level", tm_severity_name(finding->severity), "message",
+                  message(tm_full_message(&arena, finding)), "locations", "physicalLocation",
+                  "artifactLocation", place, "region", where, "relatedLocations",
+                  related_locations(&arena, finding), "fixes", fixes(file, finding, place),
+                  "partialFingerprints", "tensormod/v1", prints[i]));
   }
   json_decref(place);
   arrfree(prints);

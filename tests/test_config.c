@@ -71,6 +71,7 @@ static void excluded_files_are_never_touched(void **state) {
   put("third_party/lib/a.cc", CPP_FUNCTION("f"));
   put("third_party/wide.cc", "\xFF\xFEx");
   put("b.cc", CPP_FUNCTION("f"));
+  assert_status(shell("ln -s third_party/lib/a.cc link.cc"), 0);
   assert_string_equal(places(""), "b.cc:1");
   assert_string_equal(places("third_party/lib/a.cc"), "");
   assert_string_equal(places("--exclude 'x,b.*'"), "");
@@ -92,6 +93,30 @@ static void severity_and_fail_on_set_the_status(void **state) {
   result = shell("tensormod check");
   assert_status(result, 1);
   assert_contains(result.out, "error[like-missing-format]");
+}
+
+static void rule_files_hold_where_they_are_named(void **state) {
+  (void)state;
+  put("team/lint/rules.yaml", "version: 1\nlanguage: cpp\nrules:\n"
+                              "  - {name: old-call, call: old_call, message: it is old}\n");
+  put("team/.tensormod.yaml", "severity: {old-call: error}\nrule-files: lint/rules.yaml\n");
+  put("team/a.cc", "void f() { old_call(); }\nvoid g() { old_call(); } // NOLINT(old-call)\n");
+  put("b.cc", "void f() { old_call(); }\n");
+  assert_string_equal(places(""), "team/a.cc:1");
+  assert_string_equal(places("--select old-call --rules team/lint/rules.yaml"),
+                      "b.cc:1 team/a.cc:1");
+  assert_string_equal(places("--ignore old-call team"), "");
+  assert_contains(shell("cd team && tensormod check --format sarif").out, "\"level\":\"error\"");
+  assert_contains(shell("cd team && tensormod rules").out, "old-call");
+}
+
+static void a_projects_own_check_shows_contiguity(void **state) {
+  (void)state;
+  put("a.cc", "void f(at::Tensor x) {\n  util::require_packed(x);\n  auto y = at::empty_like(x);\n "
+              " y.view(-1);\n}\n");
+  assert_string_equal(places("--select layout-mismatch"), "a.cc:3");
+  put(".tensormod.yaml", "contiguity-checks: [OTHER, util::require_packed]\n");
+  assert_string_equal(places("--select layout-mismatch"), "");
 }
 
 static void mistakes_name_the_line_and_the_near_miss(void **state) {
@@ -137,6 +162,8 @@ int main(void) {
       SCRATCH_TEST(an_override_adds_and_bars_rules),
       SCRATCH_TEST(excluded_files_are_never_touched),
       SCRATCH_TEST(severity_and_fail_on_set_the_status),
+      SCRATCH_TEST(rule_files_hold_where_they_are_named),
+      SCRATCH_TEST(a_projects_own_check_shows_contiguity),
       SCRATCH_TEST(mistakes_name_the_line_and_the_near_miss),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,9 +38,10 @@ static void a_shard_sees_the_other_shards_definitions(void **state) {
         TEXT("void fill%d(at::Tensor a, at::Tensor b) {\n  g(a.data_ptr<float>(), "
              "b.data_ptr<float>(), a.numel());\n}\n",
              i));
-    put(TEXT("src/op%d.cc", i), TEXT("void f(at::Tensor x) {\n  auto y = at::empty_like(x);\n  "
+    put(TEXT("src/op%d.cc", i), TEXT("void fill%d(at::Tensor a, at::Tensor b);\n"
+                                     "void f(at::Tensor x) {\n  auto y = at::empty_like(x);\n  "
                                      "fill%d(x.contiguous(), y);\n}\n",
-                                     i));
+                                     i, i));
   }
   Result result = shell(
       "for i in 1 2 3 4 5; do tensormod check --clang never --format concise --shard $i/5; done");
@@ -97,11 +98,25 @@ static void clang_format_touches_only_changed_lines(void **state) {
   assert_status(shell("cd ../patched && git apply ../patch && diff -r . ../work"), 0);
 }
 
+static void verify_keeps_only_the_edits_that_it_could_confirm(void **state) {
+  (void)state;
+  static const char start[] = "#include <torch/types.h>\nat::Tensor f(at::Tensor x) {\n";
+  put("same.cc", TEXT("%s  return at::zeros_like(x.contiguous());\n}\n", start));
+  put("a.py", "import torch\n" PYTHON_CALL "\n");
+  Result result = shell("tensormod fix --clang never --verify");
+  assert_status(result, 2);
+  assert_contains(result.err, "a.py was left as it is");
+  assert_contains(get("same.cc"), "Preserve");
+  assert_string_equal(get("a.py"), "import torch\n" PYTHON_CALL "\n");
+  assert_contains(shell("tensormod fix --seed 1").err, "--seed goes with --verify");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(shards_add_up_in_every_format),
       SCRATCH_TEST(a_shard_sees_the_other_shards_definitions),
       SCRATCH_TEST(a_series_gives_the_tree_that_fix_gives),
+      SCRATCH_TEST(verify_keeps_only_the_edits_that_it_could_confirm),
       SCRATCH_TEST(clang_format_touches_only_changed_lines),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
