@@ -85,6 +85,7 @@ static bool is_source(const TmRunFile *file) {
 bool tm_add_run_files(TmJobPlan *plan, const TmRun *run, const TmOptions *options, TmError *err) {
   size_t sources = 0;
   TM_EACH(file, run->files) sources += is_source(file);
+  TM_EACH(file, run->set_aside) sources += is_source(file);
   bool takes_all = plan->job.mode != TM_COMPARE_VERSIONS || sources <= FILES_OF_ONE_EXTENSION;
   TM_EACH(file, run->files) {
     const TmRewrite *rewrite = &file->result.rewrite;
@@ -97,5 +98,10 @@ bool tm_add_run_files(TmJobPlan *plan, const TmRun *run, const TmOptions *option
              !tm_add_versions(plan, file->path, file->path, file->settings, err))
       return false;
   }
+  // So may those that --shard or --since has left out.
+  if (plan->job.mode == TM_COMPARE_VERSIONS && plan->job.files && takes_all)
+    TM_EACH(file, run->set_aside)
+      if (is_source(file) && !tm_add_versions(plan, file->path, file->path, file->settings, err))
+        return false;
   return true;
 }

@@ -111,12 +111,29 @@ static void verify_keeps_only_the_edits_that_it_could_confirm(void **state) {
   assert_contains(shell("tensormod fix --seed 1").err, "--seed goes with --verify");
 }
 
+static void verify_links_with_the_other_shards_files(void **state) {
+  (void)state;
+  put("helper.cc", "#include <torch/types.h>\nat::Tensor helper(at::Tensor x) { return x * 2; }\n");
+  put("op1.cc",
+      "#include <torch/types.h>\nat::Tensor helper(at::Tensor x);\n"
+      "at::Tensor f(at::Tensor x) { return at::zeros_like(x.contiguous()) + helper(x); }\n");
+  assert_contains(shell("tensormod check --clang never --shard 1/3").err,
+                  "1 finding. Checked 1 of 2");
+  Result merged = shell("for i in 1 2 3; do tensormod verify . --clang never --format json --shard "
+                        "$i/3 >../$i || exit; "
+                        "done; tensormod merge ../[123]");
+  assert_status(merged, 0);
+  assert_int_equal(json_array_size(parsed(merged.out)), 1);
+  assert_string_equal(field(parsed(merged.out), "0.verdict"), "same");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(shards_add_up_in_every_format),
       SCRATCH_TEST(a_shard_sees_the_other_shards_definitions),
       SCRATCH_TEST(a_series_gives_the_tree_that_fix_gives),
       SCRATCH_TEST(verify_keeps_only_the_edits_that_it_could_confirm),
+      SCRATCH_TEST(verify_links_with_the_other_shards_files),
       SCRATCH_TEST(clang_format_touches_only_changed_lines),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

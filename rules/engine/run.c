@@ -180,6 +180,8 @@ static void file_free(TmRunFile *file) {
 static void drop_skipped(TmRun *run) {
   size_t kept = 0;
   TM_EACH(file, run->files) {
+    if (file->is_skipped && !file->settings->is_excluded && !file->problem)
+      arrput(run->set_aside, ((TmRunFile){.path = file->path, .settings = file->settings}));
     if (file->is_skipped)
       file_free(file);
     else
@@ -243,6 +245,7 @@ void tm_run_save(TmRun *run, const TmSettings *settings) {
 void tm_run_free(TmRun *run) {
   TM_EACH(file, run->files) file_free(file);
   arrfree(run->files);
+  arrfree(run->set_aside);
   tm_changes_free(run->changes);
   tm_file_list_free(&run->list);
 }

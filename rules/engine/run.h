@@ -22,9 +22,10 @@ typedef struct {
 } TmProgress;
 
 typedef struct {
-  TmFileList list;  // with the paths that could not be listed
-  TmRunFile *files; // stb_ds array, by path
-  size_t skipped;   // files that are excluded, unchanged or in another shard
+  TmFileList list;      // with the paths that could not be listed
+  TmRunFile *files;     // stb_ds array, by path
+  size_t skipped;       // files that are excluded, unchanged or in another shard
+  TmRunFile *set_aside; // stb_ds array: the path and settings of those that are not excluded
   struct TmChanges *changes;
   TmStr input; // what standard input held, if that was the file
 } TmRun;
