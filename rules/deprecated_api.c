@@ -60,7 +60,9 @@ const TmRule tm_rule_deprecated_api = {
         "defines itself\n"
         "are spared, and a PyTorch checkout is judged by its own release. The fix is unsafe under "
         "an #if that\n"
-        "tests a version, and where the object may not be a tensor.\n",
+        "tests a version, and where the object may not be a tensor.\n"
+        "Without `--torch`, no fix is written that is too new for the PyTorch headers which Clang "
+        "finds.\n",
     .languages = TM_CPP,
     .table = table_of,
     .sift = tm_table_sift,

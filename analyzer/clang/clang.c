@@ -178,6 +178,21 @@ bool tm_clang_parse(TmClangFile *file) {
   return !file->problem;
 }
 
+int tm_clang_release(TmClangFile *file) {
+  const char **flags = NULL, *path = tm_real_path(&file->arena, file->source->path);
+  pthread_mutex_lock(&file->clang->lock);
+  if (path) add_project_flags(file->clang, &flags, &file->arena, path);
+  pthread_mutex_unlock(&file->clang->lock);
+  int release = 0;
+  TM_EACH(flag, flags) {
+    const char *option = tm_str_starts(tm_str(*flag), "-I") ? "-I" : "-isystem";
+    if (!release && tm_str_starts(tm_str(*flag), option))
+      release = tm_release_of_headers(&file->arena, *flag + strlen(option));
+  }
+  arrfree(flags);
+  return release;
+}
+
 void tm_clang_file_clear(TmClangFile *file) {
   TM_EACH(call, file->calls) arrfree(call->arguments);
   arrfree(file->calls);

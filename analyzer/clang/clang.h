@@ -44,6 +44,8 @@ typedef struct {
 
 // Returns whether the file was parsed.
 bool tm_clang_parse(TmClangFile *file);
+// The release of the PyTorch headers that the file would be parsed with, or 0.
+int tm_clang_release(TmClangFile *file);
 // Frees what the file holds.
 void tm_clang_file_clear(TmClangFile *file);
 

@@ -10,6 +10,8 @@ const json_t *tm_find_compile_command(const json_t *commands, const char *real_p
 // Appends those of an entry's flags that bear on parsing, be they for GCC, Clang or nvcc.
 void tm_add_command_flags(const char ***flags, TmArena *arena, const json_t *entry);
 
+// The release of the PyTorch headers in a folder, or 0 if it has none. Those before 1.8 give 1.7.
+int tm_release_of_headers(TmArena *arena, const char *include);
 // Appends the include flags for the machine's PyTorch. Returns false if there is none of that
 // `release` (0 for any).
 bool tm_add_installed_flags(const char ***flags, TmArena *arena, int release);

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+enum { LAST_WITHOUT_VERSION = 107 };
+
 // Locates the package without importing it, which would take seconds.
 static const char ask_python[] =
     "import importlib.util, sysconfig\n"
@@ -17,15 +19,21 @@ static int defined_number(const char *text, const char *name) {
   return at ? (int)strtol(at + strlen(name), NULL, 10) : 0;
 }
 
-// Releases before 1.8 have no version header, and count as any release up to that one.
-static bool is_torch_of(TmArena *arena, const char *include, int release) {
-  if (!tm_exists(tm_join(arena, include, "ATen/ATen.h"))) return false;
+int tm_release_of_headers(TmArena *arena, const char *include) {
+  if (!tm_exists(tm_join(arena, include, "ATen/ATen.h"))) return 0;
   char *text = NULL;
   tm_read_file(tm_join(arena, include, "torch/csrc/api/include/torch/version.h"), &text);
   int found = 100 * defined_number(text, "define TORCH_VERSION_MAJOR") +
               defined_number(text, "define TORCH_VERSION_MINOR");
   arrfree(text);
-  return !release || (found ? found == release : release < 108);
+  return found ? found : LAST_WITHOUT_VERSION;
+}
+
+// Headers without a version count as any release up to the last such.
+static bool is_torch_of(TmArena *arena, const char *include, int release) {
+  int found = tm_release_of_headers(arena, include);
+  return found &&
+         (!release || found == release || (found == LAST_WITHOUT_VERSION && release < found));
 }
 
 bool tm_add_installed_flags(const char ***flags, TmArena *arena, int release) {

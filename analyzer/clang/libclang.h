@@ -12,8 +12,9 @@
   X(disposeTranslationUnit)                                                                        \
   X(getClangVersion)                                                                               \
   X(getCString)                                                                                    \
-  X(disposeString) X(getInclusions) X(getFileName) X(getFile) X(File_isEqual) X(getNumDiagnostics) \
-      X(getDiagnostic) X(getDiagnosticSeverity) X(getDiagnosticSpelling) X(disposeDiagnostic)      \
+  X(disposeString)                                                                                 \
+  X(getInclusions) X(getFileName) X(getFile) X(File_isEqual) X(getNumDiagnostics) X(getDiagnostic) \
+      X(getDiagnosticSeverity) X(getDiagnosticSpelling) X(disposeDiagnostic)                       \
           X(getTranslationUnitCursor) X(visitChildren) X(getCursorLocation) X(getCursorExtent)     \
               X(equalRanges) X(getSpellingLocation) X(getExpansionLocation) X(getCursorReferenced) \
                   X(getCursorSemanticParent) X(getCursorSpelling) X(getCursorType)                 \

@@ -44,7 +44,8 @@ typedef struct {
   TmReport *report;
   const TmRule *rule;
   TmUnit *unit;
-  TmOwnName *own_names; // stb_ds array: the names that were looked for in the project
+  TmOwnName *own_names;     // stb_ds array: the names that were looked for in the project
+  TmRelease header_release; // of the headers at hand; 0 until asked for, -1 if there are none
 } TmLint;
 
 // A file's hits, before it is lexed.

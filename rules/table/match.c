@@ -170,6 +170,22 @@ static const char *help_for(TmLint *lint, const TmEntry *entry) {
   return help ? TM_TEXT(lint, "%s", help) : NULL;
 }
 
+// With no `--torch` the code is taken to be for current PyTorch, but it may be built with an older
+// one.
+static void judge_headers(TmLint *lint, const TmEntry *entry, TmFix *fix) {
+  if (!lint->analysis.clang ||
+      tm_target_release(lint->settings, source_of(lint)) != TM_CURRENT_RELEASE)
+    return;
+  if (!lint->header_release && !(lint->header_release = tm_clang_release(lint->analysis.clang)))
+    lint->header_release = -1;
+  if (lint->header_release > 0 && !tm_entry_holds(entry, lint->header_release))
+    tm_withhold(fix, TM_FIX_NONE,
+                TM_TEXT(lint,
+                        "the PyTorch headers here are of %d.%d, where it may not build; `--torch` "
+                        "with a newer release applies it",
+                        lint->header_release / 100, lint->header_release % 100));
+}
+
 static TmFinding *report(TmLint *lint, const TmEntry *entry, TmSpan span, TmStr name) {
   bool is_gone =
       entry->removed && tm_target_release(lint->settings, source_of(lint)) >= entry->removed;
@@ -177,8 +193,9 @@ static TmFinding *report(TmLint *lint, const TmEntry *entry, TmSpan span, TmStr 
   finding->severity = is_gone ? TM_ERROR_SEVERITY : entry->severity;
   finding->help = help_for(lint, entry);
   if (entry->unsafe) tm_withhold(&finding->fix, TM_FIX_UNSAFE, TM_TEXT(lint, "%s", entry->unsafe));
-  if ((entry->deprecated || entry->removed) &&
-      tm_is_under_version_test(lint->unit->outline, span.start))
+  if (!entry->deprecated && !entry->removed) return finding;
+  judge_headers(lint, entry, &finding->fix);
+  if (tm_is_under_version_test(lint->unit->outline, span.start))
     tm_withhold(&finding->fix, TM_FIX_UNSAFE,
                 "an #if on a version guards it, so it may be meant for an older release");
   return finding;
