@@ -77,7 +77,7 @@ static uint64_t bloom_bits(uint64_t hash) {
   return 1ULL << (hash >> 58) | 1ULL << (hash >> 52 & 63) | 1ULL << (hash >> 46 & 63);
 }
 
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 __attribute__((target_clones("arch=x86-64-v3", "default")))
 #endif
 void tm_scan_words(const TmSource *source, const TmWordSet *set, TmHit **hits,

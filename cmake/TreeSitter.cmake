@@ -43,4 +43,4 @@ add_library(tree_sitter STATIC
   ${tree-sitter-cuda_DIR}/src/parser.c ${tree-sitter-cuda_DIR}/src/scanner.c
   ${tree-sitter-python_DIR}/src/parser.c ${tree-sitter-python_DIR}/src/scanner.c)
 target_include_directories(tree_sitter SYSTEM PUBLIC ${core}/include PRIVATE ${core}/src)
-target_compile_options(tree_sitter PRIVATE -w -fno-sanitize=undefined)
+target_compile_options(tree_sitter PRIVATE -w -fno-sanitize=all)

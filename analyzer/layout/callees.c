@@ -4,6 +4,7 @@
 
 enum {
   DEEPEST_CALL = 8,
+  FARTHEST_VARIABLE = 2000,
   MOST_CALLEES = 400,
   LARGEST_CALLEE_TOKENS = 8000,
   LARGEST_HELPER_TOKENS = 150
@@ -202,6 +203,20 @@ TmValue *tm_enter_closure(TmTrace *t, TmValue *closure, const TmCall *call) {
   return result;
 }
 
+// A macro's other names are those of the code that uses it.
+static void share_variables(const TmFrame *user, TmFrame *macro, const TmNode *call) {
+  TM_EACH_NODE(name, macro->unit->model->root) {
+    if (!name->variable || name->variable->declaration || name != name->variable->first_use)
+      continue;
+    const TmNode *node = call, *root = user->unit->model->root;
+    while (node > root && call - node < FARTHEST_VARIABLE &&
+           !(node->variable && tm_str_equal(node->name, name->name)))
+      node--;
+    if (node->variable && tm_str_equal(node->name, name->name))
+      macro->slots[name->variable->index] = user->slots[node->variable->index];
+  }
+}
+
 // Macros and references can rebind the caller's variables.
 static void write_back(TmTrace *t, const TmFrame *frame, const TmCall *call) {
   const TmNode *argument = tm_next(call->node + 1);
@@ -235,6 +250,7 @@ TmValue *tm_enter_callee(TmTrace *t, const TmCall *call, uint32_t group) {
   frame->on_device |= call->node->flags & TM_LAUNCH || tm_unit_is_device_code(unit);
   frame->in_callee |= unit->kind != TM_UNIT_MACRO;
   if (!frame->call.node) frame->call = (TmPlace){t->frame->unit, call->node};
+  if (unit->kind == TM_UNIT_MACRO) share_variables(t->frame, frame, call->node);
   TmValue *result = run_body(t, frame, unit->model->root, call);
   write_back(t, frame, call);
   return result;

@@ -161,6 +161,9 @@ static bool is_worth_entering(TmTrace *t, const TmCall *call) {
     if (i < 63 && chosen >> i & 1) tm_visit_sources(call->arguments[i], follow, NULL);
     worth |= call->arguments[i]->is_followed && (t->frame->call.node || t->follows_inputs);
   }
+  // A macro can reach the tensors of the function around it without being given them.
+  TmUnit **macros = tm_units_named(t->frame->unit->outline, call->node->name);
+  worth |= macros && macros[0]->kind == TM_UNIT_MACRO && tm_unit_has_word(macros[0], "data_ptr");
   return worth && !(t->follows_inputs && call->node->flags & TM_LAUNCH);
 }
 

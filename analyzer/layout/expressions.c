@@ -43,6 +43,14 @@ static bool is_address_taken(const TmNode *node) {
   return node->parent->kind == TM_UNARY && tm_str_is(node->parent->name, "&");
 }
 
+// `inputs[0]` is the same tensor each time, until the list is changed.
+static TmValue *element_at(TmTrace *t, const TmNode *node, TmValue *object, int64_t position) {
+  if (position < 0 || object->is_tensor) return tm_element(t, object, position, node);
+  TmValue **slot = tm_member_slot(t, object, tm_last(node)->name);
+  if (!(*slot)->place.node) *slot = tm_element(t, object, position, node);
+  return *slot;
+}
+
 // Indices and slices give a view. Another tensor as an index gives a copy.
 static TmValue *index_tensor(TmTrace *t, const TmNode *node, TmValue *object) {
   bool slices = false, gathers = false, is_whole = true;
@@ -58,7 +66,9 @@ static TmValue *index_tensor(TmTrace *t, const TmNode *node, TmValue *object) {
   if (!tm_may_be_tensor(object)) return tm_element(t, object, position, node);
   if (gathers) tm_mark_read(t, object);
   if (gathers && object->is_tensor) return tm_value(t, TM_VALUE_OPAQUE, object, node);
-  if (!slices) return gathers ? unknown(t, node) : tm_element(t, object, position, node);
+  if (!slices)
+    return gathers ? unknown(t, node)
+                   : element_at(t, node, object, tm_child(node, 2) ? -1 : position);
   bool is_tensor = object->is_tensor || tm_child(node, 2);
   if (is_tensor) tm_use_as_strided(t, object);
   TmValue *part = tm_value(t,
@@ -114,6 +124,7 @@ void tm_store(TmTrace *t, const TmNode *target, TmValue *value) {
   }
   for (const TmNode *index = tm_next(target + 1); index; index = tm_next(index))
     tm_evaluate(t, index);
+  if (!object->is_tensor) object->members = NULL;
   if (object->kind == TM_VALUE_ITEMS)
     object->other = tm_choice(t, object->other, value);
   else if (object->is_tensor)

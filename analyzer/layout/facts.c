@@ -13,17 +13,24 @@ void tm_add_fact(TmTrace *t, TmValue *subject, TmFactKind kind, bool asserted) {
     tm_add_fact(t, subject->of, kind, asserted);
 }
 
-static bool mark_used_as_strided(TmValue *value, void *trace) {
-  TmTrace *t = trace;
-  bool is_known = value->facts && value->facts->kind == TM_FACT_USED_AS_STRIDED &&
-                  value->facts->from.arm == t->now.arm;
+typedef struct {
+  TmTrace *trace;
+  bool is_certain;
+} Use;
+
+static bool mark_used_as_strided(TmValue *value, void *context) {
+  Use *use = context;
+  const TmFact *last = value->facts;
+  bool is_known = last && last->kind == TM_FACT_USED_AS_STRIDED &&
+                  last->from.arm == use->trace->now.arm && last->asserted >= use->is_certain;
   if (is_known || !tm_may_be_tensor(value)) return false;
-  tm_add_fact(t, value, TM_FACT_USED_AS_STRIDED, false);
+  tm_add_fact(use->trace, value, TM_FACT_USED_AS_STRIDED, use->is_certain);
+  use->is_certain &= value->kind != TM_VALUE_CHOICE;
   return !value->is_mixed && !value->is_strided && value->kind != TM_VALUE_ELEMENT;
 }
 
 void tm_use_as_strided(TmTrace *t, TmValue *tensor) {
-  tm_visit_sources(tensor, mark_used_as_strided, t);
+  tm_visit_sources(tensor, mark_used_as_strided, &(Use){t, !t->frame->in_callee});
 }
 
 static const TmFact *find_fact(const TmValue *value, TmFactKind kind, const uint32_t *time) {
@@ -42,6 +49,12 @@ bool tm_holds(const TmValue *value, TmFactKind kind, uint32_t time) {
 bool tm_is_asserted(const TmValue *value, TmFactKind kind) { return find_fact(value, kind, NULL); }
 
 static uint32_t depth_of(const TmArm *arm) { return arm ? arm->depth : 0; }
+
+bool tm_always_passes(TmMoment moment, TmMoment other) {
+  const TmArm *arm = moment.arm;
+  while (depth_of(arm) > depth_of(other.arm)) arm = arm->outer;
+  return arm == other.arm && (other.time < moment.time || other.exits == moment.exits);
+}
 
 bool tm_on_one_path(TmMoment a, TmMoment b) {
   const TmArm *early = a.time < b.time ? a.arm : b.arm, *late = a.time < b.time ? b.arm : a.arm;

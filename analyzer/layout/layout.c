@@ -3,11 +3,6 @@
 
 static const uint64_t FOLLOW_RESULT = 1ULL << 63;
 
-bool tm_is_near_sparse(const TmUnit *unit) {
-  static const char hints[] = "sparse mkldnn quantiz _coo _csr coalesce";
-  return tm_unit_hints(unit, hints) || tm_str_hints(unit->owner, hints);
-}
-
 static bool mark_followed(TmValue *value, void *unused) {
   (void)unused;
   value->is_followed = true;
@@ -27,11 +22,11 @@ static bool is_followed(TmValue *value) {
 }
 
 // By node, the arguments of each call that bear on an open question; NULL if none does.
-static uint64_t *choose_calls(TmTrace *t, const TmUnit *unit, bool near_sparse) {
+static uint64_t *choose_calls(TmTrace *t, const TmUnit *unit) {
   TM_EACH(each, t->sites) {
     const TmSite *site = *each;
     TmSiteFacts facts;
-    tm_judge_kind(unit, site, near_sparse, &facts);
+    tm_judge_kind(unit, site, &facts);
     bool is_at_risk =
         site->keeps_strides && tm_risk(site->source, site->moment.time, site->moment.time).origin;
     if (is_at_risk || (!facts.is_strided && !facts.near_sparse))
@@ -50,10 +45,10 @@ static uint64_t *choose_calls(TmTrace *t, const TmUnit *unit, bool near_sparse) 
 }
 
 // A site is met once for each way into its lambda, and must be harmless on all.
-static void conclude(TmTrace *t, const TmUnit *unit, bool near_sparse) {
+static void conclude(TmTrace *t, const TmUnit *unit) {
   TM_EACH(site, t->sites) {
     TmSiteFacts facts = {.hazard = tm_find_hazard(t, *site)};
-    tm_judge_kind(unit, *site, near_sparse, &facts);
+    tm_judge_kind(unit, *site, &facts);
     const TmSiteFacts **known =
         &unit->model->layout[(*site)->result->place.node - unit->model->root];
     if (*known) {
@@ -66,21 +61,21 @@ static void conclude(TmTrace *t, const TmUnit *unit, bool near_sparse) {
 }
 
 static void analyse(TmAnalysis *analysis, TmUnit *unit) {
-  bool near_sparse = tm_is_near_sparse(unit);
   unit->model->layout =
       tm_arena_alloc(&analysis->arena, unit->model->root->size * sizeof(TmSiteFacts *));
   // The function's own slot stands for sites that the trace does not recognise.
-  unit->model->layout[0] = tm_arena_copy(
-      &analysis->arena, &(TmSiteFacts){.near_sparse = near_sparse}, sizeof(TmSiteFacts));
+  unit->model->layout[0] =
+      tm_arena_copy(&analysis->arena, &(TmSiteFacts){.near_sparse = tm_is_near_sparse(unit)},
+                    sizeof(TmSiteFacts));
   TmTrace trace = {.analysis = analysis};
   tm_trace_unit(&trace, unit);
-  uint64_t *chosen = choose_calls(&trace, unit, near_sparse);
+  uint64_t *chosen = choose_calls(&trace, unit);
   if (chosen) {
     tm_trace_free(&trace);
     trace = (TmTrace){.analysis = analysis, .follow = chosen};
     tm_trace_unit(&trace, unit);
   }
-  conclude(&trace, unit, near_sparse);
+  conclude(&trace, unit);
   tm_trace_free(&trace);
   free(chosen);
 }

@@ -135,6 +135,7 @@ static void run_return(TmTrace *t, const TmNode *node) {
   if (value && !t->frame->caller) tm_mark_read(t, value);
   if (value && t->frame->caller)
     t->frame->result = tm_choice(t, t->frame->result, tm_narrowed(t, value, t->now.time));
+  t->now.exits += !t->frame->in_callee;
   t->live = false;
 }
 
@@ -157,6 +158,7 @@ TmValue *tm_run_node(TmTrace *t, const TmNode *node) {
   case TM_THROW:
   case TM_JUMP:
     run_children(t, node);
+    t->now.exits += node->kind == TM_JUMP;
     t->live = false;
     break;
   case TM_ASSERT:

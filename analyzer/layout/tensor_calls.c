@@ -115,7 +115,9 @@ static TmValue *imitate(TmTrace *t, const Operation *op) {
   if (tm_str_is(op->name, "clone")) tm_mark_read(t, op->self);
   if (t->frame->call.node) return value;
   TmSite *site = value->site = TM_NEW(&t->arena, TmSite);
-  *site = (TmSite){value, op->self, t->now, format == TM_FORMAT_PRESERVE, NULL, &site->uses};
+  *site = (TmSite){
+      value, op->self,   t->now, format == TM_FORMAT_PRESERVE, tm_str_is(op->name, "clone"),
+      NULL,  &site->uses};
   arrput(t->sites, site);
   return value;
 }

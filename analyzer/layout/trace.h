@@ -67,6 +67,7 @@ typedef struct TmArm {
 
 typedef struct {
   uint32_t time;
+  uint32_t exits; // how many `return`, `break` and `continue` came before
   const TmArm *arm;
 } TmMoment;
 
@@ -75,7 +76,7 @@ typedef struct TmFact {
   TmValue *subject;
   TmMoment from;
   uint32_t until;
-  bool asserted; // by a check, rather than by a branch
+  bool asserted; // by a check, rather than by a branch; of a use, that it is of this very value
   struct TmFact *next;
 } TmFact;
 
@@ -142,7 +143,7 @@ typedef struct TmUse {
 struct TmSite {
   TmValue *result, *source;
   TmMoment moment;
-  bool keeps_strides;
+  bool keeps_strides, is_clone;
   TmUse *uses, **last_use;
 };
 
@@ -221,6 +222,8 @@ void tm_add_fact(TmTrace *t, TmValue *subject, TmFactKind kind, bool asserted);
 void tm_use_as_strided(TmTrace *t, TmValue *tensor);
 bool tm_holds(const TmValue *value, TmFactKind kind, uint32_t time);
 bool tm_is_asserted(const TmValue *value, TmFactKind kind);
+// Whether every run that gets to `moment` and does not throw passes `other` too.
+bool tm_always_passes(TmMoment moment, TmMoment other);
 bool tm_on_one_path(TmMoment a, TmMoment b);
 // The value with what is known of it at `time` built in, to carry it out of an arm or a callee.
 TmValue *tm_narrowed(TmTrace *t, TmValue *value, uint32_t time);
@@ -278,5 +281,5 @@ TmRisk tm_risk(TmValue *value, uint32_t time, uint32_t later);
 bool tm_is_shielded(TmAnalysis *analysis, const TmValue *input, bool needs_proof);
 
 // strided.c, hazards.c
-void tm_judge_kind(const TmUnit *unit, const TmSite *site, bool near_sparse, TmSiteFacts *facts);
+void tm_judge_kind(const TmUnit *unit, const TmSite *site, TmSiteFacts *facts);
 TmHazard tm_find_hazard(TmTrace *t, const TmSite *site);

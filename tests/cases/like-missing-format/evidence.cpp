@@ -73,3 +73,23 @@ at::Tensor makes_one(at::Tensor x) {
   keep(at::zeros_like(x, x.options().layout(at::kSparse))); // <- unsafe: layout
   return at::zeros_like(x.to_sparse());                     // <- unsafe: sparse
 }
+
+at::Tensor sparse_in_name_only(at::Tensor x, at::Tensor y) {
+  auto certain = at::zeros_like(x); // <- safe
+  auto maybe = at::zeros_like(y);   // <- unsafe: sparse
+  launch(certain.data_ptr());
+  if (maybe.is_sparse()) maybe = maybe.to_dense();
+  launch(maybe.data_ptr());
+  return certain;
+}
+
+#define LAUNCH(type) launch_for_coordinates((type *)out.data_ptr())
+
+void reached_by_macro_or_index(std::vector<at::Tensor> inputs) {
+  auto out = at::empty_like(inputs[0]); // <- safe
+  LAUNCH(float);
+  launch(inputs[1].data_ptr());
+  keep(at::empty_like(inputs[1])); // <- safe
+  inputs[1] = other();
+  keep(at::empty_like(inputs[1])); // <- if-strided
+}
