@@ -105,7 +105,8 @@ static inline bool tm_contains(const TmNode *outer, const TmNode *inner) {
 #define TM_EACH_NODE(inner, node)                                                                  \
   for (const TmNode *inner = (node); (inner) < tm_after(node); (inner)++)
 #define TM_EACH_ARGUMENT(argument, call)                                                           \
-  for (const TmNode *argument = tm_next((call) + 1); argument; (argument) = tm_next(argument))
+  for (const TmNode *argument = (call)->kind == TM_CALL ? tm_next((call) + 1) : NULL; argument;    \
+       (argument) = tm_next(argument))
 
 // These return NULL when there is no such node.
 const TmNode *tm_child(const TmNode *node, size_t position);

@@ -82,7 +82,7 @@ static TmValue *kind_lender(TmTrace *t, const Operation *op) {
         (!tm_str_is(argument->name, "layout") || tm_is_null(argument + 1)))
       continue;
     if (tm_str_hints(text, "strided")) return tm_number(t, 0, NULL);
-    if (argument[1].kind == TM_MEMBER && argument->kind == TM_KEYWORD && argument[2].variable &&
+    if (argument->kind == TM_KEYWORD && argument[1].kind == TM_MEMBER && argument[2].variable &&
         tm_str_is(argument[1].name, "layout"))
       lender = tm_evaluate(t, argument + 2);
     else if (value->kind == TM_VALUE_OPTIONS)
