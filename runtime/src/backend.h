@@ -3,6 +3,7 @@
 #define TMR_SRC_BACKEND_H
 
 #include "loop.h"
+#include "settings.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -51,7 +52,8 @@ typedef struct {
 extern const TmrBackend tmr_backend_cpu, tmr_backend_cuda;
 
 static inline const TmrBackend *tmr_backend(TmrDevice device) {
-  return device.type == TMR_CUDA ? &tmr_backend_cuda : &tmr_backend_cpu;
+  bool gpu = device.type == TMR_CUDA && !tmr_settings.pretend_gpu;
+  return gpu ? &tmr_backend_cuda : &tmr_backend_cpu;
 }
 
 #ifdef __cplusplus

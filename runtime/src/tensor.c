@@ -19,6 +19,10 @@ TmrInts tmr_sizes(const TmrTensor *x) { return (TmrInts){x->sizes, (size_t)x->ra
 TmrInts tmr_strides(const TmrTensor *x) { return (TmrInts){x->strides, (size_t)x->rank}; }
 
 bool tmr_resolve_device(TmrDevice *device, TmrError *err) {
+  if (device->type == TMR_CUDA && tmr_settings.pretend_gpu) {
+    device->index = 0;
+    return true;
+  }
   if (device->type == TMR_CUDA) return tmr_backend_cuda.open(&device->index, err);
   if (device->type > TMR_CUDA) return TMR_UNSUPPORTED(err, "only CPU and CUDA are modelled");
   *device = TMR_HOST;

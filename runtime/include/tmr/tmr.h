@@ -323,6 +323,9 @@ TmrTensor *tmr_add_product(TmrTensor *bias, TmrTensor *product, TmrScalar beta, 
 // ---- GPUs. Kernels run on the default stream.
 
 int tmr_cuda_device_count(void); // 0 without a GPU, or in a build without CUDA.
+// While this is on, CUDA tensors live in host memory as GPU 0's, and the CPU's kernels serve them.
+// It is for tools that emulate CUDA, and is not seen by the other functions of this section.
+void tmr_set_pretend_gpu(bool on);
 // Makes a GPU the current one. `previous` may be NULL.
 bool tmr_cuda_select(int index, int *previous, TmrError *err);
 bool tmr_cuda_synchronize(TmrError *err);
