@@ -25,7 +25,7 @@ bool tm_plan_job(TmJobPlan *plan, const TmOptions *options, TmVerifyMode mode, T
                               .settings = &options->settings,
                               .function = tm_own_flag(options, "function"),
                               .libtorch = tm_own_flag(options, "libtorch"),
-                              .device = tm_own_flag(options, "device"),
+
                               .seed = 1,
                               .inputs = USUAL_INPUTS,
                               .tolerance = -1}};
@@ -41,8 +41,10 @@ bool tm_plan_job(TmJobPlan *plan, const TmOptions *options, TmVerifyMode mode, T
   if (job->libtorch && mode == TM_COMPARE_VERSIONS && options->settings.release < 105)
     return tm_fail(err, "only the reference runtime has both the old and the current defaults: "
                         "--libtorch cannot go with a --torch below 1.5");
-  return (!job->device || tm_pick("device", job->device, "cpu cuda", err) >= 0) &&
-         read_numbers(job, options, err);
+  const char *device = tm_own_flag(options, "device");
+  int chosen = device ? tm_pick("device", device, "cpu cuda", err) : 0;
+  job->on_gpu = chosen == 1;
+  return chosen >= 0 && read_numbers(job, options, err);
 }
 
 void tm_job_plan_free(TmJobPlan *plan) {

@@ -9,7 +9,7 @@
   "  --hint TEXT       Say what inputs are like, as a `// verify:` comment does:\n"                \
   "                    'NAME: x = float[N, 3] in 0..1; k = 1..N'\n"                                \
   "  --seed N          Where the inputs start from (default: 1)\n"                                 \
-  "  --device NAME     cpu or cuda (default: cuda if there is a .cu file)\n"                       \
+  "  --device NAME     cpu (default), where CUDA kernels are emulated, or cuda\n"                  \
   "  --libtorch PREFIX Use the PyTorch whose include and lib folders are there\n"                  \
   "  --include DIR     Look for the project's headers there too\n"                                 \
   "  --cxxflags FLAGS  More flags for the compiler and linker, split at spaces\n"

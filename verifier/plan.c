@@ -108,7 +108,9 @@ static bool describe_inputs(const TmSession *session, TmTrial *trial, bool *used
   TmInputSpace *space = &trial->space;
   *space = (TmInputSpace){.entry = trial->sides[0].entry,
                           .tolerance = -1,
-                          .device = session->device,
+                          .device = trial->sides[0].unit->device,
+                          .either_device = !trial->sides[0].unit->cuda && !job->on_gpu &&
+                                           !trial->sides[0].entry->forms,
                           .distinct = job->mode != TM_COMPARE_VERSIONS};
   arrput(space->texts, "");
   int versions = job->mode == TM_COMPARE_VERSIONS ? 2 : 1;
@@ -128,7 +130,7 @@ static bool describe_inputs(const TmSession *session, TmTrial *trial, bool *used
       return tm_fail(err, "--hint `%s`: %s", *given, mistake.message);
   }
   double tolerance = job->tolerance >= 0 ? job->tolerance : space->tolerance;
-  bool exact = job->mode == TM_COMPARE_VERSIONS && session->device == TMR_CPU;
+  bool exact = job->mode == TM_COMPARE_VERSIONS && !trial->sides[0].program->on_gpu;
   trial->comparison = (TmComparison){tolerance >= 0 ? tolerance
                                      : exact        ? 0
                                                     : usual_tolerance,

@@ -53,8 +53,22 @@ static void find_changes(TmSession *session) {
   }
 }
 
+// Only the reference runtime can emulate CUDA.
+static void choose_devices(const TmVerifyJob *job, TmProgram *program) {
+  bool has_kernels = false;
+  TM_EACH(unit, program->units) has_kernels |= unit->cuda;
+  program->on_gpu = job->on_gpu || (has_kernels && job->libtorch);
+  TM_EACH(unit, program->units) {
+    TmStr text = tm_source_all(unit->files[0]->source);
+    bool takes_gpu = unit->flavour == TM_CAFFE2
+                         ? unit->cuda || tm_str_has(text, "REGISTER_CUDA_OPERATOR")
+                         : has_kernels;
+    unit->device = takes_gpu || job->on_gpu ? TMR_CUDA : TMR_CPU;
+  }
+}
+
 bool tm_session_open(TmSession *session, const TmVerifyJob *job, TmError *err) {
-  *session = (TmSession){.job = job, .device = TMR_CPU};
+  *session = (TmSession){.job = job};
   for (int side = has_two_programs(job) ? TM_BEFORE : TM_AFTER; side <= TM_AFTER; side++) {
     const char *libtorch =
         job->mode == TM_COMPARE_LIBRARIES && side == TM_BEFORE ? NULL : job->libtorch;
@@ -67,9 +81,8 @@ bool tm_session_open(TmSession *session, const TmVerifyJob *job, TmError *err) {
                          side == TM_AFTER || job->mode != TM_COMPARE_VERSIONS, err))
       return false;
   }
-  TM_EACH(unit, session->programs[TM_AFTER].units)
-    if (unit->cuda) session->device = TMR_CUDA;
-  if (job->device) session->device = strcmp(job->device, "cuda") == 0 ? TMR_CUDA : TMR_CPU;
+  choose_devices(job, &session->programs[TM_BEFORE]);
+  choose_devices(job, &session->programs[TM_AFTER]);
   if (job->mode != TM_COMPARE_VERSIONS) return true;
   if (arrlen(session->programs[TM_BEFORE].units) != arrlen(session->programs[TM_AFTER].units))
     return tm_fail(err, "the two versions must have the same number of source files");
@@ -90,7 +103,6 @@ typedef struct {
 typedef struct {
   Step *steps;
   bool traced;
-  TmrDeviceType device;
 } Build;
 
 static void prepare(void *context, size_t index, int worker) {
@@ -118,7 +130,7 @@ static void list_operators(void *context, size_t index, int worker) {
   const Build *build = context;
   TmBuildUnit *unit = build->steps[index].unit;
   if (unit && unit->library && unit->flavour == TM_CAFFE2)
-    tm_find_operators(build->steps[index].program, unit, build->device);
+    tm_find_operators(build->steps[index].program, unit);
 }
 
 static Step *list_steps(TmSession *session) {
@@ -135,7 +147,7 @@ static Step *list_steps(TmSession *session) {
 }
 
 bool tm_session_build(TmSession *session, bool traced, TmError *err) {
-  Build build = {list_steps(session), traced, session->device};
+  Build build = {list_steps(session), traced};
   int jobs = session->job->settings->jobs;
   tm_parallel_for(arrlenu(build.steps), jobs, prepare, &build);
   tm_parallel_for(arrlenu(build.steps), jobs, compile, &build);

@@ -12,7 +12,7 @@ typedef struct {
   TmToolchain tools[2];
   // The units of the two correspond. Modes that run one program leave the first empty.
   TmProgram programs[2];
-  TmrDeviceType device;
+
   TmChangedSite *sites;
   TmFile **changed; // of the second program
   TmTrial *trials;

@@ -123,6 +123,8 @@ static void report_trial(Report *report, TmTrial *trial) {
   verdict.path = keep(report, verdict.path);
   verdict.function = keep(report, verdict.function);
   verdict.reason = keep(report, verdict.reason);
+  if (unit->cuda && !trial->sides[0].program->on_gpu && verdict.kind != TM_INCONCLUSIVE)
+    arrput(verdict.notes, "its kernels were emulated on the CPU; --device cuda runs them on a GPU");
   TM_EACH(file, unit->files) cover(report, &verdict, *file);
   TM_EACH(site, session->sites)
     if (trial->reached[site - session->sites]) cover(report, &verdict, site->file);

@@ -29,7 +29,7 @@ typedef struct {
   const char **flags;   // for the compiler
   const char *function; // the only one to run, or NULL
   const char *libtorch; // its prefix, or NULL
-  const char *device;   // "cpu", "cuda", or NULL to go by the files
+  bool on_gpu;          // else CUDA is emulated
   uint64_t seed;
   int inputs;       // how many accepted inputs are enough
   double tolerance; // negative: the mode's own

@@ -3,6 +3,9 @@
 //   runner serve LIBRARY...    Standard input is the socket, and standard output the TmWire.
 //   runner RELEASE LIBRARY...  Runs `main` as that TmrTorchRelease would.
 #include "values.h"
+#ifndef TMV_LIBTORCH
+#include "kernels.h"
+#endif
 #ifdef TMV_CAFFE2
 #include "operators.h"
 #endif
@@ -59,6 +62,7 @@ void make_inputs() {
 void prepare_memory() {
   mallopt(M_PERTURB, wire->poison ^ 0xFF); // The C library fills new memory with the complement.
 #ifndef TMV_LIBTORCH
+  launch_error = 0;
   tmr_set_checking(true);
   tmr_set_poison(wire->poison);
   tmr_set_torch_release(static_cast<TmrTorchRelease>(wire->release));
@@ -120,7 +124,9 @@ struct Program {
       alarm(seconds_to_hang);
       answer();
       alarm(0);
-      if (wire->ending == TM_OVERRAN) _exit(status_to_restart); // The heap may be damaged.
+      // The heap, or the GPU's context, may be damaged.
+      if (wire->ending == TM_OVERRAN || std::strstr(wire->message, "CUDA error"))
+        _exit(status_to_restart);
       if (write(socket, &turn, 1) != 1) break;
     }
     _exit(status_to_stop);

@@ -62,6 +62,7 @@ static void constrain_tensor(const Holder *holder, const TmPin *pin, TmTensorRec
                               recipe->arrangement_seed);
   recipe->layout = among(pin->layouts, recipe->layout, recipe->arrangement_seed);
   recipe->marks = pin->marks;
+  recipe->on_host = among(pin->devices, recipe->on_host, recipe->value_seed);
   recipe->repeats = 0;
   if (recipe->arrangement == TM_EXPANDED && rank)
     recipe->repeats =

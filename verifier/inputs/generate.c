@@ -145,6 +145,7 @@ void tm_draw_input(const TmInputSpace *space, TmRandom *random, TmInput *input) 
   TmTensorRecipe model = {.dtype = tm_chance(random, 60) ? TMR_FLOAT : draw_dtype(random),
                           .layout = TMR_STRIDED,
                           .rank = draw_rank(random)};
+  model.on_host = space->device == TMR_CUDA && space->either_device && tm_chance(random, 50);
   Draw draw = {space, random, input, {&model}, 1};
   // Where all sizes are equal, any two match.
   int32_t side = tm_chance(random, 50) ? (int32_t)PICK(random, 1, 2, 2, 2, 3, 4) : 0;

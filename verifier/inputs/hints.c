@@ -5,6 +5,7 @@
 
 enum { LARGEST_NUMBER = 1 << 30 };
 
+static const char *const device_names[] = {"cuda", "cpu"};
 static const char *const mark_names[] = {"requires-grad", "named", "quantized"};
 
 typedef struct {
@@ -138,6 +139,7 @@ static bool read_term(Reader *reader, TmParameterKind kind, TmPin *pin) {
   if (tensor)
     return take_name(reader, tm_arrangement_names, TM_ARRANGEMENTS, &pin->arrangements) ||
            take_name(reader, tm_layout_names, TM_COUNT(tm_layout_names), &pin->layouts) ||
+           take_name(reader, device_names, TM_COUNT(device_names), &pin->devices) ||
            take_name(reader, mark_names, TM_COUNT(mark_names), &pin->marks) ||
            expected(reader, "a dtype, a layout, [SIZES], `rank N` or `in LOW..HIGH`");
   if (take(reader, "false")) return add_choice(reader, pin, 0), true;

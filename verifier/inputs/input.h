@@ -35,6 +35,7 @@ typedef struct {
   uint8_t arrangement, filling, rank;
   uint8_t repeats; // mask of the dimensions along which the values are the same
   uint8_t is;      // the earlier argument that this one is too, from 1
+  bool on_host;    // even if the space's device is a GPU
   bool bounded;    // values lie from `low` to `high`
   float low, high;
   uint32_t arrangement_seed, value_seed;
@@ -65,7 +66,7 @@ typedef struct {
 
 // What hints say of one parameter. A zero mask or a NULL range allows anything.
 typedef struct {
-  uint32_t dtypes, arrangements, layouts, marks;
+  uint32_t dtypes, arrangements, layouts, marks, devices;
   bool absent, shaped;
   int rank;
   TmRange sizes[TM_MOST_DIMS]; // or a list's items
@@ -87,6 +88,7 @@ typedef struct {
   double *literals;   // the numbers in the code
   const char **texts; // and its strings
   TmrDeviceType device;
+  bool either_device; // the code may want its tensors on the CPU instead
 } TmInputSpace;
 
 void tm_input_space_free(TmInputSpace *space);

@@ -148,6 +148,7 @@ static void append_tensor(char **buffer, TmDatum value, const TmTensorRecipe *re
   value.dtype = recipe->dtype;
   value.layout = recipe->layout;
   value.marks = recipe->marks;
+  if (recipe->on_host) value.device = TMR_CPU;
   value.bytes = length * (int64_t)tm_dtype_size(recipe->dtype);
   char *data = append_value(buffer, &value);
   for (int64_t i = 0; length > numel && i < length; i++)

@@ -4,13 +4,14 @@
 
 #include <unistd.h>
 
-static void append_text(char **buffer, const TmFile *file) {
+static void append_text(char **buffer, const TmFile *file, bool emulated) {
   tm_appendf(buffer, "#line 1 \"");
   for (const char *c = file->source->path; *c; c++)
     tm_appendf(buffer, *c == '"' || *c == '\\' || (unsigned char)*c < ' ' ? "\\%03o" : "%c", *c);
   tm_appendf(buffer, "\"\n");
-  tm_append(buffer, file->probed ? tm_buffer_str(file->probed)
-                                 : tm_source_text(file->source, tm_source_body(file->source)));
+  (emulated ? tm_append_emulated : tm_append)(
+      buffer, file->probed ? tm_buffer_str(file->probed)
+                           : tm_source_text(file->source, tm_source_body(file->source)));
 }
 
 static void add_nvcc_command(const char ***command, TmArena *arena, const TmToolchain *tools,
@@ -34,22 +35,31 @@ static bool mentions_cuda(const TmBuildUnit *unit) {
   return false;
 }
 
+void tm_add_emulation_flags(const char ***flags, const TmProgram *program, TmBuildUnit *unit) {
+  if (program->on_gpu || program->tools->libtorch || !(unit->cuda || mentions_cuda(unit))) return;
+  const char *folder = tm_join(&unit->arena, program->tools->harness, "emulation");
+  TM_ADD_FLAGS(flags, tm_format(&unit->arena, "-I%s", folder),
+               tm_format(&unit->arena, "-include%s/cuda_runtime.h", folder));
+}
+
 // Everything but the paths of the copy.
-static const char **compile_command(const TmToolchain *tools, TmBuildUnit *unit, bool traced) {
+static const char **compile_command(const TmProgram *program, TmBuildUnit *unit, bool traced) {
+  const TmToolchain *tools = program->tools;
   TmArena *arena = &unit->arena;
   const char **command = NULL;
-  if (unit->cuda) {
+  if (unit->cuda && program->on_gpu) {
     add_nvcc_command(&command, arena, tools, traced);
   } else if (is_c(unit)) {
     TM_ADD_FLAGS(&command, tools->compiler, "-fPIC", "-xc");
     TM_EACH(flag, tools->header_flags) arrput(command, *flag);
   } else {
     tm_add_compile_command(&command, arena, tools, unit->flavour);
+    tm_add_emulation_flags(&command, program, unit);
     if (traced) arrput(command, "-fsanitize-coverage=trace-pc");
     // The runner has the C++ library already, and searching it would double the link's time.
     TM_ADD_FLAGS(&command, "-nodefaultlibs", "-Wl,-Bsymbolic-functions", "-xc++");
   }
-  if (!unit->cuda && tools->cuda && mentions_cuda(unit))
+  if (!unit->cuda && program->on_gpu && tools->cuda && mentions_cuda(unit))
     TM_ADD_FLAGS(&command, tm_format(arena, "-idirafter%s/include", tools->cuda),
                  tm_format(arena, "-L%s/lib64", tools->cuda),
                  tm_format(arena, "-Wl,-rpath,%s/lib64,--no-as-needed", tools->cuda), "-lcudart");
@@ -117,7 +127,7 @@ static const char *compile_copy(TmBuildUnit *unit, const char **command, char **
     arrput(command, tm_format(arena, "-I%s", copy));
   }
   arrput(command, tm_format(arena, "%s%s", root, unit->files[0]->real_path));
-  if (!unit->cuda) arrput(command, "-lgcc");
+  arrput(command, "-lgcc");
   const char *said = tm_compile_to(arena, command, library);
   tm_remove_tree(root);
   return written ? said : "error: the cache folder cannot be written";
@@ -126,16 +136,16 @@ static const char *compile_copy(TmBuildUnit *unit, const char **command, char **
 void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced) {
   const TmToolchain *tools = program->tools;
   TmArena *arena = &unit->arena;
-  if (unit->cuda && !tools->cuda)
+  if (unit->cuda && program->on_gpu && !tools->cuda)
     unit->problem = "nvcc was not found: install the CUDA Toolkit or set CUDA_HOME";
   if (unit->problem) return;
-  const char **command = compile_command(tools, unit, traced);
+  const char **command = compile_command(program, unit, traced);
   char **texts = NULL, *key = NULL;
   TM_EACH(word, command) tm_appendf(&key, "%s\n", *word);
   TM_EACH(folder, unit->folders) tm_appendf(&key, "%s\n", *folder);
   TM_EACH(file, unit->files) {
     char *text = NULL;
-    append_text(&text, *file);
+    append_text(&text, *file, unit->cuda && !program->on_gpu);
     if (traced && !texts && !is_c(unit)) tm_append_glue(&text, unit->entries);
     tm_append(&key, tm_buffer_str(text));
     arrput(texts, text);
@@ -154,6 +164,9 @@ void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced) {
                                              "--libtorch PREFIX",
                                              unit->absent)
                                  : tm_explain_errors(arena, tools, said);
+  if (said && !unit->absent && unit->cuda && !program->on_gpu && !strstr(unit->problem, " lacks "))
+    unit->problem =
+        tm_format(arena, "%s. CUDA was emulated; --device cuda uses nvcc and a GPU", unit->problem);
   TM_EACH(text, texts) arrfree(*text);
   arrfree(texts);
   arrfree(key);

@@ -133,7 +133,8 @@ int tm_find_functions_main(void) {
         json_dumpfd(answer(tm_buffer_str(request)), STDOUT_FILENO, JSON_COMPACT) != 0);
 }
 
-static char *make_request(const TmToolchain *tools, TmBuildUnit *unit) {
+static char *make_request(const TmProgram *program, TmBuildUnit *unit) {
+  const TmToolchain *tools = program->tools;
   const TmFile *file = unit->files[0];
   const char **flags = NULL;
   arrput(flags, file->real_path);
@@ -142,11 +143,13 @@ static char *make_request(const TmToolchain *tools, TmBuildUnit *unit) {
   TM_EACH(flag, tools->user_flags)
     if (tm_str_starts(tm_str(*flag), "-D")) arrput(flags, *flag);
   TM_EACH(folder, unit->folders) arrput(flags, tm_format(&unit->arena, "-idirafter%s", *folder));
-  tm_add_language_flags(&flags, &unit->arena, tm_str(file->real_path), tm_source_all(file->source));
+  tm_add_emulation_flags(&flags, program, unit);
+  bool native = unit->cuda && program->on_gpu;
+  tm_add_language_flags(&flags, &unit->arena, tm_str(native ? ".cu" : ".cpp"), tm_str(""));
   arrput(flags, "");
   char *request = NULL;
   TM_EACH(flag, flags) tm_append(&request, (TmStr){*flag, strlen(*flag) + 1});
-  tm_append(&request, tm_source_all(file->source));
+  (native ? tm_append : tm_append_emulated)(&request, tm_source_all(file->source));
   arrfree(flags);
   return request;
 }
@@ -198,7 +201,7 @@ void tm_find_functions(const TmProgram *program, TmBuildUnit *unit) {
   TmStr text = tm_source_all(unit->files[0]->source);
   // Operators are listed by their registry, so most Caffe2 files need no parse.
   if (unit->flavour == TM_CAFFE2 && !tm_str_hints(text, "at::tensor torch::tensor main(")) return;
-  char *request = make_request(program->tools, unit), *said = NULL;
+  char *request = make_request(program, unit), *said = NULL;
   tm_run((TmCommand){.argv = TM_ARGV("/proc/self/exe", "verify", "--" TM_FIND_FUNCTIONS_FLAG),
                      .input = tm_buffer_str(request)},
          &said);

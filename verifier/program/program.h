@@ -20,7 +20,8 @@ typedef struct {
   const char **defines; // from the compilation database
   const char *absent;   // a PyTorch header that it includes and the library lacks, or NULL
   TmFlavour flavour;
-  bool cuda;
+  bool cuda;            // it is a .cu file
+  TmrDeviceType device; // where its inputs are
   TmEntry *entries;
   const char **callees, **exports; // the names of functions
   const char *library;             // once built
@@ -30,6 +31,7 @@ typedef struct {
 
 typedef struct {
   const TmToolchain *tools;
+  bool on_gpu; // else its kernels are emulated
   TmFile **files;
   TmBuildUnit *units;
 } TmProgram;
@@ -45,6 +47,11 @@ TmFile *tm_program_file(const TmProgram *program, const char *path);
 void tm_find_functions(const TmProgram *program, TmBuildUnit *unit);
 // With `traced`, the library reports its coverage and can be called by a runner.
 void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced);
+
+// Appends CUDA source as C++ for the emulation.
+void tm_append_emulated(char **buffer, TmStr text);
+// Appends the flags that give a unit the emulation of CUDA, if it needs them.
+void tm_add_emulation_flags(const char ***flags, const TmProgram *program, TmBuildUnit *unit);
 
 // The command that starts a runner on a unit, as an stb_ds array that ends with NULL.
 const char **tm_runner_command(TmArena *arena, const TmProgram *program, const TmBuildUnit *unit,

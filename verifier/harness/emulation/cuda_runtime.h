@@ -1,0 +1,85 @@
+// Enough of CUDA to run kernels on the CPU. `verify` rewrites each launch into a use of
+// tmv::Launch, and the runner plays a block's threads one at a time.
+#pragma once
+
+#include "device_functions.h"
+
+#include <cstdlib>
+
+enum cudaError { cudaSuccess = 0, cudaErrorInvalidConfiguration = 9 };
+using cudaError_t = cudaError;
+using cudaStream_t = struct CUstream_st *;
+enum cudaMemcpyKind {
+  cudaMemcpyHostToHost,
+  cudaMemcpyHostToDevice,
+  cudaMemcpyDeviceToHost,
+  cudaMemcpyDeviceToDevice,
+  cudaMemcpyDefault,
+};
+enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
+
+struct cudaDeviceProp {
+  char name[256] = "CPU emulation";
+  int major = 8, minor = 0, warpSize = 32, multiProcessorCount = 2;
+  int maxThreadsPerBlock = 1024, maxThreadsPerMultiProcessor = 2048;
+  int maxThreadsDim[3] = {1024, 1024, 64}, maxGridSize[3] = {2147483647, 65535, 65535};
+  size_t sharedMemPerBlock = 48 << 10, sharedMemPerBlockOptin = tmv::shared_bytes;
+};
+
+inline cudaError_t cudaPeekAtLastError() { return static_cast<cudaError_t>(tmv::launch_error); }
+inline cudaError_t cudaGetLastError() {
+  return static_cast<cudaError_t>(std::exchange(tmv::launch_error, 0));
+}
+inline const char *cudaGetErrorString(cudaError_t error) {
+  return error ? "invalid configuration argument" : "no error";
+}
+inline cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
+inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
+inline cudaError_t cudaSetDevice(int) { return cudaSuccess; }
+inline cudaError_t cudaGetDevice(int *index) { return *index = 0, cudaSuccess; }
+inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int) {
+  return *properties = {}, cudaSuccess;
+}
+template <class Kernel> cudaError_t cudaFuncSetAttribute(Kernel, cudaFuncAttribute, int) {
+  return cudaSuccess;
+}
+template <class T> cudaError_t cudaMalloc(T **memory, size_t bytes) {
+  return *memory = static_cast<T *>(std::malloc(bytes)), cudaSuccess;
+}
+inline cudaError_t cudaFree(void *memory) { return std::free(memory), cudaSuccess; }
+inline cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind,
+                                   cudaStream_t = nullptr) {
+  return std::memmove(to, from, bytes), cudaSuccess;
+}
+inline cudaError_t cudaMemsetAsync(void *to, int byte, size_t bytes, cudaStream_t = nullptr) {
+  return std::memset(to, byte, bytes), cudaSuccess;
+}
+#define cudaMemcpy cudaMemcpyAsync
+#define cudaMemset cudaMemsetAsync
+
+namespace tmv {
+
+// What stood between <<< and >>>.
+struct Launch {
+  dim3 grid, block;
+  Launch(dim3 blocks, dim3 threads, size_t = 0, cudaStream_t = nullptr)
+      : grid(blocks), block(threads) {}
+
+  template <class Kernel> friend auto operator|(Kernel kernel, Launch launch) {
+    return [launch, kernel](auto... arguments) {
+      auto thread = [&] { kernel(arguments...); };
+      run_grid(
+          launch.grid, launch.block, [](void *run) { (*static_cast<decltype(thread) *>(run))(); },
+          &thread);
+    };
+  }
+};
+
+// What an `extern __shared__` array becomes a pointer to.
+struct SharedMemory {
+  template <class T> operator T *() const { return static_cast<T *>(shared_memory()); }
+};
+
+static const bool has_gpu = (pretend_gpu(), true);
+
+} // namespace tmv

@@ -1,0 +1,84 @@
+// Rewrites the two pieces of CUDA syntax that no macro can turn into C++.
+#include "verifier/program/program.h"
+
+typedef struct {
+  TmSpan span;
+  const char *text;
+} Change;
+
+static bool is_triple(const TmToken *token, char symbol) {
+  return token->symbol == symbol && token[1].symbol == symbol && token[2].symbol == symbol;
+}
+
+static const TmToken *kernel_start(const TmToken *chevrons) {
+  const TmToken *token = chevrons - 1;
+  if (token->partner < 0) return token + token->partner;
+  const TmToken *angle = token->symbol == '>' ? tm_opening_angle(token) : NULL;
+  if (angle) token = angle - 1;
+  while ((token[-1].symbol == TM_SYMBOL_SCOPE || token[-1].symbol == TM_SYMBOL_PASTE) &&
+         token[-2].kind == TM_TOKEN_WORD)
+    token -= 2;
+  return token;
+}
+
+static TmSpan before(const TmToken *token) {
+  return (TmSpan){token->span.start, token->span.start};
+}
+
+// `kernel<<<shape>>>` keeps its order, and so its lines: the kernel is wrapped in a lambda, which
+// an operator then hands to the launch.
+static void change_launch(Change **changes, const TmToken *open) {
+  const TmToken *close = open + 3;
+  while (close->kind && !(is_triple(close, '>') && close[3].symbol == '('))
+    close = tm_token_skip(close);
+  if (!close->kind) return;
+  arrput(*changes, ((Change){before(kernel_start(open)), "([&](auto... tmv_arguments) { "}));
+  arrput(*changes, ((Change){{open->span.start, open[2].span.end},
+                             "(tmv_arguments...); } | ::tmv::Launch("}));
+  arrput(*changes, ((Change){{close->span.start, close[2].span.end}, "))"}));
+}
+
+static void change_shared_array(Change **changes, const TmToken *keyword) {
+  const TmToken *bracket = keyword;
+  while (bracket->kind && !tm_token_among(bracket, "[;")) bracket = tm_token_skip(bracket);
+  if (bracket->symbol != '[' || bracket->partner != 1) return;
+  arrput(*changes, ((Change){{keyword->span.start, keyword[1].span.end}, ""}));
+  arrput(*changes, ((Change){before(bracket - 1), "*"}));
+  arrput(*changes,
+         ((Change){{bracket->span.start, bracket[1].span.end}, " = ::tmv::SharedMemory()"}));
+}
+
+static void find_changes(Change **changes, const TmSource *source, const TmToken *tokens) {
+  TM_EACH(token, tokens) {
+    if (is_triple(token, '<') && token[-1].kind && !tm_token_is(source, token - 1, "operator"))
+      change_launch(changes, token);
+    if ((tm_token_is(source, token, "extern") && tm_token_is(source, token + 1, "__shared__")) ||
+        (tm_token_is(source, token, "__shared__") && tm_token_is(source, token + 1, "extern")))
+      change_shared_array(changes, token);
+  }
+}
+
+static int compare_changes(const void *left, const void *right) {
+  const Change *a = left, *b = right;
+  return (a->span.start > b->span.start) - (a->span.start < b->span.start);
+}
+
+void tm_append_emulated(char **buffer, TmStr text) {
+  TmSource *source = tm_source_new("kernels.cu", text);
+  TmTokens tokens = tm_lex_cpp(source, (TmSpan){0, source->size}, NULL);
+  Change *changes = NULL;
+  find_changes(&changes, source, tokens.code);
+  find_changes(&changes, source, tokens.macros);
+  TM_SORT(changes, compare_changes);
+  uint32_t copied = 0;
+  TM_EACH(change, changes) {
+    if (change->span.start < copied) continue;
+    tm_append(buffer, tm_source_text(source, (TmSpan){copied, change->span.start}));
+    tm_append(buffer, tm_str(change->text));
+    copied = change->span.end;
+  }
+  tm_append(buffer, tm_str_from(text, copied));
+  arrfree(changes);
+  tm_tokens_free(&tokens);
+  tm_source_free(source);
+}
