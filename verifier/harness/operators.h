@@ -99,9 +99,11 @@ inline bool run_operator(const TmWire &wire, const std::vector<Argument> &argume
     if (arguments[i].value->kind != TM_DATUM_NONE) add_argument(arguments[i], def);
 
   caffe2::Workspace workspace;
+  Fences fences(wire.fence);
   auto fill = [&](const std::string &name, const TmDatum *value) {
     if (value->kind == TM_DATUM_TENSOR)
-      caffe2::BlobSetTensor(workspace.CreateBlob(name), caffe2::Tensor(make_tensor(*value)));
+      caffe2::BlobSetTensor(workspace.CreateBlob(name),
+                            caffe2::Tensor(make_tensor(*value, fences)));
   };
   for (int i = 0; i < def.input_size(); i++) fill(def.input(i), inputs[i]);
   for (int o = 0; o < def.output_size(); o++) fill(def.output(o), outputs[o]);

@@ -50,10 +50,11 @@ void end_with(TmEnding ending, const char *message) {
 }
 
 void make_inputs() {
+  Fences fences(wire->fence);
   for (const Argument &argument : call->arguments)
     for (const TmDatum *item : argument.items) {
       if (item->kind != TM_DATUM_TENSOR) continue;
-      at::Tensor x = item->is ? call->inputs[item->is - 1].second : make_tensor(*item);
+      at::Tensor x = item->is ? call->inputs[item->is - 1].second : make_tensor(*item, fences);
       call->inputs.emplace_back(item, x);
       call->reply.add_tensor(item->label, x, TM_MARK_INPUT);
     }

@@ -5,6 +5,7 @@
 #include "wire.h"
 
 #include <cstring>
+#include <sys/mman.h>
 #include <vector>
 
 #if !defined(TMV_LIBTORCH) || __has_include(<c10/util/BFloat16.h>)
@@ -66,13 +67,42 @@ inline at::Tensor with_kind(const at::Tensor &x, const TmDatum &value) {
 #endif
 }
 
-inline at::Tensor make_tensor(const TmDatum &value) {
+// Hands out memory that has an inaccessible stretch at one end.
+class Fences {
+public:
+  explicit Fences(int fence) : fence_(fence) {}
+
+  // Null if the input goes in ordinary storage.
+  char *place(size_t bytes) {
+    static char *plots[plot_count];
+    if (fence_ == TM_NO_FENCE || used_ == plot_count || bytes > plot_bytes) return nullptr;
+    char *&plot = plots[used_++];
+    if (!plot) {
+      void *reserved =
+          mmap(nullptr, plot_bytes + 2 * moat_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      if (reserved == MAP_FAILED) return nullptr;
+      plot = static_cast<char *>(reserved) + moat_bytes;
+      mprotect(plot, plot_bytes, PROT_READ | PROT_WRITE);
+    }
+    return fence_ == TM_FENCE_AFTER ? plot + plot_bytes - bytes : plot;
+  }
+
+private:
+  static constexpr size_t plot_count = 48, plot_bytes = 1 << 20, moat_bytes = 16 << 20;
+  int fence_;
+  size_t used_ = 0;
+};
+
+inline at::Tensor make_tensor(const TmDatum &value, Fences &fences) {
   try {
     at::ScalarType type = dtypes[value.dtype];
     int64_t elements = value.bytes / static_cast<int64_t>(c10::elementSize(type));
-    at::Tensor storage = at::empty({elements}, at::dtype(type));
+    char *fenced = elements ? fences.place(value.bytes) : nullptr;
+    at::Tensor storage =
+        fenced ? at::from_blob(fenced, {elements}, at::dtype(type).device(device_of(value.device)))
+               : at::empty({elements}, at::dtype(type));
     if (elements) std::memcpy(storage.data_ptr(), tm_datum_data(&value), value.bytes);
-    if (value.device == TMR_CUDA) storage = storage.to(device_of(value.device), type);
+    if (value.device == TMR_CUDA && !fenced) storage = storage.to(device_of(value.device), type);
     size_t rank = value.rank;
     return with_kind(storage.as_strided({value.sizes, rank}, {value.strides, rank}, value.offset),
                      value);

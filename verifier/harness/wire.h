@@ -53,11 +53,14 @@ typedef enum {
   TM_UNMODELLED, // says nothing about the code: the runtime or the machine lacks something
 } TmEnding;
 
+// Which end of each input's storage touches memory that cannot be read.
+typedef enum { TM_NO_FENCE, TM_FENCE_AFTER, TM_FENCE_BEFORE } TmFence;
+
 enum { TM_CALL_OPERATOR = -1, TM_LIST_OPERATORS = -2, TM_RESTART = -3 };
 
 typedef struct {
   int32_t entry; // a function's index, or one of the above
-  int32_t poison, release, device, repeats;
+  int32_t poison, release, device, repeats, fence;
   int64_t most_blocks; // beyond which a call counts as hung
   int64_t request_bytes;
   char operator_name[96];

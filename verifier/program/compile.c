@@ -35,7 +35,24 @@ static bool mentions_cuda(const TmBuildUnit *unit) {
   return false;
 }
 
-void tm_add_emulation_flags(const char ***flags, const TmProgram *program, TmBuildUnit *unit) {
+// The runtime's one header has all that it offers, so a header that it lacks can be empty: the
+// compiler then names what is really missing, if anything is.
+static const char *empty_headers(const TmToolchain *tools, TmBuildUnit *unit) {
+  TmArena *arena = &unit->arena;
+  const char *names = "";
+  TM_EACH(name, unit->absent) names = tm_format(arena, "%s %s", names, *name);
+  const char *folder = tm_join(arena, tools->cache, tm_cache_name(arena, tm_str(names)));
+  TM_EACH(name, unit->absent) {
+    const char *path = tm_join(arena, folder, *name);
+    if (!tm_exists(path) && tm_make_folders(tm_parent(arena, path)))
+      tm_write_file(path, tm_str(""));
+  }
+  return folder;
+}
+
+void tm_add_stand_in_flags(const char ***flags, const TmProgram *program, TmBuildUnit *unit) {
+  if (unit->absent)
+    arrput(*flags, tm_format(&unit->arena, "-I%s", empty_headers(program->tools, unit)));
   if (program->on_gpu || program->tools->libtorch || !(unit->cuda || mentions_cuda(unit))) return;
   const char *folder = tm_join(&unit->arena, program->tools->harness, "emulation");
   TM_ADD_FLAGS(flags, tm_format(&unit->arena, "-I%s", folder),
@@ -54,7 +71,7 @@ static const char **compile_command(const TmProgram *program, TmBuildUnit *unit,
     TM_EACH(flag, tools->header_flags) arrput(command, *flag);
   } else {
     tm_add_compile_command(&command, arena, tools, unit->flavour);
-    tm_add_emulation_flags(&command, program, unit);
+
     if (traced) arrput(command, "-fsanitize-coverage=trace-pc");
     // The runner has the C++ library already, and searching it would double the link's time.
     TM_ADD_FLAGS(&command, "-nodefaultlibs", "-Wl,-Bsymbolic-functions", "-xc++");
@@ -63,6 +80,7 @@ static const char **compile_command(const TmProgram *program, TmBuildUnit *unit,
     TM_ADD_FLAGS(&command, tm_format(arena, "-idirafter%s/include", tools->cuda),
                  tm_format(arena, "-L%s/lib64", tools->cuda),
                  tm_format(arena, "-Wl,-rpath,%s/lib64,--no-as-needed", tools->cuda), "-lcudart");
+  if (!is_c(unit)) tm_add_stand_in_flags(&command, program, unit);
   TM_EACH(flag, unit->defines) arrput(command, *flag);
   arrput(command, "-shared");
   return command;
@@ -133,6 +151,18 @@ static const char *compile_copy(TmBuildUnit *unit, const char **command, char **
   return written ? said : "error: the cache folder cannot be written";
 }
 
+static const char *explain_failure(const TmProgram *program, TmBuildUnit *unit, const char *said) {
+  TmArena *arena = &unit->arena;
+  const char *text = tm_explain_errors(arena, program->tools, said);
+  if (strstr(text, " lacks `")) return text;
+  if (unit->absent)
+    return tm_format(arena, "%s. The runtime lacks the header <%s>; try --libtorch PREFIX", text,
+                     unit->absent[0]);
+  if (unit->cuda && !program->on_gpu)
+    return tm_format(arena, "%s. CUDA was emulated; --device cuda uses nvcc and a GPU", text);
+  return text;
+}
+
 void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced) {
   const TmToolchain *tools = program->tools;
   TmArena *arena = &unit->arena;
@@ -158,15 +188,7 @@ void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced) {
   else
     said = compile_copy(unit, command, texts, library);
   unit->library = said ? NULL : library;
-  if (said)
-    unit->problem = unit->absent ? tm_format(arena,
-                                             "the reference runtime lacks the header <%s>; try "
-                                             "--libtorch PREFIX",
-                                             unit->absent)
-                                 : tm_explain_errors(arena, tools, said);
-  if (said && !unit->absent && unit->cuda && !program->on_gpu && !strstr(unit->problem, " lacks "))
-    unit->problem =
-        tm_format(arena, "%s. CUDA was emulated; --device cuda uses nvcc and a GPU", unit->problem);
+  if (said) unit->problem = explain_failure(program, unit, said);
   TM_EACH(text, texts) arrfree(*text);
   arrfree(texts);
   arrfree(key);

@@ -143,7 +143,7 @@ static char *make_request(const TmProgram *program, TmBuildUnit *unit) {
   TM_EACH(flag, tools->user_flags)
     if (tm_str_starts(tm_str(*flag), "-D")) arrput(flags, *flag);
   TM_EACH(folder, unit->folders) arrput(flags, tm_format(&unit->arena, "-idirafter%s", *folder));
-  tm_add_emulation_flags(&flags, program, unit);
+  tm_add_stand_in_flags(&flags, program, unit);
   bool native = unit->cuda && program->on_gpu;
   tm_add_language_flags(&flags, &unit->arena, tm_str(native ? ".cu" : ".cpp"), tm_str(""));
   arrput(flags, "");

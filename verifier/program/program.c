@@ -69,8 +69,9 @@ static const char *find_header(const TmProgram *program, TmBuildUnit *unit, cons
   if (strchr(name, '.') && (path = guess_header(unit, name))) return path;
   TmStr rest = tm_str(name), top;
   tm_str_split(&rest, '/', &top);
-  if (!unit->absent && !program->tools->libtorch && tm_str_in(top, "ATen c10 caffe2 torch TH THC"))
-    unit->absent = name;
+  if (!program->tools->libtorch && !strstr(name, "..") &&
+      tm_str_in(top, "ATen c10 caffe2 torch TH THC"))
+    arrput(unit->absent, name);
   return NULL;
 }
 
@@ -162,6 +163,7 @@ void tm_program_free(TmProgram *program) {
     arrfree(unit->entries);
     arrfree(unit->files);
     arrfree(unit->folders);
+    arrfree(unit->absent);
     arrfree(unit->defines);
     arrfree(unit->callees);
     arrfree(unit->exports);

@@ -18,7 +18,7 @@ typedef struct {
   TmFile **files;       // the source, then the project's headers that it includes
   const char **folders; // where those were found
   const char **defines; // from the compilation database
-  const char *absent;   // a PyTorch header that it includes and the library lacks, or NULL
+  const char **absent;  // the PyTorch headers that it includes and the runtime lacks
   TmFlavour flavour;
   bool cuda;            // it is a .cu file
   TmrDeviceType device; // where its inputs are
@@ -50,8 +50,8 @@ void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced);
 
 // Appends CUDA source as C++ for the emulation.
 void tm_append_emulated(char **buffer, TmStr text);
-// Appends the flags that give a unit the emulation of CUDA, if it needs them.
-void tm_add_emulation_flags(const char ***flags, const TmProgram *program, TmBuildUnit *unit);
+// Appends the flags that stand in for what a unit includes: CUDA, and the absent headers.
+void tm_add_stand_in_flags(const char ***flags, const TmProgram *program, TmBuildUnit *unit);
 
 // The command that starts a runner on a unit, as an stb_ds array that ends with NULL.
 const char **tm_runner_command(TmArena *arena, const TmProgram *program, const TmBuildUnit *unit,

@@ -37,7 +37,8 @@ static TmCallRequest request_for(const TmBench *bench, const TmInput *input, int
                          tm_poisons[poison],
                          input->twice,
                          trial->sides[side].release,
-                         trial->space.device};
+                         trial->space.device,
+                         TM_NO_FENCE};
 }
 
 static void make_requests(TmBench *bench, const TmInput *input) {
@@ -52,23 +53,46 @@ static void make_requests(TmBench *bench, const TmInput *input) {
   tm_append_request(&bench->requests[1], space, &packed);
 }
 
+static void receive(TmBench *bench, int side, TmCallResult *result) {
+  tm_runner_receive(&bench->runners[side], result);
+  bench->effort += EFFORT_OF_CALL +
+                   EFFORT_OF_BYTE * (arrlen(result->reply) + arrlen(bench->requests[0])) +
+                   (result->ending == TM_HUNG   ? EFFORT_OF_HANG
+                    : result->ending > TM_THREW ? EFFORT_OF_DEATH
+                                                : (uint32_t)bench->runners[side].wire->blocks);
+}
+
+// Code that trusts its caller for shapes and indices reads past an improper input, and what it
+// finds there may look like a result. Such storage cannot be resized, so only a crash counts.
+static bool strays(TmBench *bench, const TmInput *input, int side) {
+  TmCallResult *result = &bench->seen[side].results[1];
+  TmCallRequest request = request_for(bench, input, side, 0);
+  if (bench->trial->sides[side].program->on_gpu) return false;
+  for (request.fence = TM_FENCE_AFTER; request.fence <= TM_FENCE_AFTER + bench->strict;
+       request.fence++) {
+    tm_runner_send(&bench->runners[side], request);
+    receive(bench, side, result);
+    if (result->ending != TM_CRASHED) continue;
+    result->ending = TM_OVERRAN;
+    strcpy(result->message, "it reaches outside the storage of an input");
+    return true;
+  }
+  return false;
+}
+
 static void observe(TmBench *bench, const TmInput *input, int first, int end) {
+  bool runs[TM_MOST_SIDES], suspect = true;
   for (int poison = 0; poison < TM_POISONS; poison++) {
-    bool runs[TM_MOST_SIDES];
     for (int i = first; i < end; i++) {
       runs[i] = !bench->muted[i] && (!poison || bench->seen[i].results[0].ending == TM_RETURNED);
+      // The other sides need the test only if the first goes wrong.
+      if (poison && runs[i] && (i == 0 || (first == 0 && suspect)))
+        runs[i] = !strays(bench, input, i);
+      if (i == 0) suspect = !runs[0];
       if (runs[i]) tm_runner_send(&bench->runners[i], request_for(bench, input, i, poison));
     }
-    for (int i = first; i < end; i++) {
-      if (!runs[i]) continue;
-      TmCallResult *result = &bench->seen[i].results[poison];
-      tm_runner_receive(&bench->runners[i], result);
-      bench->effort += EFFORT_OF_CALL +
-                       EFFORT_OF_BYTE * (arrlen(result->reply) + arrlen(bench->requests[0])) +
-                       (result->ending == TM_HUNG   ? EFFORT_OF_HANG
-                        : result->ending > TM_THREW ? EFFORT_OF_DEATH
-                                                    : (uint32_t)bench->runners[i].wire->blocks);
-    }
+    for (int i = first; i < end; i++)
+      if (runs[i]) receive(bench, i, &bench->seen[i].results[poison]);
   }
 }
 

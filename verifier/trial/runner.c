@@ -71,6 +71,7 @@ void tm_runner_send(TmRunner *runner, TmCallRequest request) {
   wire->release = request.release;
   wire->device = request.device;
   wire->repeats = request.twice;
+  wire->fence = request.fence;
   wire->most_blocks = BLOCKS_TO_HANG;
   snprintf(wire->operator_name, sizeof wire->operator_name, "%s", request.entry->name);
   if (request.arguments.len > sizeof wire->request) {

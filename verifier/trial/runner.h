@@ -27,6 +27,7 @@ typedef struct {
   bool twice;
   TmrTorchRelease release;
   TmrDeviceType device;
+  TmFence fence;
 } TmCallRequest;
 
 // A runner that could not start gives TM_UNMODELLED for each call, with the reason.

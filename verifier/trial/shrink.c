@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_TRIES = 1500, MOST_EFFORT = 1000000000 };
+enum { MOST_TRIES = 1500, MOST_EFFORT = 300000000 };
 
 typedef struct {
   TmBench *bench;

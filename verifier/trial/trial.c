@@ -12,6 +12,7 @@ enum {
   QUIET_ATTEMPTS = 100, // without new coverage, before the search may end
   LARGE_ELEMENTS = 512,
   POOL_SIZE = 64,
+  LEAST_GROUNDS = 10,
   TRIED_BITS = 1 << 22,
   MOST_UNKNOWNS_IN_A_ROW = 200,
 };
@@ -27,7 +28,7 @@ typedef struct {
   int64_t furthest_score;
   uint8_t tried[TRIED_BITS / 8]; // by hash, the inputs that gave grounds; a clash undercounts
   int attempts, quiet, unknowns, refused, substantial;
-  bool unsteady;
+  bool unsteady, has_enough;
   const char *rejection, *lack, *one_sided_lack;
 } Search;
 
@@ -58,7 +59,7 @@ static void next_input(Search *search, TmInput *input) {
 }
 
 typedef struct {
-  bool empty, large, rearranged;
+  bool tensors, empty, large, rearranged;
 } Traits;
 
 static Traits traits_of(const TmInputSpace *space, TmInput *input) {
@@ -66,6 +67,7 @@ static Traits traits_of(const TmInputSpace *space, TmInput *input) {
   Traits traits = {0};
   for (int i = tm_list_tensors(space, input, tensors); i--;) {
     traits.empty |= !tm_recipe_numel(tensors[i]) && !space->symbol_count;
+    traits.tensors = true;
     traits.large |= tm_recipe_numel(tensors[i]) > LARGE_ELEMENTS;
     traits.rearranged |= tm_is_rearranged(tensors[i]);
   }
@@ -143,6 +145,8 @@ static void count_grounds(Search *search, const TmInput *input, Traits traits) {
   search->tried[bit / 8] |= 1 << bit % 8;
   trial->verdict.inputs++;
   search->substantial += !traits.empty;
+  // Without tensors there may be few inputs to try.
+  search->has_enough |= !traits.tensors || search->substantial >= trial->goal;
 }
 
 static void describe(Search *search, const TmInput *input, TmJudgement found, TmVerdict *verdict) {
@@ -173,6 +177,7 @@ static TmJudgement confirm(Search *search, const TmInput *input) {
 
 static void pursue(Search *search, const TmInput *input) {
   TmTrial *trial = search->trial;
+  search->bench.strict = true;
   TmJudgement found = confirm(search, input);
   if (found.kind != TM_DISAGREED) return;
   TmInput small = *input;
@@ -238,7 +243,13 @@ static const char *doubt_of(Search *search) {
   TmArena *arena = &search->trial->arena;
   if (search->one_sided_lack) return search->one_sided_lack;
   if (search->unsteady) return "a difference came and went: the code may keep state between calls";
-  if (search->substantial) return NULL;
+  if (search->substantial && (search->has_enough || search->substantial >= LEAST_GROUNDS))
+    return NULL;
+  if (search->substantial)
+    return tm_format(arena,
+                     "only %d of %d inputs could be compared. A `// verify:` comment or --hint can "
+                     "say what it takes",
+                     search->substantial, search->attempts);
   if (search->lack && (!search->rejection || search->unknowns)) return search->lack;
   if (search->pool) return "none of the inputs that it accepted could be compared";
   return tm_format(

@@ -38,6 +38,7 @@ typedef struct {
   TmRunner runners[TM_MOST_SIDES];
   TmObservation seen[TM_MOST_SIDES];
   bool muted[TM_MOST_SIDES];
+  bool strict;                                 // reads before an input's start are looked for too
   uint32_t accepted_dtypes[TM_MOST_ARGUMENTS]; // masks
   int64_t effort;                              // in basic blocks, or their worth
   char *requests[2];                           // buffers
