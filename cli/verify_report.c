@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+enum { NAME_WIDTH = 15 };
+
 static const char *const kind_names[] = {"same", "inconclusive", "differs"};
 
 static void append_quoted(char **command, TmStr word) {
@@ -37,7 +39,8 @@ static char *repeat_command(const TmOptions *options, const TmVerifyJob *job,
 // Later lines are indented like the first.
 static void write_field(const char *name, const char *text) {
   for (TmStr rest = tm_str(text), line; tm_str_split(&rest, '\n', &line); name = "") {
-    if (line.len) printf("  %-15s ", name);
+    if (strlen(name) > NAME_WIDTH) printf("  %s\n", name), name = "";
+    if (line.len) printf("  %-*s ", NAME_WIDTH, name);
     tm_write_plain(stdout, line);
     putchar('\n');
   }

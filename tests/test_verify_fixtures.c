@@ -28,7 +28,7 @@ static void is_the_same_after_fix(const char *path) {
 
 static void rewrites_keep_their_results(void **state) {
   (void)state;
-  for_each("{*,*/*}.{cc,cpp}", is_the_same_after_fix);
+  for_each("{*,*/*}.{cc,cpp,cu}", is_the_same_after_fix);
 }
 
 // Where the rule offers no fix, NAME.fixed holds the mended file.

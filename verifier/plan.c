@@ -149,6 +149,9 @@ static void choose_sides(TmTrial *trial, TmSide before, TmSide after) {
   case TM_COMPARE_LAYOUTS:
     add_side(trial, after, "if contiguous");
     add_side(trial, after, "as laid out");
+    if (trial->job->libtorch || after.release == TMR_TORCH_BEFORE_1_5) break;
+    after.release = TMR_TORCH_BEFORE_1_5;
+    add_side(trial, after, "before PyTorch 1.5");
     break;
   case TM_COMPARE_LIBRARIES:
     add_side(trial, before, "on the runtime");

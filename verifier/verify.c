@@ -175,6 +175,7 @@ static void report_units(Report *report) {
   const TmBuildUnit *old_units = session->programs[TM_BEFORE].units,
                     *units = session->programs[TM_AFTER].units;
   bool versions = session->job->mode == TM_COMPARE_VERSIONS, any = session->trials;
+  TM_EACH(unit, units) any |= unit->problem != NULL;
   TM_EACH(unit, units) {
     const char *old_problem = old_units ? old_units[unit - units].problem : NULL;
     const char *problem = old_problem ? old_problem : unit->problem;

@@ -175,6 +175,7 @@ int supervise(char **paths) {
     return 1;
   rlimit no_core = {};
   setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(SIGSEGV, SIG_DFL); // A crash is a result, and needs no library's report.
   alarm(seconds_to_hang);
   Program program = load(paths);
   alarm(0);

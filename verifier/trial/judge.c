@@ -9,6 +9,9 @@ enum {
   EFFORT_OF_HANG = 150000000
 };
 
+// The sides when layouts are compared. The last is there only on the runtime.
+enum { PACKED, LAID_OUT, OLD_DEFAULTS };
+
 void tm_bench_open(TmBench *bench, const TmTrial *trial) {
   *bench = (TmBench){.trial = trial};
   for (int i = 0; i < trial->side_count; i++)
@@ -32,13 +35,14 @@ static bool compares_layouts(const TmBench *bench) {
 
 static TmCallRequest request_for(const TmBench *bench, const TmInput *input, int side, int poison) {
   const TmTrial *trial = bench->trial;
-  return (TmCallRequest){trial->sides[side].entry,
-                         tm_buffer_str(bench->requests[compares_layouts(bench) && side == 0]),
-                         tm_poisons[poison],
-                         input->twice,
-                         trial->sides[side].release,
-                         trial->space.device,
-                         TM_NO_FENCE};
+  return (TmCallRequest){
+      trial->sides[side].entry,
+      tm_buffer_str(bench->requests[compares_layouts(bench) && side != LAID_OUT]),
+      tm_poisons[poison],
+      input->twice,
+      trial->sides[side].release,
+      trial->space.device,
+      TM_NO_FENCE};
 }
 
 static void make_requests(TmBench *bench, const TmInput *input) {
@@ -68,8 +72,8 @@ static bool strays(TmBench *bench, const TmInput *input, int side) {
   TmCallResult *result = &bench->seen[side].results[1];
   TmCallRequest request = request_for(bench, input, side, 0);
   if (bench->trial->sides[side].program->on_gpu) return false;
-  for (request.fence = TM_FENCE_AFTER; request.fence <= TM_FENCE_AFTER + bench->strict;
-       request.fence++) {
+  for (request.fence = TM_FENCE_AFTER;
+       request.fence <= (bench->strict ? TM_FENCE_BEFORE : TM_FENCE_AFTER); request.fence++) {
     tm_runner_send(&bench->runners[side], request);
     receive(bench, side, result);
     if (result->ending != TM_CRASHED) continue;
@@ -81,14 +85,13 @@ static bool strays(TmBench *bench, const TmInput *input, int side) {
 }
 
 static void observe(TmBench *bench, const TmInput *input, int first, int end) {
-  bool runs[TM_MOST_SIDES], suspect = true;
+  bool runs[TM_MOST_SIDES];
   for (int poison = 0; poison < TM_POISONS; poison++) {
     for (int i = first; i < end; i++) {
       runs[i] = !bench->muted[i] && (!poison || bench->seen[i].results[0].ending == TM_RETURNED);
       // The other sides need the test only if the first goes wrong.
-      if (poison && runs[i] && (i == 0 || (first == 0 && suspect)))
-        runs[i] = !strays(bench, input, i);
-      if (i == 0) suspect = !runs[0];
+      bool suspect = i == 0 || (first == 0 ? !runs[0] : i == OLD_DEFAULTS);
+      if (poison && runs[i] && suspect) runs[i] = !strays(bench, input, i);
       if (runs[i]) tm_runner_send(&bench->runners[i], request_for(bench, input, i, poison));
     }
     for (int i = first; i < end; i++)
@@ -110,16 +113,21 @@ static bool has_foreign_dtype_in_place(const TmBench *bench, const TmInput *inpu
   return false;
 }
 
-// Whether the code threw because of a check on its input, rather than by tripping over a layout.
+static bool tripped_over_layout(const TmObservation *seen) {
+  const TmCallResult *result = tm_outcome(seen);
+  return result->ending == TM_THREW &&
+         (result->blames_temporary || tm_str_starts(tm_str(result->message), "view size"));
+}
+
+// Whether the code threw because of a check on its input.
 static bool refuses_layout(TmBench *bench, const TmInput *input) {
-  const TmCallResult *thrown = tm_outcome(&bench->seen[1]);
-  if (thrown->blames_temporary || tm_str_starts(tm_str(thrown->message), "view size")) return false;
+  if (tripped_over_layout(&bench->seen[LAID_OUT])) return false;
   // If it passes where every new tensor is contiguous, the fault lies with one of those.
-  TmCallRequest request = request_for(bench, input, 1, 0);
+  TmCallRequest request = request_for(bench, input, LAID_OUT, 0);
   TmCallResult result = {0};
   request.release = TMR_TORCH_BEFORE_1_5;
-  tm_runner_send(&bench->runners[1], request);
-  tm_runner_receive(&bench->runners[1], &result);
+  tm_runner_send(&bench->runners[LAID_OUT], request);
+  receive(bench, LAID_OUT, &result);
   tm_call_result_free(&result);
   return result.ending != TM_RETURNED;
 }
@@ -176,16 +184,31 @@ static TmJudgement judge_alone(const TmObservation *seen) {
                                                          : TM_UNDEFINED};
 }
 
+// Other layouts are worth trying only for values that the code accepts. It may also trip over a
+// tensor that it has itself transposed, whatever the inputs' layout.
+static TmJudgement judge_layouts(TmBench *bench, const TmInput *input) {
+  observe(bench, input, PACKED, PACKED + 1);
+  TmJudgement alone = judge_alone(&bench->seen[PACKED]);
+  if (alone.kind == TM_AGREED) {
+    observe(bench, input, LAID_OUT, LAID_OUT + 1);
+    return judge_side(bench, input, LAID_OUT);
+  }
+  if (bench->trial->side_count <= OLD_DEFAULTS || !tripped_over_layout(&bench->seen[PACKED]))
+    return alone;
+  observe(bench, input, OLD_DEFAULTS, OLD_DEFAULTS + 1);
+  return tm_is_clean(&bench->seen[OLD_DEFAULTS])
+             ? (TmJudgement){TM_DISAGREED, OLD_DEFAULTS, {TM_OTHER_ENDING, 0}}
+             : alone;
+}
+
 TmJudgement tm_judge(TmBench *bench, const TmInput *input, bool fresh) {
   const TmTrial *trial = bench->trial;
   for (int i = 0; fresh && i < trial->side_count; i++) tm_runner_restart(&bench->runners[i]);
   make_requests(bench, input);
-  // Other layouts are worth trying only for values that the code accepts.
-  int together = compares_layouts(bench) ? 1 : trial->side_count;
-  observe(bench, input, 0, together);
+  if (compares_layouts(bench)) return judge_layouts(bench, input);
+  observe(bench, input, 0, trial->side_count);
   TmJudgement gravest = judge_alone(&bench->seen[0]);
-  if (together == 1 && gravest.kind != TM_AGREED) return gravest;
-  observe(bench, input, together, trial->side_count);
+
   for (int i = 0; gravest.kind == TM_AGREED && i < arrlen(trial->space.entry->parameters); i++)
     bench->accepted_dtypes[i] |= (uint32_t)tm_is_passed(&trial->space, input, i)
                                  << input->arguments[i].tensors[0].dtype;

@@ -27,8 +27,10 @@ typedef struct {
   TmInput furthest;                      // the rejected input that ran the most code
   int64_t furthest_score;
   uint8_t tried[TRIED_BITS / 8]; // by hash, the inputs that gave grounds; a clash undercounts
-  int attempts, quiet, unknowns, refused, substantial;
+  int attempts, quiet, unknowns, refused, undefined, substantial;
   bool unsteady, has_enough;
+  TmDifferenceKind difference; // the gravest so far
+  int differed_at;             // the attempt that showed it
   const char *rejection, *lack, *one_sided_lack;
 } Search;
 
@@ -198,6 +200,9 @@ static void pursue(Search *search, const TmInput *input) {
     search->bench.muted[shrunk.side] = true;
   } else {
     note_sites(search, false);
+    arrfree(trial->verdict.example);
+    search->difference = shrunk.difference.kind;
+    search->differed_at = search->attempts;
     describe(search, &small, shrunk, &trial->verdict);
     trial->verdict.kind = TM_DIFFERS;
   }
@@ -219,10 +224,12 @@ static void try_input(Search *search, TmInput *input) {
   learn(search, input, traits);
   search->unknowns = judgement.kind == TM_UNKNOWN ? search->unknowns + 1 : 0;
   search->refused += judgement.kind == TM_REFUSED;
+  search->undefined += judgement.kind == TM_UNDEFINED;
   if (judgement.kind == TM_AGREED) count_grounds(search, input, traits);
   if (judgement.kind <= TM_REJECTED) note_sites(search, judgement.kind == TM_REJECTED);
   if (judgement.kind == TM_UNKNOWN) note_lack(search, judgement);
-  if (judgement.kind == TM_DISAGREED) pursue(search, input);
+  if (judgement.kind == TM_DISAGREED && judgement.difference.kind > search->difference)
+    pursue(search, input);
 }
 
 static bool is_done(const Search *search) {
@@ -230,8 +237,11 @@ static bool is_done(const Search *search) {
   int64_t scale = trial->goal < LEAST_ATTEMPTS / ATTEMPTS_PER_INPUT && !search->pool
                       ? LEAST_ATTEMPTS / ATTEMPTS_PER_INPUT
                       : trial->goal;
-  if (trial->verdict.kind == TM_DIFFERS || search->unknowns > MOST_UNKNOWNS_IN_A_ROW ||
-      search->attempts >= scale * ATTEMPTS_PER_INPUT ||
+  // Other strides are a difference, but wrong values would say more.
+  if (search->difference)
+    return search->difference >= TM_OTHER_VALUES ||
+           search->attempts > search->differed_at + QUIET_ATTEMPTS;
+  if (search->unknowns > MOST_UNKNOWNS_IN_A_ROW || search->attempts >= scale * ATTEMPTS_PER_INPUT ||
       search->bench.effort > scale * EFFORT_PER_INPUT)
     return true;
   if (!trial->space.entry->parameters) return search->attempts > 0;
@@ -273,6 +283,11 @@ static void conclude(Search *search) {
   }
   if (search->lack)
     arrput(verdict->notes, tm_format(&trial->arena, "some inputs were left out: %s", search->lack));
+  if (search->undefined && trial->job->mode != TM_SHOW_RESULTS)
+    arrput(verdict->notes,
+           tm_format(&trial->arena,
+                     "%d more were left out, on which it crashes or strays in memory either way",
+                     search->undefined));
   if (search->refused && trial->job->mode == TM_COMPARE_LAYOUTS)
     arrput(verdict->notes,
            tm_format(&trial->arena, "it refused %d more, or wrote to an expanded one",
