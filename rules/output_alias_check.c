@@ -78,9 +78,17 @@ static bool is_fetched_anyway(const TmLint *lint, const TmAliasTest *alias) {
   return false;
 }
 
-static bool is_only_use(const TmNode *side) {
+// Whether the input's variable serves only to be compared.
+static bool is_only_compared(const TmNode *side) {
   while (side->kind == TM_CAST || side->kind == TM_UNARY) side++;
-  return side->variable && side->variable->first_use == side && !side->next_use;
+  if (!side->variable) return false;
+  for (const TmNode *use = side->variable->first_use; use; use = use->next_use) {
+    const TmNode *user = use->parent;
+    while (user->kind == TM_CAST || (user->kind == TM_UNARY && tm_str_is(user->name, "&")))
+      user = user->parent;
+    if (!tm_str_in(user->name, "== != CAFFE_ENFORCE_EQ CAFFE_ENFORCE_NE")) return false;
+  }
+  return true;
 }
 
 static void check_use(TmLint *lint, const TmNode *use) {
@@ -95,8 +103,8 @@ static void check_use(TmLint *lint, const TmNode *use) {
     tm_withhold(&finding->fix, TM_FIX_UNSAFE,
                 use->variable ? "the output's variable may be left unused"
                               : "without this `Output` call the blob may hold no tensor");
-  if (is_only_use(alias.input_side))
-    tm_withhold(&finding->fix, TM_FIX_UNSAFE, "the input's variable would be left unused");
+  if (is_only_compared(alias.input_side))
+    tm_withhold(&finding->fix, TM_FIX_UNSAFE, "the input's variable may be left unused");
   tm_rewrite_alias_test(lint, &alias, &finding->fix);
 }
 

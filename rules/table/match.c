@@ -135,6 +135,14 @@ static bool is_in_shim(const TmLint *lint, const TmMatch *match) {
          (match->name.first < lint->unit->body || (rename && tm_str_is(lint->unit->name, rename)));
 }
 
+// `DEFINE_ALIAS(OLD, ...)`, outside any function, may be where the name comes from.
+static bool is_given_to_macro(const TmLint *lint, TmPhrase name) {
+  const TmToken *macro = tm_call_around(lint->unit, name.first);
+  return lint->unit->kind == TM_UNIT_STATEMENTS && !tm_is_python(lint) && tm_phrase_is_word(name) &&
+         tm_token_among(name.end, ",)") && macro &&
+         tm_str_is_capitals(tm_token_text(source_of(lint), macro));
+}
+
 static bool matches(TmLint *lint, const TmTable *table, TmMatch *match, const TmToken *word) {
   const TmEntry *entry = match->pattern->entry;
   if (entry->subject == TM_SUBJECT_INCLUDE || entry->language != lint->unit->outline->language)
@@ -142,7 +150,7 @@ static bool matches(TmLint *lint, const TmTable *table, TmMatch *match, const Tm
   if (entry->subject == TM_SUBJECT_METHOD)
     return is_method(lint, match, word) && call_fits(lint, match);
   match->name = qualified_name(lint, word);
-  if (!resolves(lint, match) || is_in_shim(lint, match) ||
+  if (!resolves(lint, match) || is_in_shim(lint, match) || is_given_to_macro(lint, match->name) ||
       !(entry->subject == TM_SUBJECT_CALL ? call_fits(lint, match)
                                           : !tm_is_python(lint) || !is_in_import(lint, word)))
     return false;

@@ -12,11 +12,14 @@ typedef struct {
   TmStr *caffe2_names; // stb_ds array: whatever may be a Caffe2 tensor
 } File;
 
+// Where Caffe2 is about, a bare `Tensor` is its own unless ATen's is named too.
 static bool has_aten(File *file) {
+  const TmSource *source = file->source;
   if (file->has_aten == TM_MAYBE)
-    file->has_aten = !tm_source_has(file->source, "namespace caffe2 {") ||
-                             tm_source_has(file->source, "at::Tensor") ||
-                             tm_source_has(file->source, "torch::Tensor")
+    file->has_aten = !tm_source_has(source, "caffe2") || tm_source_has(source, "at::Tensor") ||
+                             tm_source_has(source, "torch::Tensor") ||
+                             tm_source_has(source, "namespace at") ||
+                             tm_source_has(source, "namespace torch")
                          ? TM_YES
                          : TM_NO;
   return file->has_aten;

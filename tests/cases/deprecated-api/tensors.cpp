@@ -42,3 +42,4 @@ c10::optional<int> old_releases(); // <- unsafe: version
 #ifndef TORCH_WARN
 #define TORCH_WARN AT_WARN
 #endif
+DEFINE_OLD_NAME(PackedTensorAccessor, Generic);

@@ -19,7 +19,7 @@ bool Compared::RunOnDevice() {
     CAFFE_ENFORCE_NE(&next, Y, "input ", i); // <- safe
     Add(next, Y);
   }
-  return in_place;
+  return in_place && W.numel() > 0;
 }
 
 bool Direct::RunOnDevice() {
