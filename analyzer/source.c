@@ -137,16 +137,19 @@ const char *tm_text_after(const TmSource *source, uint32_t offset) {
   return source->text + offset;
 }
 
-// Tests a block of places at once by the first and last byte, several times as fast as strstr.
+// Tests 64 places at once by the first and last byte, several times as fast as strstr.
 const char *tm_source_find(const TmSource *source, const char *from, TmStr part) {
-  const char *last =
-      source->text + source->size - (part.len < source->size ? part.len : source->size);
-  for (const char *at = from; at <= last && part.len <= source->size; at += sizeof(TmBytes)) {
-    uint32_t mask = tm_byte_mask(
-        (TmBytes)((tm_load_bytes(at) == (uint8_t)part.at[0]) &
-                  (tm_load_bytes(at + part.len - 1) == (uint8_t)part.at[part.len - 1])));
+  if (part.len > source->size) return NULL;
+  const char *last = source->text + source->size - part.len;
+  for (const char *at = from; at <= last; at += 64) {
+    uint64_t mask = 0;
+    for (int i = 0; i < 64; i += sizeof(TmBytes))
+      mask |= (uint64_t)tm_byte_mask((TmBytes)((tm_load_bytes(at + i) == (uint8_t)part.at[0]) &
+                                               (tm_load_bytes(at + i + part.len - 1) ==
+                                                (uint8_t)part.at[part.len - 1])))
+              << i;
     for (; mask; mask &= mask - 1) {
-      const char *place = at + __builtin_ctz(mask);
+      const char *place = at + __builtin_ctzll(mask);
       if (place <= last && memcmp(place, part.at, part.len) == 0) return place;
     }
   }

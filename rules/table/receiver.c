@@ -61,12 +61,12 @@ TmCertainty tm_receiver_fits(TmLint *lint, const TmMatch *match) {
   TmType type = declared_type(lint->unit, tm_object_of(lint->unit, name));
   if (wanted == TM_RECEIVER_CAFFE2_TENSOR) return type == TM_TYPE_CAFFE2_TENSOR ? TM_YES : TM_NO;
   bool is_arrow = tm_member_operator(lint->unit, name)->symbol == TM_SYMBOL_ARROW;
+  if (!type && wanted == TM_RECEIVER_LIKELY_TENSOR &&
+      !tm_project_defines(lint, tm_token_text(lint->unit->outline->source, name), true))
+    return TM_YES;
   if (!type) type = inferred_type(lint, name);
   if (type) return type == (is_arrow ? TM_TYPE_TENSOR_HOLDER : TM_TYPE_TENSOR) ? TM_YES : TM_NO;
-  if (wanted == TM_RECEIVER_LIKELY_TENSOR)
-    return tm_project_defines(lint, tm_token_text(lint->unit->outline->source, name), true)
-               ? TM_MAYBE
-               : TM_YES;
+  if (wanted == TM_RECEIVER_LIKELY_TENSOR) return TM_MAYBE;
   return !is_arrow && tm_uses_torch(lint->unit->outline) ? TM_MAYBE : TM_NO;
 }
 
