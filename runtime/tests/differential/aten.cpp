@@ -122,7 +122,9 @@ void add_copies(Steps &steps) {
   STEP("copy_", Tensor from = s.reading(s.partner(RELEASE < 105));
        CHANGED_AFTER(107, from.is_alias_of(s.x) || overlaps_itself(s.x));
        note_conversion(s, from, s.x.scalar_type()); return s.x.copy_(from));
-  STEP("fill_", return s.x.fill_(s.scalar()));
+  // PyTorch 1.1 can take a tensor that is not dense for a transposed one, and fill the wrong
+  // memory.
+  STEP("fill_", CHANGED_AFTER(101, !is_dense(s.x)); return s.x.fill_(s.scalar()));
 #if RELEASE >= 105
   STEP("clone", return s.x.clone(format(s)));
   STEP("contiguous", return s.x.contiguous(format(s).value_or(at::MemoryFormat::Contiguous)));

@@ -59,6 +59,11 @@ inline bool overlaps_itself(const Tensor &x) {
   return std::adjacent_find(all.begin(), all.end()) != all.end();
 }
 
+inline bool is_dense(const Tensor &x) {
+  Ints all = positions(x);
+  return all.empty() || (all.back() - all.front() + 1 == x.numel() && !overlaps_itself(x));
+}
+
 class Tensors {
 public:
   explicit Tensors(Trace &source) : trace(source) {}

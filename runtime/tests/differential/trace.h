@@ -35,13 +35,11 @@ inline void write_bytes(const void *data, size_t size) {
   if (size) std::fwrite(data, 1, size, stdout);
 }
 
-template <class List> void read_bytes(List &list) {
+template <class List> bool read_bytes(List &list) {
   size_t size = 0;
   bool complete = std::fread(&size, sizeof size, 1, stdin) == 1;
   list.resize(size / sizeof list[0]);
-  if (complete && (size == 0 || std::fread(&list[0], 1, size, stdin) == size)) return;
-  std::fputs("the oracle's output ended early\n", stderr);
-  std::exit(2);
+  return complete && (size == 0 || std::fread(&list[0], 1, size, stdin) == size);
 }
 
 inline bool close(double a, double b, double tolerance) {
@@ -115,9 +113,11 @@ public:
 private:
   bool next_expected() {
     if (ended_) return false;
-    read_bytes(expected_.facts);
-    read_bytes(expected_.values);
-    read_bytes(expected_.error);
+    if (!read_bytes(expected_.facts) || !read_bytes(expected_.values) ||
+        !read_bytes(expected_.error)) {
+      report("the oracle's output ended early", "", "");
+      std::exit(2);
+    }
     ended_ = expected_.facts.empty();
     return !ended_;
   }
