@@ -45,6 +45,7 @@ const TmRule tm_rule_clone_missing_format = {
     .default_below = TM_PRESERVE_BY_DEFAULT,
     .reads_formulas = true,
     .words = "clone",
+    .sift = tm_sift_tensor_calls,
     .is_worth_parsing = is_worth_parsing,
     .on_call = check,
 };

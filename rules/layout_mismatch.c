@@ -35,12 +35,20 @@ static bool has_origin(const TmUnit *unit) {
           tm_unit_has_word(unit, "view reshape flatten contiguous data_ptr grid"));
 }
 
+// `p->clone()` is of a module or a graph.
+static void sift(TmSieve sieve) {
+  tm_sift_tensor_calls(sieve);
+  TM_EACH(hit, sieve.hits)
+    if (hit->span.start > 1 && memcmp(sieve.source->text + hit->span.start - 2, "->", 2) == 0)
+      hit->tags &= ~sieve.bit;
+}
+
 static bool is_worth_parsing(const TmUnit *unit, const TmToken *name) {
   const TmToken *format = tm_named_format(unit, name);
   if (format &&
       tm_format_spelled(tm_token_text(unit->outline->source, format)) != TM_FORMAT_PRESERVE)
     return false;
-  return name[-1].symbol != TM_SYMBOL_ARROW && !tm_is_numpy_call(unit, name) && has_origin(unit);
+  return !tm_is_numpy_call(unit, name) && has_origin(unit);
 }
 
 static void explain(TmLint *lint, TmFinding *finding, const TmHazard *hazard) {
@@ -120,6 +128,7 @@ const TmRule tm_rule_layout_mismatch = {
     .severity = TM_ERROR_SEVERITY,
     .languages = TM_CPP | TM_PYTHON,
     .words = TM_LIKE_OPERATORS " clone",
+    .sift = sift,
     .is_worth_parsing = is_worth_parsing,
     .on_call = check,
 };

@@ -38,6 +38,7 @@ const TmRule tm_rule_like_missing_format = {
     .languages = TM_CPP | TM_PYTHON,
     .reads_formulas = true,
     .words = TM_LIKE_OPERATORS,
+    .sift = tm_sift_tensor_calls,
     .is_worth_parsing = is_worth_parsing,
     .on_call = check,
 };

@@ -1,6 +1,26 @@
 #include "rules/caffe2/operator.h"
 #include "rules/caffe2/output_rewrite.h"
 
+enum { LONGEST_QUALIFIER = 64 };
+
+// An output is a pointer, or else a reference to `*Output(i)`; members are resized with a dot.
+static void sift(TmSieve sieve) {
+  const TmSource *source = sieve.source;
+  bool has_output = tm_source_has(source, "Output"), has_reference = false;
+  for (const char *at = source->text;
+       has_output && !has_reference && (at = tm_source_find(source, at, tm_str("Output"))); at++) {
+    const char *start = at;
+    while (start > source->text && at - start < LONGEST_QUALIFIER && !strchr("=;(,*", start[-1]))
+      start--;
+    has_reference = start > source->text && start[-1] == '*' && strchr("(< ", at[strlen("Output")]);
+  }
+  TM_EACH(hit, sieve.hits) {
+    const char *before = source->text + hit->span.start - (hit->span.start > 0);
+    bool is_on_object = *before == '.' && before > source->text && before[-1] != ')';
+    if (!has_output || (is_on_object && !has_reference)) hit->tags &= ~sieve.bit;
+  }
+}
+
 static bool is_worth_parsing(const TmUnit *unit, const TmToken *name) {
   const TmSource *source = unit->outline->source;
   const TmToken *object = name - 2;
@@ -132,6 +152,7 @@ const TmRule tm_rule_output_resize = {
         "order.\n",
     .languages = TM_CPP,
     .words = "Resize ResizeLike",
+    .sift = sift,
     .is_worth_parsing = is_worth_parsing,
     .on_call = check,
     .needs_function = true,

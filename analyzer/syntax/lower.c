@@ -74,29 +74,6 @@ void tm_node_full_name(TmLowering *l, size_t node, uint32_t start, uint32_t end)
   named->name_span = source_span(l, &(TmSyntax){.start = name, .end = name + named->name.len});
 }
 
-// The last `.` or `->`, or `start`. The template arguments of a joined name have neither.
-static uint32_t last_access(const TmLowering *l, uint32_t start, uint32_t end) {
-  while (--end > start && l->text[end] != '.' && l->text[end] != '-') continue;
-  return end;
-}
-
-// Members nest from the last to the first.
-void tm_lower_name(TmLowering *l, const TmSyntax *syntax) {
-  size_t first = arrlenu(l->nodes);
-  TmSyntax part = *syntax;
-  for (uint32_t access;
-       part.end > part.start && (access = last_access(l, part.start, part.end)) > part.start;) {
-    size_t member = tm_node_open(l, TM_MEMBER, &part);
-    bool is_arrow = l->text[access] == '-';
-    l->nodes[member].flags = is_arrow ? TM_ARROW : 0;
-    tm_node_full_name(l, member, access + 1 + is_arrow, part.end);
-    part.end = access - (l->text[access - 1] == ' ');
-  }
-  tm_node_full_name(l, tm_node_open(l, TM_NAME, &part), part.start, part.end);
-  for (size_t node = first; node < arrlenu(l->nodes); node++)
-    l->nodes[node].size = arrlenu(l->nodes) - node;
-}
-
 static size_t open_by_form(TmLowering *l, const TmSyntax *syntax) {
   return tm_node_open(l, l->grammar->forms[syntax->form].kind, syntax);
 }
@@ -159,8 +136,17 @@ void tm_lower_as_block(TmLowering *l, const TmSyntax *syntax) {
   if (!is_block) tm_node_close(l, node);
 }
 
+void tm_drop_cast_keyword(TmLowering *l, size_t call) {
+  if (arrlenu(l->nodes) != call + 2 || !l->nodes[call + 1].type.len ||
+      !tm_str_in(l->nodes[call + 1].name, "static_cast reinterpret_cast const_cast dynamic_cast"))
+    return;
+  l->nodes[call].kind = TM_CAST;
+  l->nodes[call].type = arrpop(l->nodes).type;
+}
+
 void tm_close_call(TmLowering *l, size_t call, size_t callee) {
   tm_node_close(l, call);
+  if (l->nodes[call].kind == TM_CAST) return;
   TmNode *node = &l->nodes[call];
   const TmNode *named = &l->nodes[callee];
   if (named->kind != TM_NAME && named->kind != TM_MEMBER) return;

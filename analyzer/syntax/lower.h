@@ -62,7 +62,6 @@ TmLowerFunction tm_lower;          // by the node's row; accepts NULL
 TmLowerFunction tm_lower_children; // in place of the node
 TmLowerFunction tm_lower_nothing;
 TmLowerFunction tm_lower_leaf;        // named by its text
-TmLowerFunction tm_lower_name;        // `a::b<c>`, or the members of `a.b->c`
 TmLowerFunction tm_lower_operator;    // named by the text before or after its first child
 TmLowerFunction tm_lower_parentheses; // the child, with the wider span
 // A block, whether or not the syntax is one.
@@ -70,6 +69,8 @@ TmLowerFunction tm_lower_as_block;
 // Lowers the children of `syntax` from `first` on, and stops before `stop`, which may be NULL.
 void tm_lower_range(TmLowering *l, const TmSyntax *syntax, const TmSyntax *first,
                     const TmSyntax *stop);
+// Turns a call of `static_cast<T>` or its kin, whose callee has just been lowered, into a cast.
+void tm_drop_cast_keyword(TmLowering *l, size_t call);
 // Closes a call, giving it the names of `callee`.
 void tm_close_call(TmLowering *l, size_t call, size_t callee);
 

@@ -1,5 +1,5 @@
 // Lowers the CUDA grammar, which serves all C++, to the model.
-#include "analyzer/syntax/lower.h"
+#include "analyzer/syntax/chains.h"
 #include "analyzer/syntax/render.h"
 
 static const char specifiers[] =
@@ -26,22 +26,14 @@ static void lower_call(TmLowering *l, const TmSyntax *syntax) {
   size_t node = tm_node_open(l, TM_CALL, syntax);
   const TmSyntax *callee = tm_syntax_child(syntax, 0);
   tm_lower(l, callee);
-  if (callee &&
-      tm_str_in(l->nodes[node + 1].name, "static_cast reinterpret_cast const_cast dynamic_cast")) {
-    l->nodes[node].kind = TM_CAST;
-    l->nodes[node].type = l->nodes[node + 1].type;
-    arrsetlen(l->nodes, node + 1);
-  }
+  tm_drop_cast_keyword(l, node);
   TM_EACH_SYNTAX(child, syntax) {
     if (tm_syntax_is(l, child, "kernel_call_syntax"))
       l->nodes[node].flags |= TM_LAUNCH;
     else if (child != callee)
       (tm_syntax_is(l, child, "initializer_list") ? tm_lower_children : tm_lower)(l, child);
   }
-  if (l->nodes[node].kind == TM_CAST)
-    tm_node_close(l, node);
-  else
-    tm_close_call(l, node, node + 1);
+  tm_close_call(l, node, node + 1);
 }
 
 static void lower_cast(TmLowering *l, const TmSyntax *syntax) {
@@ -265,11 +257,11 @@ static const TmForm forms[] = {
     {"", TM_OTHER, NULL},
     {"ERROR", TM_ERROR, NULL},
 
-    {"identifier", TM_NAME, tm_lower_name},
-    {"field_identifier", TM_NAME, tm_lower_name},
-    {"type_identifier", TM_NAME, tm_lower_name},
+    {"identifier", TM_NAME, tm_lower_chain},
+    {"field_identifier", TM_NAME, tm_lower_chain},
+    {"type_identifier", TM_NAME, tm_lower_chain},
     {"primitive_type", TM_NAME, tm_lower_leaf},
-    {"this", TM_NAME, tm_lower_name},
+    {"this", TM_NAME, tm_lower_chain},
     {"qualified_identifier", TM_NAME, lower_name},
     {"template_function", TM_NAME, lower_name},
     {"template_method", TM_NAME, lower_name},

@@ -1,5 +1,5 @@
 // Lowers the Python grammar to the model.
-#include "analyzer/syntax/lower.h"
+#include "analyzer/syntax/chains.h"
 
 static void lower_attribute(TmLowering *l, const TmSyntax *syntax) {
   size_t node = tm_node_open(l, TM_MEMBER, syntax);
@@ -164,7 +164,7 @@ static const TmForm forms[] = {
     {"ERROR", TM_ERROR, NULL},
     {"module", TM_BLOCK, NULL},
 
-    {"identifier", TM_NAME, tm_lower_name},
+    {"identifier", TM_NAME, tm_lower_chain},
     {"integer", TM_LITERAL, tm_lower_leaf},
     {"float", TM_LITERAL, tm_lower_leaf},
     {"true", TM_LITERAL, tm_lower_leaf},

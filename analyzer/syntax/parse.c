@@ -83,8 +83,8 @@ static TSTree *parse(const Dialect *dialect, TmStr text) {
   return tree;
 }
 
-// What tree-sitter reads: the rendering with each name cut to one letter. It then has few bytes and
-// tokens to scan and no `<` to wonder about. The lowering takes the names apart.
+// What tree-sitter reads: the rendering with each chain cut to one letter. It then has few bytes
+// and tokens to scan and no `<` to wonder about.
 typedef struct {
   char *text;       // a buffer
   uint32_t *origin; // for each byte and the end, an offset in the rendering
@@ -93,14 +93,18 @@ typedef struct {
 static Skeleton shorten_names(const TmRendering *rendering) {
   Skeleton skeleton = {0};
   size_t size = arrlenu(rendering->text), len = 0;
-  arrsetlen(skeleton.text, size + 1);
-  arrsetlen(skeleton.origin, size + 1);
+  arrsetlen(skeleton.text, size + arrlenu(rendering->names) + 1);
+  arrsetlen(skeleton.origin, arrlenu(skeleton.text));
   const TmSpan *name = rendering->names, *end = name ? name + arrlen(name) : NULL;
   for (uint32_t at = 0; at < size; len++) {
     bool is_name = name != end && name->start == at;
     skeleton.origin[len] = at;
     skeleton.text[len] = is_name ? 'z' : rendering->text[at];
     at = is_name ? name++->end : at + 1;
+    if (!is_name || at == size || !tm_is_word_byte(rendering->text[at])) continue;
+    // As in `f(x)if`, the chain ended with a bracket.
+    skeleton.origin[++len] = at;
+    skeleton.text[len] = ' ';
   }
   skeleton.origin[len] = size;
   arrsetlen(skeleton.text, len);

@@ -1,6 +1,7 @@
 #include "analyzer/syntax/render.h"
 
 #include "analyzer/model.h"
+#include "analyzer/syntax/chains.h"
 
 typedef struct {
   const TmUnit *unit;
@@ -9,10 +10,6 @@ typedef struct {
   const TmTokenRange *omitted; // the next
   const TmWordSet *keywords;
 } Renderer;
-
-static const char statement_keywords[] =
-    "if else for while do switch case default return co_return throw goto new delete try catch "
-    "using typedef namespace struct class union enum template operator constexpr sizeof";
 
 // Text that is not in the source counts as standing at `origin`.
 static void invent(Renderer *r, const char *text, uint32_t origin) {
@@ -38,7 +35,7 @@ static void copy_token(Renderer *r, const TmToken *token) {
   for (size_t i = 0; i < text.len; i++) origin[i] = span.start + i;
 }
 
-// Copies the tokens of one name, and returns the last.
+// Copies the tokens of one chain, and returns the last.
 static const TmToken *copy_name(Renderer *r, const TmToken *token, const TmToken *end) {
   copy_token(r, token);
   uint32_t start = arrlen(r->out->text) - (token->span.end - token->span.start);
@@ -46,56 +43,10 @@ static const TmToken *copy_name(Renderer *r, const TmToken *token, const TmToken
                            token[1].symbol == TM_SYMBOL_PASTE))
     return token;
   while (++token < end)
-    if (!tm_token_is(r->source, token, "template")) copy_token(r, token);
+    if (r->unit->outline->language == TM_PYTHON || !tm_token_is(r->source, token, "template"))
+      copy_token(r, token);
   arrput(r->out->names, ((TmSpan){start, arrlen(r->out->text)}));
   return end - 1;
-}
-
-// The token after `<...>`, if that can only be template arguments; else `open`.
-static const TmToken *skip_plain_arguments(const TmToken *open) {
-  const TmToken *close =
-      open->symbol == '<' && open[1].symbol != '<' ? tm_closing_angle(open) : NULL;
-  bool is_list = false;
-  for (const TmToken *token = open; close && token < close; token++) {
-    is_list |= token->symbol == ',';
-    bool is_plain = token->kind == TM_TOKEN_WORD || token->kind == TM_TOKEN_NUMBER ||
-                    token->symbol == TM_SYMBOL_SCOPE || tm_token_among(token, "<>,*");
-    if (!is_plain) return open;
-  }
-  if (!close || close[1].symbol == '>') return open;
-  // `f(a < b, c > d)` compares.
-  return !is_list || close[1].symbol == TM_SYMBOL_SCOPE || tm_token_among(close + 1, "(<{") ||
-                 open[-2].symbol == TM_SYMBOL_SCOPE
-             ? close + 1
-             : open;
-}
-
-// The token after the C++ name that starts here, or after the names of `a.b->c` if it is one.
-static const TmToken *cpp_name_end(const Renderer *r, const TmToken *token) {
-  if (!(tm_token_among(token + 1, "<.") || token[1].symbol == TM_SYMBOL_SCOPE ||
-        token[1].symbol == TM_SYMBOL_ARROW) ||
-      tm_token_in(r->source, token, statement_keywords))
-    return token + 1;
-  bool is_member = token[-1].symbol == '.' || token[-1].symbol == TM_SYMBOL_ARROW;
-  for (;;) {
-    const TmToken *next = skip_plain_arguments(token + 1);
-    bool goes_on = next->symbol == TM_SYMBOL_SCOPE ||
-                   (!is_member && (next->symbol == '.' || next->symbol == TM_SYMBOL_ARROW));
-    token = next + 1 + (goes_on && tm_token_is(r->source, next + 1, "template"));
-    if (!goes_on || token->kind != TM_TOKEN_WORD || token[1].symbol == TM_SYMBOL_PASTE ||
-        tm_token_is(r->source, token, "operator"))
-      return next;
-  }
-}
-
-static const TmToken *python_name_end(const Renderer *r, const TmToken *token) {
-  if (token[1].symbol != '.' || token[-1].symbol == '.' ||
-      tm_token_in(r->source, token, "from import"))
-    return token + 1;
-  while (token[1].symbol == '.' && token[2].kind == TM_TOKEN_WORD && !token[2].indent &&
-         !tm_token_is(r->source, token + 2, "import"))
-    token += 2;
-  return token + 1;
 }
 
 // The token after a name such as `a::b<c>::d`.
@@ -112,7 +63,7 @@ static const TmToken *skip_name(const TmToken *token) {
 // In `Tensor y(f(x));` the grammar sees a function's declaration. Returns that parenthesis.
 static const TmToken *constructor_arguments(const Renderer *r, const TmToken *token) {
   while (tm_token_in(r->source, token, "const static thread_local")) token++;
-  if (token->kind != TM_TOKEN_WORD || tm_token_in(r->source, token, statement_keywords))
+  if (token->kind != TM_TOKEN_WORD || tm_token_in(r->source, token, TM_STATEMENT_KEYWORDS))
     return NULL;
   const TmToken *name = skip_name(token);
   name += tm_token_among(name, "*&");
@@ -124,7 +75,7 @@ static const TmToken *constructor_arguments(const Renderer *r, const TmToken *to
 
 // The token after `NAME(...)` or a bare `NAME` that is a statement by itself, or NULL.
 static const TmToken *macro_statement_end(const Renderer *r, const TmToken *token) {
-  if (token->kind != TM_TOKEN_WORD || tm_token_in(r->source, token, statement_keywords))
+  if (token->kind != TM_TOKEN_WORD || tm_token_in(r->source, token, TM_STATEMENT_KEYWORDS))
     return NULL;
   bool is_capitals = tm_str_is_capitals(tm_token_text(r->source, token));
   if (token[1].symbol != '(' || !token[1].partner) {
@@ -206,8 +157,11 @@ static void render_cpp_tokens(Renderer *r, const TmToken *token, const TmToken *
     } else if (token->kind != TM_TOKEN_WORD || token[-1].symbol == TM_SYMBOL_PASTE) {
       copy_token(r, token);
     } else if (!is_noise(r, token)) {
-      const TmToken *name_end = patch.after ? token + 1 : cpp_name_end(r, token);
-      token = copy_name(r, token, name_end < end ? name_end : end);
+      const TmToken *limit = patch.after       ? token + 1
+                             : arrlen(patches) ? arrlast(patches).token
+                                               : end;
+      token = copy_name(
+          r, token, tm_chain_end(r->unit->outline, r->keywords, token, limit < end ? limit : end));
     }
     if (patch.after) invent(r, patch.after, token->span.end - 1);
     starts_statement =
@@ -273,7 +227,7 @@ static bool render_python(Renderer *r) {
     } else if (skip_omitted(r, &token)) {
       invent(r, "pass", token->span.start);
     } else if (token->kind == TM_TOKEN_WORD) {
-      token = copy_name(r, token, python_name_end(r, token));
+      token = copy_name(r, token, tm_chain_end(unit->outline, r->keywords, token, unit->end));
     } else {
       copy_token(r, token);
     }

@@ -11,7 +11,7 @@
 typedef struct {
   char *text;       // a buffer
   uint32_t *origin; // for each of its bytes, an offset in the source
-  TmSpan *names;    // in `text`: each identifier, `a.b.c` and `a::b<c>`
+  TmSpan *names;    // in `text`: each identifier and chain
 } TmRendering;
 
 // Returns false if Python is indented past the limit.

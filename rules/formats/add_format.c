@@ -36,6 +36,18 @@ bool tm_parse_spelling(const char *text, TmSpelling *spelling, TmError *err) {
   return true;
 }
 
+void tm_sift_tensor_calls(TmSieve sieve) {
+  const char *text = sieve.source->text;
+  bool lacks_torch = sieve.source->language == TM_PYTHON && !tm_source_has(sieve.source, "torch");
+  TM_EACH(hit, sieve.hits) {
+    bool is_clone = text[hit->span.start] == 'c';
+    if (lacks_torch ||
+        (is_clone &&
+         !strchr("(/\\\r\na", text[hit->span.end + strspn(text + hit->span.end, " \t")])))
+      hit->tags &= ~sieve.bit;
+  }
+}
+
 const TmToken *tm_named_format(const TmUnit *unit, const TmToken *name) {
   const TmSource *source = unit->outline->source;
   if (name[1].partner < 2) return NULL;

@@ -16,6 +16,8 @@ void tm_write_format(TmLint *lint, TmFix *fix, const TmNode *call, TmCallee call
 // finding.
 TmFinding *tm_report_missing_format(TmLint *lint, const TmNode *call, TmCallee callee);
 
+// For sift: Python that never says `torch`, and a `clone` that is not called, hold nothing.
+void tm_sift_tensor_calls(TmSieve sieve);
 // For is_worth_parsing: the format that the call's own tokens plainly name, or NULL.
 const TmToken *tm_named_format(const TmUnit *unit, const TmToken *name);
 // Likewise: whether the name is called through NumPy or its like.

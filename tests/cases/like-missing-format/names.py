@@ -69,3 +69,8 @@ def launch(x, grid):
     out = torch.empty_like(x)  # <- safe
     copy_kernel[grid](x, out)
     return out
+
+
+def no_space(x):
+    y = torch.zeros_like(x.contiguous())if x is not None else None  # <- safe
+    return y

@@ -106,3 +106,9 @@ REGISTER_CPU_OPERATOR(Widen, NeverInPlace);
 OPERATOR_SCHEMA(Widen).NumInputs(2).NumOutputs(1).AllowInplace({{1, 0}});
 
 } // namespace caffe2
+
+bool ByReference::RunOnDevice() {
+  auto& Y = *this->Output(0);
+  Y.Resize(1); // <- safe
+  return use(Y.mutable_data<float>());
+}
