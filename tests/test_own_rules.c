@@ -1,4 +1,6 @@
 // Rule files, as docs/own-rules.md describes them.
+#include "rules/engine/rule_files.h"
+#include "rules/table/table.h"
 #include "tests/support/scratch.h"
 
 static void put_rule(const char *language, const char *keys) {
@@ -118,11 +120,35 @@ static void names_the_line_and_cause_of_a_bad_file(void **state) {
   }
 }
 
+static const TmRule *load_rule(const char *keys, uint64_t *bit) {
+  TmError err;
+  put_rule("cpp", keys);
+  assert_true(tm_load_rule_file("team.yaml", bit, &err));
+  assert_int_equal(*bit, tm_rule_bit(tm_str("ours")));
+  return tm_rules[__builtin_ctzll(*bit)];
+}
+
+// The language server loads its files again and again.
+static void a_file_is_read_anew_only_when_it_changes(void **state) {
+  (void)state;
+  uint64_t bit = 0;
+  const char *summary = load_rule("call: first", &bit)->summary;
+  assert_ptr_equal(load_rule("call: first", &bit)->summary, summary);
+  const TmRule *rule = load_rule("call: second", &bit);
+  assert_string_equal(rule->table(rule)->words, "second ");
+  rule = load_rule("call: first", &bit);
+  assert_string_equal(rule->table(rule)->words, "first ");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
-      SCRATCH_TEST(renames_cpp_calls),         SCRATCH_TEST(renames_python_calls_through_imports),
-      SCRATCH_TEST(adds_missing_arguments),    SCRATCH_TEST(forbids_calls_under_their_own_name),
-      SCRATCH_TEST(the_manuals_example_works), SCRATCH_TEST(names_the_line_and_cause_of_a_bad_file),
+      SCRATCH_TEST(renames_cpp_calls),
+      SCRATCH_TEST(a_file_is_read_anew_only_when_it_changes),
+      SCRATCH_TEST(renames_python_calls_through_imports),
+      SCRATCH_TEST(adds_missing_arguments),
+      SCRATCH_TEST(forbids_calls_under_their_own_name),
+      SCRATCH_TEST(the_manuals_example_works),
+      SCRATCH_TEST(names_the_line_and_cause_of_a_bad_file),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,18 +3,28 @@
 #include "base/files.h"
 #include "rules/table/table.h"
 
+#include <errno.h>
+
 typedef struct {
   TmRule rule;
   TmTable table;
   const char *file; // its real path
 } OwnRule;
 
+// One version of a file. Its rules, and findings of them, may outlive the next.
+typedef struct {
+  const char *file; // its real path
+  TmStr text;
+  uint64_t rules; // 0 once it is replaced
+  TmArena arena;
+} Load;
+
 extern const TmRule *const tm_built_in_rules[];
 
 // Bits stand for rules everywhere, so the list is one for the process, and only grows.
 const TmRule *tm_rules[TM_MOST_RULES + 1];
 static OwnRule own_rules[TM_MOST_RULES]; // at the same positions
-static TmArena texts;
+static Load *loads;                      // stb_ds array
 
 __attribute__((constructor)) static void list_built_in_rules(void) {
   for (int i = 0; tm_built_in_rules[i]; i++) tm_rules[i] = tm_built_in_rules[i];
@@ -45,40 +55,69 @@ static bool check_entry(const TmEntry *entry, const char *file, TmError *err) {
          tm_fail(err, "`%s` is a rule of %s already", name, own->file);
 }
 
-static uint64_t add_entry(const TmEntry *entry, const char *file) {
+static uint64_t add_entry(const TmEntry *entry, Load *load) {
   int position = position_of(entry->name);
   OwnRule *own = &own_rules[position];
   if (!own->table.languages)
-    own->rule = (TmRule){
-        .name = entry->name,
-        .summary = entry->message,
-        .details = tm_format(&texts, "Defined at %s:%u.\n", entry->place->path, entry->place->line),
-        .severity = entry->severity,
-        .is_users = true,
-        .table = table_of,
-        .sift = tm_table_sift,
-        .on_word = tm_table_check_word,
-        .on_include = tm_table_check_include};
-  own->file = file;
+    own->rule = (TmRule){.name = entry->name,
+                         .summary = entry->message,
+                         .details = tm_format(&load->arena, "Defined at %s:%u.\n",
+                                              entry->place->path, entry->place->line),
+                         .severity = entry->severity,
+                         .is_users = true,
+                         .table = table_of,
+                         .sift = tm_table_sift,
+                         .on_word = tm_table_check_word,
+                         .on_include = tm_table_check_include};
+  own->file = load->file;
   tm_table_add(&own->table, entry);
   own->rule.languages = own->table.languages;
   tm_rules[position] = &own->rule;
   return 1ULL << position;
 }
 
-bool tm_load_rule_file(const char *path, uint64_t *rules, TmError *err) {
-  const TmYaml *root = tm_yaml_read(&texts, path, err);
-  TmEntry **entries = NULL;
-  bool ok = root && tm_read_entries(&texts, root, &entries, err);
-  const char *real = tm_real_path(&texts, path),
-             *file = real ? real : tm_copy(&texts, tm_str(path));
-  for (int i = 0; ok && tm_rules[i]; i++)
-    if (own_rules[i].file && strcmp(own_rules[i].file, file) == 0)
+static bool replace_rules(Load *load, TmEntry **entries, TmError *err) {
+  TM_EACH(old, loads)
+    if (strcmp(old->file, load->file) == 0) old->rules = 0;
+  for (int i = 0; tm_rules[i]; i++)
+    if (own_rules[i].file && strcmp(own_rules[i].file, load->file) == 0)
       tm_table_clear(&own_rules[i].table);
+  bool ok = true;
   TM_EACH(entry, entries) {
-    ok = ok && (check_entry(*entry, file, err) || tm_yaml_blame((*entry)->place, err));
-    if (ok) *rules |= add_entry(*entry, file);
+    ok = ok && (check_entry(*entry, load->file, err) || tm_yaml_blame((*entry)->place, err));
+    load->rules = ok ? load->rules | add_entry(*entry, load) : 0;
   }
+  arrput(loads, *load);
+  return ok;
+}
+
+static bool load_text(const char *path, TmStr text, uint64_t *rules, TmError *err) {
+  Load load = {0};
+  const char *real = tm_real_path(&load.arena, path);
+  load.file = real ? real : tm_copy(&load.arena, tm_str(path));
+  load.text = (TmStr){tm_copy(&load.arena, text), text.len};
+  TM_EACH(old, loads)
+    if (old->rules && strcmp(old->file, load.file) == 0 && tm_str_equal(old->text, text)) {
+      *rules |= old->rules;
+      tm_arena_free(&load.arena);
+      return true;
+    }
+  TmEntry **entries = NULL;
+  const TmYaml *root = tm_yaml_parse(&load.arena, path, text, err);
+  bool ok = root && tm_read_entries(&load.arena, root, &entries, err);
+  if (ok && entries)
+    ok = replace_rules(&load, entries, err);
+  else
+    tm_arena_free(&load.arena);
+  *rules |= load.rules;
   arrfree(entries);
+  return ok;
+}
+
+bool tm_load_rule_file(const char *path, uint64_t *rules, TmError *err) {
+  char *text = NULL;
+  bool ok = tm_read_file(path, &text) ? load_text(path, tm_buffer_str(text), rules, err)
+                                      : tm_fail(err, "cannot read %s: %s", path, strerror(errno));
+  arrfree(text);
   return ok;
 }
