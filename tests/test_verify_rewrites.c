@@ -120,6 +120,8 @@ static const Rewrite function_rewrites[] = {
     {"only_when_empty", "return x + 1;", "return x.numel() ? x + 1 : x.flatten();", "another shape",
      "x = float"},
     {"only_when_large", "return x + 1;", "return x + (x.numel() > 1000 ? 2 : 1);", VALUES, ""},
+    {"rare_branch", "return x.dim() == 3 && x.size(1) == 7 ? at::ones_like(x) : x;",
+     "return x.dim() == 3 && x.size(1) == 7 ? at::ones_like(x, " C ") : x;", STRIDES, ""},
     {"crashes", "return x;", "if (x.dim() == 3) *(volatile int *)8 = 0; return x;",
      "or crashes (after)", ""},
     {"hangs", "return x;", "for (volatile bool on = x.dim() == 0; on;) {} return x;",

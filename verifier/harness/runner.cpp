@@ -69,6 +69,7 @@ void prepare_memory() {
   tmr_set_torch_release(static_cast<TmrTorchRelease>(wire->release));
 #endif
   at::manual_seed(0);
+  std::srand(1);
 }
 
 struct Program {

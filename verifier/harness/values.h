@@ -8,7 +8,8 @@
 #include <sys/mman.h>
 #include <vector>
 
-#if !defined(TMV_LIBTORCH) || __has_include(<c10/util/BFloat16.h>)
+// The releases that have Caffe2 may be too old for bfloat16.
+#if !defined(TMV_LIBTORCH) || !defined(TMV_CAFFE2)
 #define TMV_BFLOAT16 at::kBFloat16
 #else
 #define TMV_BFLOAT16 at::ScalarType::Undefined
@@ -152,10 +153,10 @@ private:
 
   static TmrLayout layout_of(const at::Tensor &x) {
 #ifdef TMV_LIBTORCH
-    return x.layout() == at::kStrided  ? TMR_STRIDED
-           : x.is_sparse()             ? TMR_SPARSE_COO
-           : x.layout() == at::kMkldnn ? TMR_MKLDNN
-                                       : TMR_SPARSE_CSR;
+    return x.layout() == at::kStrided ? TMR_STRIDED
+           : x.is_sparse()            ? TMR_SPARSE_COO
+           : x.is_mkldnn()            ? TMR_MKLDNN
+                                      : TMR_SPARSE_CSR;
 #else
     return x.c()->layout;
 #endif

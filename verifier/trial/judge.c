@@ -2,18 +2,13 @@
 #include "verifier/trial/trial.h"
 
 // What a call and a dead process cost, in basic blocks.
-enum {
-  EFFORT_OF_CALL = 5000,
-  EFFORT_OF_DEATH = 100000,
-  EFFORT_OF_BYTE = 3,
-  EFFORT_OF_HANG = 150000000
-};
+enum { EFFORT_OF_CALL = 5000, EFFORT_OF_DEATH = 100000, EFFORT_OF_BYTE = 3 };
 
 // The sides when layouts are compared. The last is there only on the runtime.
 enum { PACKED, LAID_OUT, OLD_DEFAULTS };
 
 void tm_bench_open(TmBench *bench, const TmTrial *trial) {
-  *bench = (TmBench){.trial = trial};
+  *bench = (TmBench){.trial = trial, .patience = TM_BLOCKS_TO_HANG};
   for (int i = 0; i < trial->side_count; i++)
     bench->runners[i] =
         tm_runner_start(trial->sides[i].program, trial->sides[i].unit, arrlenu(trial->sites));
@@ -42,7 +37,8 @@ static TmCallRequest request_for(const TmBench *bench, const TmInput *input, int
       input->twice,
       trial->sides[side].release,
       trial->space.device,
-      TM_NO_FENCE};
+      TM_NO_FENCE,
+      bench->strict ? TM_BLOCKS_TO_HANG : bench->patience};
 }
 
 static void make_requests(TmBench *bench, const TmInput *input) {
@@ -59,11 +55,12 @@ static void make_requests(TmBench *bench, const TmInput *input) {
 
 static void receive(TmBench *bench, int side, TmCallResult *result) {
   tm_runner_receive(&bench->runners[side], result);
+  const TmWire *wire = bench->runners[side].wire;
+  bool timed_out = result->ending == TM_HUNG && wire->blocks <= wire->most_blocks;
   bench->effort += EFFORT_OF_CALL +
                    EFFORT_OF_BYTE * (arrlen(result->reply) + arrlen(bench->requests[0])) +
-                   (result->ending == TM_HUNG   ? EFFORT_OF_HANG
-                    : result->ending > TM_THREW ? EFFORT_OF_DEATH
-                                                : (uint32_t)bench->runners[side].wire->blocks);
+                   (result->ending > TM_THREW ? EFFORT_OF_DEATH : 0) +
+                   (timed_out ? TM_BLOCKS_TO_HANG : (uint32_t)wire->blocks);
 }
 
 // Code that trusts its caller for shapes and indices reads past an improper input, and what it

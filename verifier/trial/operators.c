@@ -63,7 +63,8 @@ void tm_find_operators(const TmProgram *program, TmBuildUnit *unit) {
   TmRunner runner = tm_runner_start(program, unit, 0);
   TmCallResult result = {0};
   TmEntry listing = {.name = "", .index = TM_LIST_OPERATORS};
-  tm_runner_send(&runner, (TmCallRequest){&listing, tm_str(""), .device = unit->device});
+  tm_runner_send(&runner, (TmCallRequest){&listing, tm_str(""), .device = unit->device,
+                                          .most_blocks = TM_BLOCKS_TO_HANG});
   tm_runner_receive(&runner, &result);
   tm_runner_stop(&runner);
   if (result.ending != TM_RETURNED) unit->problem = tm_copy(&unit->arena, tm_str(result.message));

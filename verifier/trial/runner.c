@@ -12,9 +12,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// About a second of unoptimised code. Unlike a clock, it gives the same answer on a busy machine.
-enum { BLOCKS_TO_HANG = 150000000 };
-
 TmRunner tm_runner_start(const TmProgram *program, const TmBuildUnit *unit, size_t site_count) {
   TmRunner runner = {.errors = memfd_create("errors", MFD_CLOEXEC), .site_count = site_count};
   int shared = memfd_create("wire", MFD_CLOEXEC), ends[2];
@@ -72,7 +69,7 @@ void tm_runner_send(TmRunner *runner, TmCallRequest request) {
   wire->device = request.device;
   wire->repeats = request.twice;
   wire->fence = request.fence;
-  wire->most_blocks = BLOCKS_TO_HANG;
+  wire->most_blocks = request.most_blocks;
   snprintf(wire->operator_name, sizeof wire->operator_name, "%s", request.entry->name);
   if (request.arguments.len > sizeof wire->request) {
     wire->entry = TM_RESTART;

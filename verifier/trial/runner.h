@@ -5,6 +5,9 @@
 
 #include <sys/types.h>
 
+// About a second of unoptimised code. Unlike a clock, it gives the same answer on a busy machine.
+enum { TM_BLOCKS_TO_HANG = 150000000 };
+
 typedef struct {
   TmWire *wire;
   int socket, errors; // the second collects what the code prints
@@ -28,6 +31,7 @@ typedef struct {
   TmrTorchRelease release;
   TmrDeviceType device;
   TmFence fence;
+  int64_t most_blocks;
 } TmCallRequest;
 
 // A runner that could not start gives TM_UNMODELLED for each call, with the reason.

@@ -13,9 +13,18 @@ enum {
   LARGE_ELEMENTS = 512,
   POOL_SIZE = 64,
   LEAST_GROUNDS = 10,
+  LEAST_PATIENCE = 5000000,
+  PATIENCE_FACTOR = 200, // times the blocks of the first accepted input
   TRIED_BITS = 1 << 22,
   MOST_UNKNOWNS_IN_A_ROW = 200,
 };
+
+// A change that has been reached, and the latest accepted input that did so.
+typedef struct {
+  ptrdiff_t site;
+  int visits;
+  TmInput input;
+} Focus;
 
 typedef struct {
   TmTrial *trial;
@@ -24,6 +33,7 @@ typedef struct {
   uint8_t covered[2][TM_COVERAGE_BYTES]; // by any input, and by an accepted one
   TmInput *novel[2];                     // stb_ds arrays: the inputs that added to those
   TmInput *pool;                         // stb_ds array of accepted inputs
+  Focus *foci;                           // stb_ds array
   TmInput furthest;                      // the rejected input that ran the most code
   int64_t furthest_score;
   uint8_t tried[TRIED_BITS / 8]; // by hash, the inputs that gave grounds; a clash undercounts
@@ -40,11 +50,23 @@ static const TmInput *any_of(Search *search, const TmInput *inputs) {
   return &inputs[count - 1 - tm_below(&search->random, 1 + tm_below(&search->random, count))];
 }
 
+// A change that few inputs reach must still meet many layouts. NULL if all have had their share.
+static const Focus *neglected(const Search *search) {
+  const Focus *least = NULL;
+  TM_EACH(focus, search->foci)
+    if (focus->visits < (least ? least->visits : search->trial->job->inputs / 3)) least = focus;
+  return least;
+}
+
 static void next_input(Search *search, TmInput *input) {
   const TmInputSpace *space = &search->trial->space;
   TmRandom *random = &search->random;
   bool rearranges = search->pool && tm_chance(random, 85);
-  if (!search->novel[0] || tm_chance(random, search->attempts < 30 ? 70 : 12)) {
+  const Focus *focus = search->attempts > QUIET_ATTEMPTS ? neglected(search) : NULL;
+  if (focus && tm_chance(random, 50)) {
+    *input = focus->input;
+    if (tm_chance(random, 60)) tm_mutate_input(space, random, input);
+  } else if (!search->novel[0] || tm_chance(random, search->attempts < 30 ? 70 : 12)) {
     tm_draw_input(space, random, input);
   } else if (search->pool && tm_chance(random, 85)) {
     *input = tm_chance(random, 50) ? search->pool[tm_below(random, arrlenu(search->pool))]
@@ -124,10 +146,22 @@ static void learn(Search *search, const TmInput *input, Traits traits) {
     search->quiet = 0;
   }
   if (!accepted || traits.empty || (traits.large && search->pool)) return;
+  if (!search->pool) {
+    int64_t patience = LEAST_PATIENCE + PATIENCE_FACTOR * search->bench.runners[0].wire->blocks;
+    if (patience < search->bench.patience) search->bench.patience = patience;
+  }
   if (arrlen(search->pool) < POOL_SIZE)
     arrput(search->pool, *input);
   else
     search->pool[tm_below(&search->random, POOL_SIZE)] = *input;
+}
+
+static void visit(Search *search, ptrdiff_t site, const TmInput *input, Traits traits) {
+  ptrdiff_t index = 0;
+  while (index < arrlen(search->foci) && search->foci[index].site != site) index++;
+  if (index == arrlen(search->foci)) arrput(search->foci, ((Focus){site, 0, *input}));
+  search->foci[index].visits++;
+  if (!traits.empty && !traits.large) search->foci[index].input = *input;
 }
 
 static void note_sites(Search *search, bool threw) {
@@ -164,6 +198,9 @@ static void describe(Search *search, const TmInput *input, TmJudgement found, Tm
 static TmJudgement confirm(Search *search, const TmInput *input) {
   TmBench *bench = &search->bench;
   bool was_clean = tm_is_clean(&bench->seen[0]);
+  bool was_given_up = false;
+  for (int side = 0; side < search->trial->side_count; side++)
+    was_given_up |= tm_outcome(&bench->seen[side])->ending == TM_HUNG;
   TmObservation earlier = bench->seen[0];
   bench->seen[0] = (TmObservation){0};
   TmJudgement again = tm_judge(bench, input, true);
@@ -172,7 +209,7 @@ static TmJudgement confirm(Search *search, const TmInput *input) {
                            !tm_compare(&earlier, &bench->seen[0], search->trial->comparison).kind
                      : tm_outcome(&earlier)->ending == tm_outcome(&bench->seen[0])->ending;
   for (int poison = 0; poison < TM_POISONS; poison++) tm_call_result_free(&earlier.results[poison]);
-  search->unsteady |= repeats && was_clean && again.kind == TM_AGREED;
+  search->unsteady |= repeats && was_clean && !was_given_up && again.kind == TM_AGREED;
   if (!repeats) again.kind = TM_UNDEFINED;
   return again;
 }
@@ -226,10 +263,14 @@ static void try_input(Search *search, TmInput *input) {
   search->refused += judgement.kind == TM_REFUSED;
   search->undefined += judgement.kind == TM_UNDEFINED;
   if (judgement.kind == TM_AGREED) count_grounds(search, input, traits);
+  for (ptrdiff_t i = 0; judgement.kind == TM_AGREED && i < arrlen(trial->sites); i++)
+    if (search->bench.runners[0].wire->reached[i] || search->bench.runners[1].wire->reached[i])
+      visit(search, i, input, traits);
   if (judgement.kind <= TM_REJECTED) note_sites(search, judgement.kind == TM_REJECTED);
   if (judgement.kind == TM_UNKNOWN) note_lack(search, judgement);
   if (judgement.kind == TM_DISAGREED && judgement.difference.kind > search->difference)
     pursue(search, input);
+  search->bench.strict = false;
 }
 
 static bool is_done(const Search *search) {
@@ -246,7 +287,7 @@ static bool is_done(const Search *search) {
     return true;
   if (!trial->space.entry->parameters) return search->attempts > 0;
   return search->substantial && trial->verdict.inputs >= trial->goal &&
-         search->quiet >= QUIET_ATTEMPTS;
+         search->quiet >= QUIET_ATTEMPTS && !neglected(search);
 }
 
 static const char *doubt_of(Search *search) {
@@ -284,10 +325,12 @@ static void conclude(Search *search) {
   if (search->lack)
     arrput(verdict->notes, tm_format(&trial->arena, "some inputs were left out: %s", search->lack));
   if (search->undefined && trial->job->mode != TM_SHOW_RESULTS)
-    arrput(verdict->notes,
-           tm_format(&trial->arena,
-                     "%d more were left out, on which it crashes or strays in memory either way",
-                     search->undefined));
+    arrput(
+        verdict->notes,
+        tm_format(
+            &trial->arena,
+            "%d more were left out, on which it crashes, strays in memory or runs long either way",
+            search->undefined));
   if (search->refused && trial->job->mode == TM_COMPARE_LAYOUTS)
     arrput(verdict->notes,
            tm_format(&trial->arena, "it refused %d more, or wrote to an expanded one",
@@ -329,5 +372,6 @@ void tm_run_trial(TmTrial *trial) {
   arrfree(search->novel[0]);
   arrfree(search->novel[1]);
   arrfree(search->pool);
+  arrfree(search->foci);
   free(search);
 }

@@ -38,7 +38,9 @@ typedef struct {
   TmRunner runners[TM_MOST_SIDES];
   TmObservation seen[TM_MOST_SIDES];
   bool muted[TM_MOST_SIDES];
-  bool strict;                                 // reads before an input's start are looked for too
+  // While a difference is pursued, calls get the full time and are fenced at both ends.
+  bool strict;
+  int64_t patience; // otherwise, after how many blocks a call is given up
   uint32_t accepted_dtypes[TM_MOST_ARGUMENTS]; // masks
   int64_t effort;                              // in basic blocks, or their worth
   char *requests[2];                           // buffers
