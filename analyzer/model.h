@@ -82,6 +82,7 @@ struct TmModel {
   const TmNode *root;  // a function; NULL if the unit was refused
   const char *refusal; // which limit it passed
   uint32_t errors;     // places that did not parse
+  const uint32_t *error_offsets;
   uint32_t variable_count;
   const struct TmSiteFacts **layout; // by node, once layout.h has been asked
 };

@@ -5,10 +5,15 @@
 
 TmRewrite tm_rewrite_begin(TmSource *source) { return (TmRewrite){source, source, NULL}; }
 
-void tm_rewrite_free(TmRewrite *rewrite) {
+void tm_rewrite_undo(TmRewrite *rewrite) {
   if (tm_rewrite_is_changed(rewrite)) tm_source_free(rewrite->current);
-  tm_source_free(rewrite->original);
   arrfree(rewrite->changes);
+  rewrite->current = rewrite->original;
+}
+
+void tm_rewrite_free(TmRewrite *rewrite) {
+  tm_rewrite_undo(rewrite);
+  tm_source_free(rewrite->original);
   *rewrite = (TmRewrite){0};
 }
 

@@ -21,6 +21,9 @@ TmSource *tm_rewrite_try(const TmRewrite *rewrite, const TmEdit *edits);
 // Makes the result of tm_rewrite_try current.
 void tm_rewrite_accept(TmRewrite *rewrite, TmSource *result, const TmEdit *edits);
 
+// Goes back to the original.
+void tm_rewrite_undo(TmRewrite *rewrite);
+
 static inline bool tm_rewrite_is_changed(const TmRewrite *rewrite) {
   return rewrite->current != rewrite->original;
 }

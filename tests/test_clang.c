@@ -59,6 +59,13 @@ static void a_fix_that_does_not_compile_is_not_written(void **state) {
   assert_status(result, 1);
   assert_contains(result.out, "Clang rejects the rewritten file");
   assert_string_equal(get("src/a.cpp"), before);
+
+  put_project("a.cpp", gcc,
+              "  at::ones_like(b.labels).data_ptr();\n  b.labels.clone().data_ptr();\n");
+  assert_contains(shell("tensormod fix src --torch 1.4").out, "Clang rejects the rewritten file");
+  assert_contains(
+      get("src/a.cpp"),
+      "ones_like(b.labels).data_ptr();\n  b.labels.clone(at::MemoryFormat::Contiguous)");
 }
 
 static void nvcc_commands_are_understood(void **state) {

@@ -144,6 +144,26 @@ static void every_other_byte_is_kept(void **state) {
   }
 }
 
+static void an_open_string_is_never_written_into(void **state) {
+  (void)state;
+  static const char text[] = "import torch\ny = torch.zeros_like(x, device=\"cpu\n)\n";
+  put("a.py", text);
+  assert_contains(shell("tensormod fix --unsafe-fixes").out, "unparsed");
+  assert_string_equal(get("a.py"), text);
+}
+
+static void fixes_that_never_settle_write_nothing(void **state) {
+  (void)state;
+  put("rules.yaml", "version: 1\nrules:\n"
+                    "  - {name: there, language: cpp, call: ping, rename: pong, message: m}\n"
+                    "  - {name: back, language: cpp, call: pong, rename: ping, message: m}\n");
+  put("a.cpp", "void f() { ping(1); }\n");
+  Result result = shell("tensormod fix --clang never --unsafe-fixes --rules rules.yaml");
+  assert_status(result, 1);
+  assert_contains(result.out, "never settle");
+  assert_string_equal(get("a.cpp"), "void f() { ping(1); }\n");
+}
+
 static void utf16_gets_a_message(void **state) {
   (void)state;
   put("a.txt", old_text);
@@ -184,6 +204,8 @@ int main(void) {
       SCRATCH_TEST(a_file_edited_meanwhile_is_left_alone),
       SCRATCH_TEST(two_runs_at_once_agree),
       SCRATCH_TEST(every_other_byte_is_kept),
+      SCRATCH_TEST(an_open_string_is_never_written_into),
+      SCRATCH_TEST(fixes_that_never_settle_write_nothing),
       SCRATCH_TEST(utf16_gets_a_message),
       SCRATCH_TEST(files_past_a_limit_are_refused_and_the_rest_go_on),
   };

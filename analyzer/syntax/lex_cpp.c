@@ -100,6 +100,7 @@ static inline TmToken lex_token(Lexer *lexer) {
     token.symbol = pair ? pair : first;
     token.span.end += pair != 0;
   }
+  tm_reject_open_string(text, &token);
   lexer->at = token.span.end;
   return token;
 }

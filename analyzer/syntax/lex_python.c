@@ -56,6 +56,7 @@ static inline TmToken lex_token(const char *text, uint32_t at, uint32_t end) {
     token.symbol = pair ? TM_SYMBOL_OPERATOR : text[at];
     token.span.end += pair;
   }
+  tm_reject_open_string(text, &token);
   return token;
 }
 

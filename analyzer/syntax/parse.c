@@ -111,16 +111,18 @@ static Skeleton shorten_names(const TmRendering *rendering) {
   return skeleton;
 }
 
-// Copies the named nodes in order. Returns NULL if they nest past the limit.
+// Copies the named nodes in order, and lists where errors start. Returns NULL if they nest past the
+// limit.
 static TmSyntax *flatten(const Dialect *dialect, TSTree *tree, const uint32_t *origin,
-                         uint32_t *errors) {
+                         uint32_t **errors) {
   TmSyntax *flat = NULL;
   uint32_t open[TM_MAX_DEPTH], depth = 0;
   TSTreeCursor cursor = ts_tree_cursor_new(ts_tree_root_node(tree));
   bool has_errors = ts_node_has_error(ts_tree_root_node(tree));
   do {
     TSNode node = ts_tree_cursor_current_node(&cursor);
-    if (has_errors) *errors += ts_node_is_error(node) || ts_node_is_missing(node);
+    if (has_errors && (ts_node_is_error(node) || ts_node_is_missing(node)))
+      arrput(*errors, origin[ts_node_start_byte(node)]);
     if (ts_node_is_named(node)) {
       TSSymbol symbol = ts_node_symbol(node);
       uint16_t form = symbol < MOST_SYMBOLS ? dialect->form_of[symbol] : ERROR_FORM;
@@ -161,7 +163,12 @@ static const char *build(TmUnit *unit, const Dialect *dialect, TmRendering *rend
   TmArena *arena = &unit->outline->arena;
   Skeleton skeleton = shorten_names(rendering);
   TSTree *tree = parse(dialect, tm_buffer_str(skeleton.text));
-  TmSyntax *syntax = tree ? flatten(dialect, tree, skeleton.origin, &unit->model->errors) : NULL;
+  uint32_t *errors = NULL;
+  TmSyntax *syntax = tree ? flatten(dialect, tree, skeleton.origin, &errors) : NULL;
+  TM_EACH(error, errors) *error = rendering->origin[*error];
+  unit->model->errors = arrlenu(errors);
+  unit->model->error_offsets = tm_arena_copy(arena, errors, arrlenu(errors) * sizeof *errors);
+  arrfree(errors);
   tm_parse_memory_release();
   arrfree(skeleton.text);
   arrfree(skeleton.origin);

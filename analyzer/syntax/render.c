@@ -24,6 +24,10 @@ static void copy_token(Renderer *r, const TmToken *token) {
   TmStr text = tm_token_text(r->source, token);
   if (token[-1].span.end != span.start && !token->indent && token[-1].symbol != TM_SYMBOL_PASTE)
     invent(r, " ", span.start);
+  if (token->symbol == '`') {
+    invent(r, "`", span.start);
+    return;
+  }
   if (token->kind == TM_TOKEN_STRING &&
       !(token->symbol == TM_SYMBOL_F_STRING && tm_str_has(text, "("))) {
     invent(r, "\"", span.start);

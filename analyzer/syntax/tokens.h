@@ -66,6 +66,14 @@ static inline uint32_t tm_skip_word(const char *text, uint32_t at) {
 static inline uint32_t tm_skip_spaces(const char *text, uint32_t at) {
   return at + __builtin_ctz(~tm_byte_mask((TmBytes)(tm_load_bytes(text + at) == ' ')));
 }
+// A string that is never closed becomes punctuation, which does not parse.
+static inline void tm_reject_open_string(const char *text, TmToken *token) {
+  const char *start = text + token->span.start, *last = text + token->span.end - 1;
+  if (token->kind != TM_TOKEN_STRING) return;
+  while (tm_is_word_byte(*start)) start++;
+  if (last == start || *last != *start)
+    *token = (TmToken){.span = token->span, .kind = TM_TOKEN_PUNCTUATION, .symbol = '`'};
+}
 // The end of the number that starts at `at`.
 uint32_t tm_skip_number(const char *text, uint32_t at);
 

@@ -2,7 +2,7 @@
 
 #include "rewriters/clang_format.h"
 
-enum { MOST_PASSES = 16 };
+enum { MOST_PASSES = 32 };
 
 // A version of the file, with what has been learnt about it.
 typedef struct {
@@ -59,40 +59,65 @@ TmFileResult tm_check_source(const TmLinter *linter, TmSource *source, const TmH
   return result;
 }
 
-static void withdraw_fixes(const TmLinter *linter, TmReport *report, const char *reason) {
+// Of one rule, or of all if `rule` is NULL.
+static void withdraw_fixes(const TmLinter *linter, TmReport *report, const TmRule *rule,
+                           const char *reason) {
   TM_EACH(finding, report->findings) {
-    if (!tm_fix_applies(linter->settings, &finding->fix)) continue;
-    tm_withhold(&finding->fix, TM_FIX_NONE, reason);
+    if ((rule && finding->rule != rule) || !tm_fix_applies(linter->settings, &finding->fix))
+      continue;
+    tm_withhold(&finding->fix, TM_FIX_NONE, tm_copy(&report->arena, tm_str(reason)));
     arrfree(finding->fix.edits);
   }
 }
 
 // Returns why the edited text cannot be accepted, or NULL.
-static const char *objection(TmReport *report, const Version *before, Version *after) {
+static const char *objection(TmArena *arena, const Version *before, Version *after) {
   after->clang.state = before->clang.state;
   if (before->clang.state != TM_CLANG_PARSED) return NULL;
   after->clang.state = TM_CLANG_UNASKED;
   const char *error = tm_clang_parse(&after->clang)
                           ? tm_clang_new_error(&before->clang, &after->clang)
                           : after->clang.problem;
-  return error ? tm_format(&report->arena, "Clang rejects the rewritten file: %s", error) : NULL;
+  return error ? tm_format(arena, "Clang rejects the rewritten file: %s", error) : NULL;
 }
 
+typedef struct {
+  const TmRule *rule;
+  const char *reason;
+} Objection;
+
+// Once a pass has been turned down, each takes one rule's fixes, so that the other rules' still
+// land.
+typedef struct {
+  bool goes_by_rule;
+  Objection *objections; // stb_ds array
+  TmArena arena;
+} Passes;
+
 // Returns false once there is nothing more to apply.
-static bool fix_once(const TmLinter *linter, TmFileResult *result, Version *version) {
+static bool fix_once(const TmLinter *linter, TmFileResult *result, Version *version,
+                     Passes *passes) {
+  TM_EACH(earlier, passes->objections)
+    withdraw_fixes(linter, &result->report, earlier->rule, earlier->reason);
   TmEdit *edits = NULL;
-  TM_EACH(finding, result->report.findings)
-    if (tm_fix_applies(linter->settings, &finding->fix) &&
-        tm_merge_edits(&edits, finding->fix.edits))
-      arrput(result->fixed_rules, finding->rule);
+  const TmRule *first_rule = NULL;
+  bool has_other_rules = false;
+  TM_EACH(finding, result->report.findings) {
+    if (!tm_fix_applies(linter->settings, &finding->fix)) continue;
+    if (!first_rule) first_rule = finding->rule;
+    if (passes->goes_by_rule && finding->rule != first_rule) continue;
+    has_other_rules |= finding->rule != first_rule;
+    if (tm_merge_edits(&edits, finding->fix.edits)) arrput(result->fixed_rules, finding->rule);
+  }
   if (!edits) return false;
 
   TmSource *source = tm_rewrite_try(&result->rewrite, edits);
   Version next = source ? version_of(linter, source, NULL) : (Version){0};
   const char *reason =
-      source ? objection(&result->report, version, &next) : "the rewritten file would not parse";
+      source ? objection(&passes->arena, version, &next) : "the rewritten file would not parse";
   if (reason) {
-    withdraw_fixes(linter, &result->report, reason);
+    passes->goes_by_rule = true;
+    if (!has_other_rules) arrput(passes->objections, ((Objection){first_rule, reason}));
     arrsetlen(result->fixed_rules, result->fixed);
     version_free(&next);
     tm_source_free(source);
@@ -104,13 +129,29 @@ static bool fix_once(const TmLinter *linter, TmFileResult *result, Version *vers
     lint_version(linter, result, version);
   }
   arrfree(edits);
-  return !reason;
+  return true;
+}
+
+// Fixes that keep calling for more, such as two rules that undo each other, must write nothing.
+static void give_up(const TmLinter *linter, TmFileResult *result, Version *version) {
+  version_free(version);
+  tm_rewrite_undo(&result->rewrite);
+  result->fixed = 0;
+  TM_CLEAR(result->fixed_rules);
+  *version = version_of(linter, result->rewrite.current, NULL);
+  lint_version(linter, result, version);
+  withdraw_fixes(linter, &result->report, NULL, "the fixes of this file never settle");
 }
 
 TmFileResult tm_fix_source(const TmLinter *linter, TmSource *source, const TmHit *hits) {
   Version version = version_of(linter, source, hits);
   TmFileResult result = first_look(linter, source, &version, true);
-  for (int pass = 0; pass < MOST_PASSES && fix_once(linter, &result, &version);) pass++;
+  Passes passes = {0};
+  int count = 0;
+  while (count < MOST_PASSES && fix_once(linter, &result, &version, &passes)) count++;
+  if (count == MOST_PASSES) give_up(linter, &result, &version);
+  arrfree(passes.objections);
+  tm_arena_free(&passes.arena);
   version_free(&version);
   return result;
 }

@@ -40,8 +40,10 @@ static void run_rules(TmLint *lint, TmUnit *unit, const TmNode *call, uint64_t r
 // A call counts as parsed if it has no error inside, and ends at its own parenthesis.
 static bool is_whole(const TmUnit *unit, const TmNode *call) {
   if (!unit->model->errors) return true;
-  TM_EACH_NODE(node, call)
-    if (node->kind == TM_ERROR) return false;
+  for (uint32_t i = 0; i < unit->model->errors; i++)
+    if (unit->model->error_offsets[i] > call->name_span.start &&
+        unit->model->error_offsets[i] < call->span.end)
+      return false;
   const TmToken *open = tm_open_parenthesis(unit, call);
   return open && open[open->partner].span.end <= call->span.end &&
          tm_last(call)->span.end < open[open->partner].span.end;

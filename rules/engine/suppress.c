@@ -108,9 +108,9 @@ static void read_marker(TmLocator *locator, TmSuppression **found, const char *w
 
 TmSuppression *tm_read_suppressions(TmLocator *locator) {
   TmSuppression *found = NULL;
-  const char *text = locator->source->text, *end = text + locator->source->size;
+  const char *text = locator->source->text;
   for (size_t i = 0; i < TM_COUNT(words); i++)
-    for (const char *at = text; (at = memmem(at, end - at, words[i], strlen(words[i]))); at++)
+    for (const char *at = text; (at = tm_source_find(locator->source, at, tm_str(words[i]))); at++)
       read_marker(locator, &found, words[i], at);
   return found;
 }
