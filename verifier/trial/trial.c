@@ -19,10 +19,11 @@ enum {
   MOST_UNKNOWNS_IN_A_ROW = 200,
 };
 
-// A change that has been reached, and the latest accepted input that did so.
+// Code that must meet many inputs, and the latest one that reached it. It is a change, or else,
+// when layouts are compared, a basic block that few inputs run.
 typedef struct {
   ptrdiff_t site;
-  int visits;
+  int tries;
   TmInput input;
 } Focus;
 
@@ -34,6 +35,7 @@ typedef struct {
   TmInput *novel[2];                     // stb_ds arrays: the inputs that added to those
   TmInput *pool;                         // stb_ds array of accepted inputs
   Focus *foci;                           // stb_ds array
+  int visits[TM_MOST_SITES];             // by change or block
   TmInput furthest;                      // the rejected input that ran the most code
   int64_t furthest_score;
   uint8_t tried[TRIED_BITS / 8]; // by hash, the inputs that gave grounds; a clash undercounts
@@ -50,11 +52,14 @@ static const TmInput *any_of(Search *search, const TmInput *inputs) {
   return &inputs[count - 1 - tm_below(&search->random, 1 + tm_below(&search->random, count))];
 }
 
-// A change that few inputs reach must still meet many layouts. NULL if all have had their share.
-static const Focus *neglected(const Search *search) {
-  const Focus *least = NULL;
+// NULL if all have had their share.
+static Focus *neglected(const Search *search) {
+  Focus *least = NULL;
+  int share = search->trial->job->inputs / 3;
   TM_EACH(focus, search->foci)
-    if (focus->visits < (least ? least->visits : search->trial->job->inputs / 3)) least = focus;
+    if (focus->tries < 3 * share &&
+        search->visits[focus->site] < (least ? search->visits[least->site] : share))
+      least = focus;
   return least;
 }
 
@@ -62,9 +67,10 @@ static void next_input(Search *search, TmInput *input) {
   const TmInputSpace *space = &search->trial->space;
   TmRandom *random = &search->random;
   bool rearranges = search->pool && tm_chance(random, 85);
-  const Focus *focus = search->attempts > QUIET_ATTEMPTS ? neglected(search) : NULL;
+  Focus *focus = search->attempts > QUIET_ATTEMPTS ? neglected(search) : NULL;
   if (focus && tm_chance(random, 50)) {
     *input = focus->input;
+    focus->tries++;
     if (tm_chance(random, 60)) tm_mutate_input(space, random, input);
   } else if (!search->novel[0] || tm_chance(random, search->attempts < 30 ? 70 : 12)) {
     tm_draw_input(space, random, input);
@@ -160,8 +166,28 @@ static void visit(Search *search, ptrdiff_t site, const TmInput *input, Traits t
   ptrdiff_t index = 0;
   while (index < arrlen(search->foci) && search->foci[index].site != site) index++;
   if (index == arrlen(search->foci)) arrput(search->foci, ((Focus){site, 0, *input}));
-  search->foci[index].visits++;
+
   if (!traits.empty && !traits.large) search->foci[index].input = *input;
+}
+
+static void visit_changes(Search *search, const TmInput *input, Traits traits) {
+  const TmRunner *runners = search->bench.runners;
+  for (ptrdiff_t i = 0; i < arrlen(search->trial->sites); i++) {
+    if (!runners[0].wire->reached[i] && !runners[1].wire->reached[i]) continue;
+    search->visits[i]++;
+    visit(search, i, input, traits);
+  }
+}
+
+static void visit_blocks(Search *search, const TmInput *input, Traits traits) {
+  const uint8_t *coverage = search->bench.runners[0].wire->coverage;
+  ptrdiff_t rarest = -1;
+  for (ptrdiff_t i = 0; i < TM_COVERAGE_BYTES && !traits.empty; i++) {
+    if (!coverage[i]) continue;
+    search->visits[i] += traits.rearranged;
+    if (rarest < 0 || search->visits[i] < search->visits[rarest]) rarest = i;
+  }
+  if (rarest >= 0) visit(search, rarest, input, traits);
 }
 
 static void note_sites(Search *search, bool threw) {
@@ -263,9 +289,8 @@ static void try_input(Search *search, TmInput *input) {
   search->refused += judgement.kind == TM_REFUSED;
   search->undefined += judgement.kind == TM_UNDEFINED;
   if (judgement.kind == TM_AGREED) count_grounds(search, input, traits);
-  for (ptrdiff_t i = 0; judgement.kind == TM_AGREED && i < arrlen(trial->sites); i++)
-    if (search->bench.runners[0].wire->reached[i] || search->bench.runners[1].wire->reached[i])
-      visit(search, i, input, traits);
+  if (judgement.kind == TM_AGREED)
+    (trial->job->mode == TM_COMPARE_LAYOUTS ? visit_blocks : visit_changes)(search, input, traits);
   if (judgement.kind <= TM_REJECTED) note_sites(search, judgement.kind == TM_REJECTED);
   if (judgement.kind == TM_UNKNOWN) note_lack(search, judgement);
   if (judgement.kind == TM_DISAGREED && judgement.difference.kind > search->difference)
@@ -286,8 +311,10 @@ static bool is_done(const Search *search) {
       search->bench.effort > scale * EFFORT_PER_INPUT)
     return true;
   if (!trial->space.entry->parameters) return search->attempts > 0;
-  return search->substantial && trial->verdict.inputs >= trial->goal &&
-         search->quiet >= QUIET_ATTEMPTS && !neglected(search);
+  // Between layouts no probe tells that the code of interest has run, so the search waits longer.
+  int quiet = trial->job->mode == TM_COMPARE_LAYOUTS ? 3 * trial->goal : QUIET_ATTEMPTS;
+  return search->substantial && trial->verdict.inputs >= trial->goal && search->quiet >= quiet &&
+         !neglected(search);
 }
 
 static const char *doubt_of(Search *search) {
@@ -301,7 +328,8 @@ static const char *doubt_of(Search *search) {
                      "only %d of %d inputs could be compared. A `// verify:` comment or --hint can "
                      "say what it takes",
                      search->substantial, search->attempts);
-  if (search->lack && (!search->rejection || search->unknowns)) return search->lack;
+  if (search->lack && (!search->rejection || search->unknowns || strstr(search->lack, "it needs")))
+    return search->lack;
   if (search->pool) return "none of the inputs that it accepted could be compared";
   return tm_format(
       arena,
