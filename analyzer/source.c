@@ -2,13 +2,17 @@
 
 #include "base/bytes.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 TmLanguage tm_language_of(const char *path) {
   TmStr name = tm_str_last_part(tm_str(path), "/"), extension = tm_str_last_part(name, ".");
-  if (extension.len == name.len) return 0;
+  char lower[8];
+  if (extension.len == name.len || extension.len > sizeof lower) return 0;
+  for (size_t i = 0; i < extension.len; i++) lower[i] = tolower((unsigned char)extension.at[i]);
+  extension.at = lower;
   if (tm_str_is(extension, "ipynb") || tm_str_is(name, "derivatives.yaml")) return TM_HOST;
   if (tm_str_in(extension, "py")) return TM_PYTHON;
   return tm_str_in(extension, "cpp cc cxx c++ cu cuh h hh hpp hxx inl ipp tpp hip mm") ? TM_CPP : 0;

@@ -121,7 +121,7 @@ static void every_other_byte_is_kept(void **state) {
   (void)state;
   static const char *const cases[][3] = {
       {"latin.cpp", "// caf\xE9\nvoid f() {\n\tat::zeros_like(at::ones({1})", "); // \xFF\n\f\n}"},
-      {"mac.cpp", "// old\rvoid f() {\r  at::zeros_like(at::ones({1})", ");\r}\r"},
+      {"MAC.CPP", "// old\rvoid f() {\r  at::zeros_like(at::ones({1})", ");\r}\r"},
       {"accents.cpp", "void f() { auto \xC3\xA9 = at::ones({1}); at::zeros_like(\xC3\xA9",
        "); }\r\n\n"},
       {"feed.py",
@@ -173,6 +173,18 @@ static void utf16_gets_a_message(void **state) {
   assert_int_equal(count_of(result.err, "UTF-16"), 2);
 }
 
+static void floods_take_little_memory(void **state) {
+  (void)state;
+  assert_status(shell("python3 -c \"print('namespace a {' * 100000 + 'void f() { "
+                      "at::zeros_like(x); }')\" >spaces.cpp\n"
+                      "python3 -c \"print('void f() {' + 'a<' * 100000 + 'at::zeros_like(x); }')\" "
+                      ">angles.cpp"),
+                0);
+  Result result = shell("tensormod check --clang never --format concise");
+  assert_contains(result.out, "spaces.cpp:1:");
+  assert_contains(result.err, "angles.cpp: the code around line 1 is past a limit: parsing it");
+}
+
 static void files_past_a_limit_are_refused_and_the_rest_go_on(void **state) {
   (void)state;
   put("good.py", old_text);
@@ -207,6 +219,7 @@ int main(void) {
       SCRATCH_TEST(an_open_string_is_never_written_into),
       SCRATCH_TEST(fixes_that_never_settle_write_nothing),
       SCRATCH_TEST(utf16_gets_a_message),
+      SCRATCH_TEST(floods_take_little_memory),
       SCRATCH_TEST(files_past_a_limit_are_refused_and_the_rest_go_on),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

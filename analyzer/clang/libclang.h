@@ -5,21 +5,20 @@
 
 #include <clang-c/Index.h>
 
-#define TM_LIBCLANG_FUNCTIONS(X)                                                                   \
-  X(createIndex)                                                                                   \
-  X(parseTranslationUnit2)                                                                         \
-  X(saveTranslationUnit)                                                                           \
-  X(disposeTranslationUnit)                                                                        \
-  X(getClangVersion)                                                                               \
-  X(getCString)                                                                                    \
-  X(disposeString)                                                                                 \
-  X(getInclusions) X(getFileName) X(getFile) X(File_isEqual) X(getNumDiagnostics) X(getDiagnostic) \
-      X(getDiagnosticSeverity) X(getDiagnosticSpelling) X(disposeDiagnostic)                       \
-          X(getTranslationUnitCursor) X(visitChildren) X(getCursorLocation) X(getCursorExtent)     \
-              X(equalRanges) X(getSpellingLocation) X(getExpansionLocation) X(getCursorReferenced) \
-                  X(getCursorSemanticParent) X(getCursorSpelling) X(getCursorType)                 \
-                      X(getCanonicalType) X(getTypeSpelling) X(isExpression)                       \
-                          X(Cursor_getNumArguments) X(Cursor_getArgument)
+// clang-format off
+#define TM_LIBCLANG_FUNCTIONS(X) \
+  X(createIndex) X(parseTranslationUnit2) X(saveTranslationUnit) \
+  X(disposeTranslationUnit) X(getClangVersion) X(getCString) \
+  X(disposeString) X(getInclusions) X(getFileName) \
+  X(getFile) X(File_isEqual) X(getNumDiagnostics) \
+  X(getDiagnostic) X(getDiagnosticSeverity) X(getDiagnosticSpelling) \
+  X(disposeDiagnostic) X(getTranslationUnitCursor) X(visitChildren) \
+  X(getCursorLocation) X(getCursorExtent) X(equalRanges) \
+  X(getSpellingLocation) X(getExpansionLocation) X(getCursorReferenced) \
+  X(getCursorSemanticParent) X(getCursorSpelling) X(getCursorType) \
+  X(getCanonicalType) X(getTypeSpelling) X(isExpression) \
+  X(Cursor_getNumArguments) X(Cursor_getArgument)
+// clang-format on
 
 typedef struct {
 #define TM_DECLARE_FUNCTION(name) __typeof__(clang_##name) *(name);

@@ -136,6 +136,29 @@ void tm_lower_as_block(TmLowering *l, const TmSyntax *syntax) {
   if (!is_block) tm_node_close(l, node);
 }
 
+void tm_lower_branches(TmLowering *l, const TmSyntax *syntax) {
+  size_t node = tm_node_open(l, TM_BRANCHES, syntax);
+  bool is_try = tm_syntax_is(l, syntax, "try_statement");
+  l->nodes[node].flags = is_try ? TM_TRY : 0;
+  TM_EACH_SYNTAX(child, syntax) {
+    bool holds_cases = !is_try && l->grammar->forms[child->form].kind == TM_BLOCK;
+    (holds_cases ? tm_lower_children : tm_lower)(l, child);
+  }
+  tm_node_close(l, node);
+}
+
+// A module has no function around it, and a parse error can swallow the one that a unit had.
+void tm_lower_root(TmLowering *l, const TmSyntax *syntax) {
+  const TmSyntax *first = tm_syntax_child(syntax, 0);
+  if (first && l->grammar->forms[first->form].kind == TM_FUNCTION && !tm_syntax_child(syntax, 1)) {
+    tm_lower(l, first);
+    return;
+  }
+  size_t node = tm_node_open(l, TM_FUNCTION, syntax);
+  tm_lower_as_block(l, syntax);
+  tm_node_close(l, node);
+}
+
 void tm_drop_cast_keyword(TmLowering *l, size_t call) {
   if (arrlenu(l->nodes) != call + 2 || !l->nodes[call + 1].type.len ||
       !tm_str_in(l->nodes[call + 1].name, "static_cast reinterpret_cast const_cast dynamic_cast"))

@@ -24,7 +24,6 @@ typedef struct {
 typedef struct {
   const TmForm *forms;
   size_t count;
-  TmLowerFunction *lower_root; // makes one function
 } TmGrammar;
 
 extern const TmGrammar tm_grammar_cpp, tm_grammar_python;
@@ -64,6 +63,8 @@ TmLowerFunction tm_lower_nothing;
 TmLowerFunction tm_lower_leaf;        // named by its text
 TmLowerFunction tm_lower_operator;    // named by the text before or after its first child
 TmLowerFunction tm_lower_parentheses; // the child, with the wider span
+TmLowerFunction tm_lower_branches;    // `switch`, `match` and `try`
+TmLowerFunction tm_lower_root;        // makes one function
 // A block, whether or not the syntax is one.
 TmLowerFunction tm_lower_as_block;
 // Lowers the children of `syntax` from `first` on, and stops before `stop`, which may be NULL.

@@ -226,31 +226,9 @@ static void lower_do(TmLowering *l, const TmSyntax *syntax) {
   tm_node_close(l, node);
 }
 
-static void lower_branches(TmLowering *l, const TmSyntax *syntax) {
-  size_t node = tm_node_open(l, TM_BRANCHES, syntax);
-  bool is_try = tm_syntax_is(l, syntax, "try_statement");
-  l->nodes[node].flags = is_try ? TM_TRY : 0;
-  TM_EACH_SYNTAX(child, syntax)
-    (!is_try && tm_syntax_is(l, child, "compound_statement") ? tm_lower_children : tm_lower)(l,
-                                                                                             child);
-  tm_node_close(l, node);
-}
-
 static void lower_jump(TmLowering *l, const TmSyntax *syntax) {
   size_t node = tm_node_open(l, TM_JUMP, syntax);
   l->nodes[node].name = (TmStr){l->text + syntax->start, strcspn(l->text + syntax->start, " ;")};
-}
-
-// A parse error can swallow the function that the renderer wrapped the unit in.
-static void lower_root(TmLowering *l, const TmSyntax *syntax) {
-  if (tm_syntax_is(l, tm_syntax_child(syntax, 0), "function_definition") &&
-      !tm_syntax_child(syntax, 1)) {
-    lower_function(l, syntax + 1);
-    return;
-  }
-  size_t node = tm_node_open(l, TM_FUNCTION, syntax);
-  tm_lower_as_block(l, syntax);
-  tm_node_close(l, node);
 }
 
 static const TmForm forms[] = {
@@ -327,8 +305,8 @@ static const TmForm forms[] = {
     {"for_range_loop", TM_LOOP, lower_loop},
     {"while_statement", TM_LOOP, lower_loop},
     {"do_statement", TM_LOOP, lower_do},
-    {"switch_statement", TM_BRANCHES, lower_branches},
-    {"try_statement", TM_BRANCHES, lower_branches},
+    {"switch_statement", TM_BRANCHES, tm_lower_branches},
+    {"try_statement", TM_BRANCHES, tm_lower_branches},
     {"return_statement", TM_RETURN, NULL},
     {"throw_statement", TM_THROW, NULL},
     {"break_statement", TM_JUMP, lower_jump},
@@ -336,4 +314,4 @@ static const TmForm forms[] = {
     {"goto_statement", TM_JUMP, lower_jump},
 };
 
-const TmGrammar tm_grammar_cpp = {forms, TM_COUNT(forms), lower_root};
+const TmGrammar tm_grammar_cpp = {forms, TM_COUNT(forms)};

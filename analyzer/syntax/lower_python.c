@@ -139,26 +139,6 @@ static void lower_loop(TmLowering *l, const TmSyntax *syntax) {
   tm_node_close(l, node);
 }
 
-static void lower_branches(TmLowering *l, const TmSyntax *syntax) {
-  size_t node = tm_node_open(l, TM_BRANCHES, syntax);
-  bool is_try = tm_syntax_is(l, syntax, "try_statement");
-  l->nodes[node].flags = is_try ? TM_TRY : 0;
-  TM_EACH_SYNTAX(child, syntax)
-    (!is_try && tm_syntax_is(l, child, "block") ? tm_lower_children : tm_lower)(l, child);
-  tm_node_close(l, node);
-}
-
-static void lower_root(TmLowering *l, const TmSyntax *syntax) {
-  if (tm_syntax_is(l, tm_syntax_child(syntax, 0), "function_definition decorated_definition") &&
-      !tm_syntax_child(syntax, 1)) {
-    lower_function(l, syntax + 1);
-    return;
-  }
-  size_t node = tm_node_open(l, TM_FUNCTION, syntax);
-  tm_lower_as_block(l, syntax);
-  tm_node_close(l, node);
-}
-
 static const TmForm forms[] = {
     {"", TM_OTHER, NULL},
     {"ERROR", TM_ERROR, NULL},
@@ -230,8 +210,8 @@ static const TmForm forms[] = {
     {"else_clause", TM_OTHER, tm_lower_children},
     {"for_statement", TM_LOOP, lower_loop},
     {"while_statement", TM_LOOP, lower_loop},
-    {"try_statement", TM_BRANCHES, lower_branches},
-    {"match_statement", TM_BRANCHES, lower_branches},
+    {"try_statement", TM_BRANCHES, tm_lower_branches},
+    {"match_statement", TM_BRANCHES, tm_lower_branches},
     {"return_statement", TM_RETURN, NULL},
     {"raise_statement", TM_THROW, NULL},
     {"assert_statement", TM_ASSERT, NULL},
@@ -242,4 +222,4 @@ static const TmForm forms[] = {
     {"import_from_statement", TM_OTHER, tm_lower_nothing},
 };
 
-const TmGrammar tm_grammar_python = {forms, TM_COUNT(forms), lower_root};
+const TmGrammar tm_grammar_python = {forms, TM_COUNT(forms)};

@@ -1,6 +1,8 @@
 // Splits C++ tokens into functions, macros and other declarations.
 #include "analyzer/outline.h"
 
+enum { LONGEST_NAMESPACE = 200 }; // rules ask only about the outermost
+
 typedef struct {
   const TmToken *close;
   const char *space;
@@ -84,7 +86,7 @@ static void describe_function(TmUnit *unit, const Header *header, const TmToken 
 static Scope inner_scope(TmOutline *outline, Scope scope, const Header *header,
                          const TmToken *brace) {
   scope.close = brace->partner ? brace + brace->partner : NULL;
-  if (header->namespace_word) {
+  if (header->namespace_word && strlen(scope.space) < LONGEST_NAMESPACE) {
     const TmToken *token = header->namespace_word + 1;
     const char *name = tm_read_qualified_name(outline, &token, TM_SYMBOL_SCOPE);
     scope.space =

@@ -10,7 +10,7 @@
 const TSLanguage *tree_sitter_cuda(void);
 const TSLanguage *tree_sitter_python(void);
 
-enum { MOST_SYMBOLS = 1024, ERROR_FORM = 1 };
+enum { MOST_SYMBOLS = 1024, ERROR_FORM = 1, PARSE_BYTES = 64 << 20, PARSE_BYTES_PER_BYTE = 500 };
 
 typedef struct {
   const TSLanguage *(*language)(void);
@@ -56,10 +56,12 @@ static double thread_seconds(void) {
 typedef struct {
   uint32_t calls;
   double deadline;
+  size_t most_bytes;
 } Timer;
 
 static bool is_overdue(TSParseState *state) {
   Timer *timer = state->payload;
+  if (tm_parse_memory_held() > timer->most_bytes) return true;
   if (++timer->calls % 256) return false; // reading this clock is a system call
   if (timer->deadline == 0) timer->deadline = thread_seconds() + TM_MAX_PARSE_SECONDS;
   return thread_seconds() > timer->deadline;
@@ -75,7 +77,7 @@ static const char *read_text(void *payload, uint32_t offset, TSPoint point, uint
 static TSTree *parse(const Dialect *dialect, TmStr text) {
   TSParser *parser = ts_parser_new();
   ts_parser_set_language(parser, dialect->language());
-  Timer timer = {0};
+  Timer timer = {.most_bytes = PARSE_BYTES + PARSE_BYTES_PER_BYTE * text.len};
   TSTree *tree = ts_parser_parse_with_options(
       parser, NULL, (TSInput){&text, read_text, TSInputEncodingUTF8, NULL},
       (TSParseOptions){&timer, is_overdue});
@@ -172,13 +174,13 @@ static const char *build(TmUnit *unit, const Dialect *dialect, TmRendering *rend
   tm_parse_memory_release();
   arrfree(skeleton.text);
   arrfree(skeleton.origin);
-  if (!tree) return "parsing it takes more than 20 seconds";
+  if (!tree) return "parsing it takes more than 20 seconds, or too much memory";
   if (!syntax) return too_deep;
 
   TmLowering lowering = {dialect->grammar, tm_copy(arena, tm_buffer_str(rendering->text)),
                          rendering->origin, NULL};
   arrsetcap(lowering.nodes, arrlenu(syntax) + 2);
-  dialect->grammar->lower_root(&lowering, syntax);
+  tm_lower_root(&lowering, syntax);
   TmNode *root = tm_arena_copy(arena, lowering.nodes, arrlenu(lowering.nodes) * sizeof(TmNode));
   arrfree(lowering.nodes);
   arrfree(syntax);

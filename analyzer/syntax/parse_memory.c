@@ -55,6 +55,8 @@ void tm_parse_memory_install(void) {
   ts_set_allocator(allocate, allocate_zeroed, reallocate, release);
 }
 
+size_t tm_parse_memory_held(void) { return pool.arena.total; }
+
 void tm_parse_memory_release(void) {
   tm_arena_free(&pool.arena);
   memset(&pool, 0, sizeof pool);

@@ -2,6 +2,9 @@
 // a fifth off its time.
 #pragma once
 
+#include <stddef.h>
+
 void tm_parse_memory_install(void);
+size_t tm_parse_memory_held(void); // on this thread
 // Frees all that tree-sitter has allocated on this thread.
 void tm_parse_memory_release(void);
