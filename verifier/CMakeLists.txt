@@ -20,3 +20,10 @@ foreach(kind LIBDIR INCLUDEDIR DATADIR)
 endforeach()
 set_source_files_properties(program/toolchain.c PROPERTIES
   COMPILE_DEFINITIONS "${places};TM_SANITIZE=\"${TENSORMOD_SANITIZE}\"")
+
+# `verify` compiles the harness itself. This puts it under the compiler's warnings and clang-tidy.
+if(TENSORMOD_TESTS)
+  enable_language(CXX)
+  add_library(harness_check OBJECT harness/runner.cpp)
+  target_link_libraries(harness_check PRIVATE tmr::fixture)
+endif()

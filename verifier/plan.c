@@ -1,5 +1,5 @@
 // Decides which entries are tried, against what, and on which inputs.
-#include "verifier/session.h"
+#include "verifier/workbench.h"
 
 enum { LARGEST_LITERAL = 8192, LONGEST_TEXT = 24, MOST_TEXTS = 40 };
 
@@ -102,9 +102,9 @@ static bool read_comments(TmTrial *trial, const TmBuildUnit *unit, const TmEntry
   return true;
 }
 
-static bool describe_inputs(const TmSession *session, TmTrial *trial, bool *used_hints,
+static bool describe_inputs(const TmWorkbench *workbench, TmTrial *trial, bool *used_hints,
                             TmError *err) {
-  const TmVerifyJob *job = session->job;
+  const TmVerifyJob *job = workbench->job;
   TmInputSpace *space = &trial->space;
   *space = (TmInputSpace){.entry = trial->sides[0].entry,
                           .tolerance = -1,
@@ -189,11 +189,11 @@ static bool is_wanted(const TmVerifyJob *job, const TmEntry *entry) {
          (job->mode == TM_COMPARE_VERSIONS && !entry->internal && !entry->obstacle);
 }
 
-static bool plan_unit(TmSession *session, ptrdiff_t index, bool *used_hints, TmError *err) {
-  const TmVerifyJob *job = session->job;
-  const TmProgram *new_program = &session->programs[TM_AFTER],
+static bool plan_unit(TmWorkbench *workbench, ptrdiff_t index, bool *used_hints, TmError *err) {
+  const TmVerifyJob *job = workbench->job;
+  const TmProgram *new_program = &workbench->programs[TM_AFTER],
                   *old_program =
-                      session->programs[TM_BEFORE].units ? session->programs : new_program;
+                      workbench->programs[TM_BEFORE].units ? workbench->programs : new_program;
   TmBuildUnit *old_unit = &old_program->units[index], *new_unit = &new_program->units[index];
   if (old_unit->problem || new_unit->problem) return true;
   TmrTorchRelease release = tm_runtime_release(old_unit->files[0]->settings->release);
@@ -201,9 +201,10 @@ static bool plan_unit(TmSession *session, ptrdiff_t index, bool *used_hints, TmE
     note_uses(old_program, entry);
     const TmEntry *twin = counterpart(old_unit, entry, new_unit);
     if (!is_wanted(job, entry) || (!twin && entry->internal)) continue;
-    arrput(session->trials, ((TmTrial){.job = job, .sites = session->sites, .goal = job->inputs}));
-    TmTrial *trial = &arrlast(session->trials);
-    trial->reached = tm_alloc(arrlenu(session->sites) + 1);
+    arrput(workbench->trials,
+           ((TmTrial){.job = job, .sites = workbench->sites, .goal = job->inputs}));
+    TmTrial *trial = &arrlast(workbench->trials);
+    trial->reached = tm_alloc(arrlenu(workbench->sites) + 1);
     trial->verdict = (TmVerdict){.path = new_unit->files[0]->source->path,
                                  .line = (twin ? twin : entry)->first_line,
                                  .function = entry->name};
@@ -214,24 +215,24 @@ static bool plan_unit(TmSession *session, ptrdiff_t index, bool *used_hints, TmE
                                               : twin->obstacle;
     if (trial->verdict.reason)
       trial->verdict.kind = TM_INCONCLUSIVE;
-    else if (!describe_inputs(session, trial, used_hints, err))
+    else if (!describe_inputs(workbench, trial, used_hints, err))
       return false;
   }
   return true;
 }
 
-bool tm_plan_trials(TmSession *session, TmError *err) {
-  const TmVerifyJob *job = session->job;
-  bool *used_hints = tm_arena_alloc(&session->arena, arrlenu(job->hints) + 1), built = true;
-  TM_EACH(unit, session->programs[TM_AFTER].units) {
+bool tm_plan_trials(TmWorkbench *workbench, TmError *err) {
+  const TmVerifyJob *job = workbench->job;
+  bool *used_hints = tm_arena_alloc(&workbench->arena, arrlenu(job->hints) + 1), built = true;
+  TM_EACH(unit, workbench->programs[TM_AFTER].units) {
     built &= !unit->problem;
-    if (!plan_unit(session, unit - session->programs[TM_AFTER].units, used_hints, err))
+    if (!plan_unit(workbench, unit - workbench->programs[TM_AFTER].units, used_hints, err))
       return false;
   }
-  if (built && job->function && !session->trials)
+  if (built && job->function && !workbench->trials)
     return tm_fail(err, "there is no function `%s` that can be tried", job->function);
   TM_EACH(hint, job->hints)
-    if (built && session->trials && !job->function && !used_hints[hint - job->hints])
+    if (built && workbench->trials && !job->function && !used_hints[hint - job->hints])
       return tm_fail(err, "--hint `%s` fits no function that is tried", *hint);
   return true;
 }

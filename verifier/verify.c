@@ -1,6 +1,6 @@
 // Runs the trials, and gives a verdict to everything that they do not vouch for.
 #include "base/parallel.h"
-#include "verifier/session.h"
+#include "verifier/workbench.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -13,9 +13,9 @@ static void run_trial(void *context, size_t index, int worker) {
   tm_run_trial(((TmTrial **)context)[index]);
 }
 
-static bool is_reached(const TmSession *session, const TmChangedSite *site) {
-  TM_EACH(trial, session->trials)
-    if (trial->reached[site - session->sites]) return true;
+static bool is_reached(const TmWorkbench *workbench, const TmChangedSite *site) {
+  TM_EACH(trial, workbench->trials)
+    if (trial->reached[site - workbench->sites]) return true;
   return false;
 }
 
@@ -38,35 +38,35 @@ static bool is_within(const TmTrial *trial, const TmChangedSite *site) {
   return false;
 }
 
-static bool might_reach_more(const TmSession *session, const TmTrial *trial) {
-  TM_EACH(site, session->sites) {
-    if (!is_near(trial, site) || is_reached(session, site)) continue;
+static bool might_reach_more(const TmWorkbench *workbench, const TmTrial *trial) {
+  TM_EACH(site, workbench->sites) {
+    if (!is_near(trial, site) || is_reached(workbench, site)) continue;
     bool elsewhere = false;
-    TM_EACH(other, session->trials) elsewhere |= other != trial && is_within(other, site);
+    TM_EACH(other, workbench->trials) elsewhere |= other != trial && is_within(other, site);
     if (!elsewhere) return true;
   }
   return false;
 }
 
-static void run_trials(TmSession *session) {
+static void run_trials(TmWorkbench *workbench) {
   for (int round = 0; round < 2; round++) {
     TmTrial **queue = NULL;
-    TM_EACH(trial, session->trials)
+    TM_EACH(trial, workbench->trials)
       if (trial->verdict.kind == TM_SAME && !trial->space.skipped &&
-          (!round || might_reach_more(session, trial)))
+          (!round || might_reach_more(workbench, trial)))
         arrput(queue, trial);
     TM_EACH(trial, queue) {
       if (round) (*trial)->goal *= PERSISTENCE;
       (*trial)->verdict.inputs = 0;
       arrfree((*trial)->verdict.notes);
     }
-    tm_parallel_for(arrlenu(queue), session->job->settings->jobs, run_trial, queue);
+    tm_parallel_for(arrlenu(queue), workbench->job->settings->jobs, run_trial, queue);
     arrfree(queue);
   }
 }
 
 typedef struct {
-  TmSession *session;
+  TmWorkbench *workbench;
   TmArena *arena;
   TmVerdict *verdicts;
 } Report;
@@ -97,15 +97,15 @@ static const char *unreached(Report *report, const TmChangedSite *site) {
 }
 
 static void report_trial(Report *report, TmTrial *trial) {
-  const TmSession *session = report->session;
+  const TmWorkbench *workbench = report->workbench;
   TmVerdict verdict = trial->verdict;
   const TmBuildUnit *unit = trial->sides[trial->side_count > 1].unit;
   const TmEntry *entry = trial->sides[0].entry;
   const TmChangedSite *missed = NULL;
   bool reaches = false;
-  TM_EACH(site, session->sites) {
-    reaches |= trial->reached[site - session->sites];
-    if (is_within(trial, site) && !is_reached(session, site) &&
+  TM_EACH(site, workbench->sites) {
+    reaches |= trial->reached[site - workbench->sites];
+    if (is_within(trial, site) && !is_reached(workbench, site) &&
         (!missed || site->file == unit->files[0]))
       missed = site;
   }
@@ -113,10 +113,10 @@ static void report_trial(Report *report, TmTrial *trial) {
     verdict.kind = TM_INCONCLUSIVE, verdict.reason = "a hint says to skip it";
   if (missed && verdict.kind == TM_SAME)
     verdict.kind = TM_INCONCLUSIVE, verdict.reason = unreached(report, missed);
-  bool bystander =
-      session->job->mode == TM_COMPARE_VERSIONS && !reaches && !tm_unit_is_changed(session, unit);
+  bool bystander = workbench->job->mode == TM_COMPARE_VERSIONS && !reaches &&
+                   !tm_unit_is_changed(workbench, unit);
   bool vouched_for = !missed && (trial->space.skipped || (entry->called && !entry->exported));
-  if (!session->job->function && verdict.kind != TM_DIFFERS &&
+  if (!workbench->job->function && verdict.kind != TM_DIFFERS &&
       (bystander || (verdict.kind && vouched_for)))
     return;
 
@@ -126,20 +126,20 @@ static void report_trial(Report *report, TmTrial *trial) {
   if (unit->cuda && !trial->sides[0].program->on_gpu && verdict.kind != TM_INCONCLUSIVE)
     arrput(verdict.notes, "its kernels were emulated on the CPU; --device cuda runs them on a GPU");
   TM_EACH(file, unit->files) cover(report, &verdict, *file);
-  TM_EACH(site, session->sites)
-    if (trial->reached[site - session->sites]) cover(report, &verdict, site->file);
+  TM_EACH(site, workbench->sites)
+    if (trial->reached[site - workbench->sites]) cover(report, &verdict, site->file);
   trial->verdict.notes = trial->verdict.example = NULL;
   arrput(report->verdicts, verdict);
 }
 
 static bool is_explained(const Report *report, const TmChangedSite *site) {
-  const TmSession *session = report->session;
-  TM_EACH(trial, session->trials)
+  const TmWorkbench *workbench = report->workbench;
+  TM_EACH(trial, workbench->trials)
     if (is_within(trial, site) || (trial->verdict.kind == TM_DIFFERS && is_near(trial, site)))
       return true;
-  for (ptrdiff_t i = 0; i < arrlen(session->programs[TM_AFTER].units); i++) {
-    const TmBuildUnit *before = &session->programs[TM_BEFORE].units[i],
-                      *after = &session->programs[TM_AFTER].units[i];
+  for (ptrdiff_t i = 0; i < arrlen(workbench->programs[TM_AFTER].units); i++) {
+    const TmBuildUnit *before = &workbench->programs[TM_BEFORE].units[i],
+                      *after = &workbench->programs[TM_AFTER].units[i];
     if ((before->problem || after->problem) &&
         (has_file(before, site->file) || has_file(after, site->file)))
       return true;
@@ -149,16 +149,16 @@ static bool is_explained(const Report *report, const TmChangedSite *site) {
 
 // The old version's sites are the other half of the same edits, unless they are all there is.
 static void report_sites(Report *report) {
-  const TmSession *session = report->session;
-  for (int side = TM_AFTER, told = 0; side >= TM_BEFORE && !session->job->function; side--)
-    TM_EACH(file, session->programs[side].files) {
+  const TmWorkbench *workbench = report->workbench;
+  for (int side = TM_AFTER, told = 0; side >= TM_BEFORE && !workbench->job->function; side--)
+    TM_EACH(file, workbench->programs[side].files) {
       bool has_told = false;
       TM_EACH(verdict, report->verdicts)
         has_told |= told && verdict->kind && strcmp(verdict->path, (*file)->source->path) == 0;
       uint32_t last_line = 0;
-      TM_EACH(site, session->sites) {
+      TM_EACH(site, workbench->sites) {
         if (site->file != *file || site->line == last_line || (has_told && side == TM_BEFORE) ||
-            is_reached(session, site) || is_explained(report, site))
+            is_reached(workbench, site) || is_explained(report, site))
           continue;
         add_doubt(
             report, *file, last_line = site->line,
@@ -171,23 +171,23 @@ static void report_sites(Report *report) {
 }
 
 static void report_units(Report *report) {
-  const TmSession *session = report->session;
-  const TmBuildUnit *old_units = session->programs[TM_BEFORE].units,
-                    *units = session->programs[TM_AFTER].units;
-  bool versions = session->job->mode == TM_COMPARE_VERSIONS, any = session->trials;
+  const TmWorkbench *workbench = report->workbench;
+  const TmBuildUnit *old_units = workbench->programs[TM_BEFORE].units,
+                    *units = workbench->programs[TM_AFTER].units;
+  bool versions = workbench->job->mode == TM_COMPARE_VERSIONS, any = workbench->trials;
   TM_EACH(unit, units) any |= unit->problem != NULL;
   TM_EACH(unit, units) {
     const char *old_problem = old_units ? old_units[unit - units].problem : NULL;
     const char *problem = old_problem ? old_problem : unit->problem;
-    if (versions && !tm_unit_is_changed(session, unit)) continue;
+    if (versions && !tm_unit_is_changed(workbench, unit)) continue;
     bool tried = false;
     TM_EACH(verdict, report->verdicts)
       TM_EACH(file, unit->files)
         TM_EACH(path, verdict->covers) tried |= strcmp(*path, (*file)->source->path) == 0;
     if (problem && versions && !old_problem)
       problem = tm_format(report->arena, "in the new version, %s", problem);
-    if (!problem && !session->job->function && (versions ? !tried : !any))
-      problem = session->job->mode == TM_COMPARE_LAYOUTS
+    if (!problem && !workbench->job->function && (versions ? !tried : !any))
+      problem = workbench->job->mode == TM_COMPARE_LAYOUTS
                     ? "it defines no free function that takes tensors"
                     : "it defines no free function over tensors, no operator and no main";
     if (!problem) continue;
@@ -203,10 +203,10 @@ static int compare_verdicts(const void *left, const void *right) {
   return order ? order : strcmp(a->function ? a->function : "", b->function ? b->function : "");
 }
 
-static void write_report(TmSession *session, TmVerification *verification) {
+static void write_report(TmWorkbench *workbench, TmVerification *verification) {
   TmArena arena = {0};
-  Report report = {session, &arena, NULL};
-  TM_EACH(trial, session->trials) {
+  Report report = {workbench, &arena, NULL};
+  TM_EACH(trial, workbench->trials) {
     report_trial(&report, trial);
     arrput(verification->arenas, trial->arena);
     trial->arena = (TmArena){0};
@@ -220,14 +220,14 @@ static void write_report(TmSession *session, TmVerification *verification) {
 
 bool tm_verify(const TmVerifyJob *job, TmVerification *verification, TmError *err) {
   *verification = (TmVerification){0};
-  TmSession session;
-  bool ok = tm_session_open(&session, job, err);
-  if (ok && (job->mode != TM_COMPARE_VERSIONS || session.changed)) {
-    ok = tm_session_build(&session, true, err) && tm_plan_trials(&session, err);
-    if (ok) run_trials(&session);
-    if (ok) write_report(&session, verification);
+  TmWorkbench workbench;
+  bool ok = tm_workbench_open(&workbench, job, err);
+  if (ok && (job->mode != TM_COMPARE_VERSIONS || workbench.changed)) {
+    ok = tm_workbench_build(&workbench, true, err) && tm_plan_trials(&workbench, err);
+    if (ok) run_trials(&workbench);
+    if (ok) write_report(&workbench, verification);
   }
-  tm_session_close(&session);
+  tm_workbench_close(&workbench);
   return ok;
 }
 
@@ -257,22 +257,22 @@ static const TmBuildUnit *unit_with_main(const TmProgram *program) {
 }
 
 bool tm_exec_main(const TmVerifyJob *job, TmError *err) {
-  TmSession session;
-  bool ok = tm_session_open(&session, job, err);
-  const TmProgram *program = &session.programs[TM_AFTER];
+  TmWorkbench workbench;
+  bool ok = tm_workbench_open(&workbench, job, err);
+  const TmProgram *program = &workbench.programs[TM_AFTER];
   const TmBuildUnit *main_unit = ok ? unit_with_main(program) : NULL;
-  if (main_unit) ok = tm_session_build(&session, false, err);
+  if (main_unit) ok = tm_workbench_build(&workbench, false, err);
   TM_EACH(unit, program->units)
     if (ok && unit->problem)
       ok = tm_fail(err, "cannot run %s: %s", unit->files[0]->source->path, unit->problem);
   if (ok && main_unit) {
-    const char *release =
-        tm_format(&session.arena, "%d", tm_runtime_release(main_unit->files[0]->settings->release));
-    const char **command = tm_runner_command(&session.arena, program, main_unit, release);
+    const char *release = tm_format(&workbench.arena, "%d",
+                                    tm_runtime_release(main_unit->files[0]->settings->release));
+    const char **command = tm_runner_command(&workbench.arena, program, main_unit, release);
     execv(command[0], (char *const *)command);
     ok = tm_fail(err, "cannot run %s: %s", command[0], strerror(errno));
     arrfree(command);
   }
-  tm_session_close(&session);
+  tm_workbench_close(&workbench);
   return ok;
 }

@@ -1,4 +1,4 @@
-#include "verifier/session.h"
+#include "verifier/workbench.h"
 
 #include "base/files.h"
 #include "base/parallel.h"
@@ -7,22 +7,22 @@ static bool has_two_programs(const TmVerifyJob *job) {
   return job->mode == TM_COMPARE_VERSIONS || job->mode == TM_COMPARE_LIBRARIES;
 }
 
-static bool is_changed(const TmSession *session, const TmFile *file) {
-  TM_EACH(changed, session->changed)
+static bool is_changed(const TmWorkbench *workbench, const TmFile *file) {
+  TM_EACH(changed, workbench->changed)
     if (*changed == file) return true;
   return false;
 }
 
-bool tm_unit_is_changed(const TmSession *session, const TmBuildUnit *unit) {
+bool tm_unit_is_changed(const TmWorkbench *workbench, const TmBuildUnit *unit) {
   TM_EACH(file, unit->files)
-    if (is_changed(session, *file)) return true;
+    if (is_changed(workbench, *file)) return true;
   return false;
 }
 
-static void probe(TmSession *session, TmFile *before, TmFile *after) {
-  if (before && after && !before->probed && !is_changed(session, after) &&
-      tm_probe_changes(before, after, &session->sites))
-    arrput(session->changed, after);
+static void probe(TmWorkbench *workbench, TmFile *before, TmFile *after) {
+  if (before && after && !before->probed && !is_changed(workbench, after) &&
+      tm_probe_changes(before, after, &workbench->sites))
+    arrput(workbench->changed, after);
 }
 
 static TmStr file_name(const TmFile *file) {
@@ -30,17 +30,18 @@ static TmStr file_name(const TmFile *file) {
 }
 
 // Headers that were not named are paired by their names.
-static void find_changes(TmSession *session) {
-  const TmProgram *before = &session->programs[TM_BEFORE], *after = &session->programs[TM_AFTER];
-  TM_EACH(pair, session->job->files)
-    probe(session, tm_program_file(before, pair->before.path),
+static void find_changes(TmWorkbench *workbench) {
+  const TmProgram *before = &workbench->programs[TM_BEFORE],
+                  *after = &workbench->programs[TM_AFTER];
+  TM_EACH(pair, workbench->job->files)
+    probe(workbench, tm_program_file(before, pair->before.path),
           tm_program_file(after, pair->after.path));
   TM_EACH(new_file, after->files) {
     if (tm_program_file(before, (*new_file)->real_path)) continue;
     TM_EACH(old_file, before->files)
       if (tm_str_equal(file_name(*old_file), file_name(*new_file)) &&
           !tm_program_file(after, (*old_file)->real_path))
-        probe(session, *old_file, *new_file);
+        probe(workbench, *old_file, *new_file);
   }
   // Two sources with the same text may still include different headers.
   for (ptrdiff_t i = 0; i < arrlen(after->units); i++) {
@@ -49,7 +50,7 @@ static void find_changes(TmSession *session) {
                 arrlen(old_files[0]->tokens.includes) == arrlen(new_files[0]->tokens.includes);
     for (ptrdiff_t f = 1; same && f < arrlen(new_files); f++)
       same = tm_str_equal(file_name(old_files[f]), file_name(new_files[f]));
-    if (!same && !is_changed(session, new_files[0])) arrput(session->changed, new_files[0]);
+    if (!same && !is_changed(workbench, new_files[0])) arrput(workbench->changed, new_files[0]);
   }
 }
 
@@ -67,27 +68,27 @@ static void choose_devices(const TmVerifyJob *job, TmProgram *program) {
   }
 }
 
-bool tm_session_open(TmSession *session, const TmVerifyJob *job, TmError *err) {
-  *session = (TmSession){.job = job};
+bool tm_workbench_open(TmWorkbench *workbench, const TmVerifyJob *job, TmError *err) {
+  *workbench = (TmWorkbench){.job = job};
   for (int side = has_two_programs(job) ? TM_BEFORE : TM_AFTER; side <= TM_AFTER; side++) {
     const char *libtorch =
         job->mode == TM_COMPARE_LIBRARIES && side == TM_BEFORE ? NULL : job->libtorch;
-    TmToolchain *tools = &session->tools[side];
+    TmToolchain *tools = &workbench->tools[side];
     bool shares = side == TM_AFTER && job->mode == TM_COMPARE_VERSIONS;
-    session->programs[side].tools = shares ? &session->tools[TM_BEFORE] : tools;
+    workbench->programs[side].tools = shares ? &workbench->tools[TM_BEFORE] : tools;
     const char **flags = libtorch || !job->libtorch ? job->flags : NULL;
-    if ((!shares && !tm_toolchain_open(tools, &session->arena, libtorch, flags, err)) ||
-        !tm_program_read(&session->programs[side], job,
+    if ((!shares && !tm_toolchain_open(tools, &workbench->arena, libtorch, flags, err)) ||
+        !tm_program_read(&workbench->programs[side], job,
                          side == TM_AFTER || job->mode != TM_COMPARE_VERSIONS, err))
       return false;
   }
-  choose_devices(job, &session->programs[TM_BEFORE]);
-  choose_devices(job, &session->programs[TM_AFTER]);
+  choose_devices(job, &workbench->programs[TM_BEFORE]);
+  choose_devices(job, &workbench->programs[TM_AFTER]);
   if (job->mode != TM_COMPARE_VERSIONS) return true;
-  if (arrlen(session->programs[TM_BEFORE].units) != arrlen(session->programs[TM_AFTER].units))
+  if (arrlen(workbench->programs[TM_BEFORE].units) != arrlen(workbench->programs[TM_AFTER].units))
     return tm_fail(err, "the two versions must have the same number of source files");
-  find_changes(session);
-  return arrlen(session->sites) <= TM_MOST_SITES ||
+  find_changes(workbench);
+  return arrlen(workbench->sites) <= TM_MOST_SITES ||
          tm_fail(err, "there are more than %d changes: verify fewer files at once", TM_MOST_SITES);
 }
 
@@ -133,9 +134,10 @@ static void list_operators(void *context, size_t index, int worker) {
     tm_find_operators(build->steps[index].program, unit);
 }
 
-static Step *list_steps(TmSession *session) {
+static Step *list_steps(TmWorkbench *workbench) {
   Step *steps = NULL;
-  for (TmProgram *program = session->programs; program <= &session->programs[TM_AFTER]; program++)
+  for (TmProgram *program = workbench->programs; program <= &workbench->programs[TM_AFTER];
+       program++)
     TM_EACH(unit, program->units) {
       bool shared = false;
       TM_EACH(step, steps)
@@ -146,9 +148,9 @@ static Step *list_steps(TmSession *session) {
   return steps;
 }
 
-bool tm_session_build(TmSession *session, bool traced, TmError *err) {
-  Build build = {list_steps(session), traced};
-  int jobs = session->job->settings->jobs;
+bool tm_workbench_build(TmWorkbench *workbench, bool traced, TmError *err) {
+  Build build = {list_steps(workbench), traced};
+  int jobs = workbench->job->settings->jobs;
   tm_parallel_for(arrlenu(build.steps), jobs, prepare, &build);
   tm_parallel_for(arrlenu(build.steps), jobs, compile, &build);
   bool ok = true;
@@ -164,8 +166,8 @@ bool tm_session_build(TmSession *session, bool traced, TmError *err) {
   return ok;
 }
 
-void tm_session_close(TmSession *session) {
-  TM_EACH(trial, session->trials) {
+void tm_workbench_close(TmWorkbench *workbench) {
+  TM_EACH(trial, workbench->trials) {
     tm_input_space_free(&trial->space);
     free(trial->reached);
     arrfree(trial->verdict.notes);
@@ -173,11 +175,11 @@ void tm_session_close(TmSession *session) {
     tm_arena_free(&trial->arena);
   }
   for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
-    tm_program_free(&session->programs[side]);
-    tm_toolchain_free(&session->tools[side]);
+    tm_program_free(&workbench->programs[side]);
+    tm_toolchain_free(&workbench->tools[side]);
   }
-  arrfree(session->trials);
-  arrfree(session->sites);
-  arrfree(session->changed);
-  tm_arena_free(&session->arena);
+  arrfree(workbench->trials);
+  arrfree(workbench->sites);
+  arrfree(workbench->changed);
+  tm_arena_free(&workbench->arena);
 }

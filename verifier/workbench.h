@@ -16,15 +16,15 @@ typedef struct {
   TmChangedSite *sites;
   TmFile **changed; // of the second program
   TmTrial *trials;
-} TmSession;
+} TmWorkbench;
 
-// Reads the files and finds their changes. Close the session either way.
-bool tm_session_open(TmSession *session, const TmVerifyJob *job, TmError *err);
+// Reads the files and finds their changes. Close the workbench either way.
+bool tm_workbench_open(TmWorkbench *workbench, const TmVerifyJob *job, TmError *err);
 // Finds entries and compiles. A unit that fails gets a problem. With `traced`, for trials.
-bool tm_session_build(TmSession *session, bool traced, TmError *err);
-void tm_session_close(TmSession *session);
+bool tm_workbench_build(TmWorkbench *workbench, bool traced, TmError *err);
+void tm_workbench_close(TmWorkbench *workbench);
 
 // Adds a trial for each entry. One that cannot be run has its verdict already.
-bool tm_plan_trials(TmSession *session, TmError *err);
-bool tm_unit_is_changed(const TmSession *session, const TmBuildUnit *unit);
+bool tm_plan_trials(TmWorkbench *workbench, TmError *err);
+bool tm_unit_is_changed(const TmWorkbench *workbench, const TmBuildUnit *unit);
 TmrTorchRelease tm_runtime_release(TmRelease release);
