@@ -139,6 +139,9 @@ def time_clang(scratch: pathlib.Path, files: Sequence[str], flags: Sequence[str]
         check = [TOOL, "check", "--clang", "always", file]
         measure("cold cache", check, runs=1)
         warm = measure("warm cache", check, runs=3)
+        summary = subprocess.run(check, capture_output=True, text=True, check=False).stderr
+        if "with Clang on 1" not in summary:
+            sys.exit(f"Clang did not parse {file}, so its time says nothing: {summary}")
         tidy = os.environ.get("CLANG_TIDY", "clang-tidy")
         peer = measure(
             "clang-tidy, one check",
