@@ -33,7 +33,7 @@ class Cost(NamedTuple):
     mebibytes: float
 
 
-def run_once(command: Sequence[str]) -> Cost:
+def run_once(command: Sequence[str], worst_status: int) -> Cost:
     # GNU time, because a child of Python starts with Python's own memory.
     with tempfile.NamedTemporaryFile("r") as report:
         start = time.perf_counter()
@@ -41,19 +41,23 @@ def run_once(command: Sequence[str]) -> Cost:
         child = subprocess.Popen(timed, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
-        if os.waitstatus_to_exitcode(status) > 1:
+        if os.waitstatus_to_exitcode(status) > worst_status:
             sys.exit(f"failed: {' '.join(command)}")
         return Cost(wall, usage.ru_utime + usage.ru_stime, int(report.read()) / 1024)
 
 
 def measure(
-    name: str, command: Sequence[str], runs: int = 7, prepare: Callable[[], object] | None = None
+    name: str,
+    command: Sequence[str],
+    runs: int = 7,
+    prepare: Callable[[], object] | None = None,
+    worst_status: int = 1,
 ) -> Cost:
     costs = []
     for _ in range(runs):
         if prepare:
             prepare()
-        costs.append(run_once(command))
+        costs.append(run_once(command, worst_status))
     cost = Cost(*(statistics.median(column) for column in zip(*costs, strict=True)))
     print(f"{name:40} {cost.wall:8.3f} s {cost.cpu:8.3f} CPU s {cost.mebibytes:6.0f} MiB")
     return cost
@@ -147,6 +151,7 @@ def time_clang(scratch: pathlib.Path, files: Sequence[str], flags: Sequence[str]
             "clang-tidy, one check",
             [tidy, "--checks=-*,modernize-shrink-to-fit", file, "--", *flags],
             runs=1,
+            worst_status=0,  # It stops early on a file that does not compile.
         )
         passed &= meets("share of clang-tidy's time", warm.wall / peer.wall, 1 / 20)
     return passed
