@@ -88,6 +88,8 @@ static void the_precompiled_header_is_shared_and_follows_changes(void **state) {
   assert_status(shell("cp src/a.cpp src/b.cpp"), 0);
   static const char check[] =
       "TENSORMOD_CACHE_DIR=cache tensormod check src --torch 1.4 --format concise";
+  Result at_once = shell("%s & %s; wait", check, check);
+  assert_int_equal(count_of(at_once.err, "with Clang on 2"), 2);
   assert_status(shell("%s", check), 0);
   assert_string_equal(shell("ls cache/clang/*.pch | wc -l").out, "1\n");
 

@@ -301,6 +301,21 @@ static void fix_keeps_only_what_verifies(void **state) {
   assert_contains(get("right.cpp"), "MemoryFormat::Contiguous");
 }
 
+static void a_shared_or_damaged_cache_changes_no_verdict(void **state) {
+  (void)state;
+  put_pair(HEAD "at::Tensor blank(const at::Tensor &x) { return at::zeros_like(x, at::kInt@); }\n",
+           "Preserve");
+  static const char verify[] = "TENSORMOD_CACHE_DIR=cache " PAIR;
+  assert_int_equal(count_of(shell("%s & %s; wait", verify, verify).out, "blank: same"), 2);
+
+  static const char *const damages[] = {"-name '*.so'", "-name '*.gch'", ""};
+  for (size_t i = 0; i < sizeof damages / sizeof *damages; i++) {
+    assert_status(shell("find cache -type f %s -exec truncate -s 100 {} +", damages[i]), 0);
+    if (i) assert_status(shell("echo '// Unseen.' >>new.cpp"), 0);
+    assert_status(shell("%s", verify), 0);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(a_difference_is_small_and_repeats),
@@ -316,6 +331,7 @@ int main(void) {
       SCRATCH_TEST(a_gpu_that_is_not_there_is_no_pass),
       SCRATCH_TEST(run_runs_main_or_shows_each_function),
       SCRATCH_TEST(fix_keeps_only_what_verifies),
+      SCRATCH_TEST(a_shared_or_damaged_cache_changes_no_verdict),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -44,8 +44,7 @@ static const char *empty_headers(const TmToolchain *tools, TmBuildUnit *unit) {
   const char *folder = tm_join(arena, tools->cache, tm_cache_name(arena, tm_str(names)));
   TM_EACH(name, unit->absent) {
     const char *path = tm_join(arena, folder, *name);
-    if (!tm_exists(path) && tm_make_folders(tm_parent(arena, path)))
-      tm_write_file(path, tm_str(""));
+    if (tm_make_folders(tm_parent(arena, path))) tm_keep_file(path, "");
   }
   return folder;
 }
@@ -183,7 +182,7 @@ void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced) {
   const char *library =
       tm_format(arena, "%s/%s.so", tools->cache, tm_cache_name(arena, tm_buffer_str(key)));
   const char *said = NULL;
-  if (tm_exists(library))
+  if (tm_is_built(arena, library))
     arrfree(command);
   else
     said = compile_copy(unit, command, texts, library);

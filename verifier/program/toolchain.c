@@ -155,6 +155,25 @@ void tm_toolchain_free(TmToolchain *tools) {
   arrfree(tools->link_flags);
 }
 
+// An empty file named for the output's size and time, which any later damage changes.
+static const char *seal_of(TmArena *arena, const char *output) {
+  struct stat status = {0};
+  stat(output, &status);
+  return tm_format(arena, "%s.%jd-%jd.%ld.whole", output, (intmax_t)status.st_size,
+                   (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+bool tm_is_built(TmArena *arena, const char *output) {
+  return tm_exists(output) && tm_exists(seal_of(arena, output));
+}
+
+bool tm_keep_file(const char *path, const char *text) {
+  char *found = NULL;
+  bool is_whole = tm_read_file(path, &found) && tm_str_is(tm_buffer_str(found), text);
+  arrfree(found);
+  return is_whole || tm_write_file(path, tm_str(text));
+}
+
 const char *tm_compile_to(TmArena *arena, const char **command, const char *output) {
   const char *partial = tm_format(arena, "%s.%d", output, (int)gettid()), *complaint = NULL;
   TM_ADD_FLAGS(&command, "-o", partial);
@@ -166,6 +185,8 @@ const char *tm_compile_to(TmArena *arena, const char **command, const char *outp
       rename(partial, output) != 0) {
     complaint = tm_copy(arena, tm_buffer_str(said));
     unlink(partial);
+  } else {
+    tm_write_file(seal_of(arena, output), tm_str(""));
   }
   arrfree(said);
   arrfree(command);
@@ -197,9 +218,8 @@ const char *tm_build_header(TmArena *arena, const TmToolchain *tools, TmFlavour 
                                : tools->libtorch    ? ""
                                                     : "#include <torch/extension.h>\n",
                                tools->harness);
-  if (!tm_exists(header) && !tm_write_file(header, tm_str(text)))
-    return "the cache folder cannot be written";
-  if (tools->libtorch || tm_exists(compiled)) return NULL;
+  if (!tm_keep_file(header, text)) return "the cache folder cannot be written";
+  if (tools->libtorch || tm_is_built(arena, compiled)) return NULL;
   add_base_command(&command, tools);
   TM_ADD_FLAGS(&command, "-c", "-xc++-header", header);
   return tm_compile_to(arena, command, compiled);
@@ -211,7 +231,7 @@ const char *tm_runner_path(TmArena *arena, const TmToolchain *tools, TmFlavour f
 
 const char *tm_build_runner(TmArena *arena, const TmToolchain *tools, TmFlavour flavour) {
   const char *runner = tm_runner_path(arena, tools, flavour), **command = NULL;
-  if (tm_exists(runner)) return NULL;
+  if (tm_is_built(arena, runner)) return NULL;
   const char *object = tm_format(arena, "%s-%d.o", runner, (int)gettid());
   tm_add_compile_command(&command, arena, tools, flavour);
   if (flavour == TM_CAFFE2) arrput(command, "-DTMV_CAFFE2");
@@ -223,6 +243,7 @@ const char *tm_build_runner(TmArena *arena, const TmToolchain *tools, TmFlavour 
   TM_EACH(flag, tools->link_flags) arrput(command, *flag);
   TM_EACH(flag, tools->user_flags) arrput(command, *flag);
   complaint = tm_compile_to(arena, command, runner);
+  unlink(seal_of(arena, object));
   unlink(object);
   return complaint;
 }
