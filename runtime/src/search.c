@@ -19,6 +19,20 @@ static int64_t offset_of(const TmrTensor *x, const TmrTensor *shape, int64_t ind
   return offset;
 }
 
+// Loops go along the last dimension, so that offset_of divides once for each row.
+static int64_t row_width(const TmrTensor *x) { return x->rank ? x->sizes[x->rank - 1] : 1; }
+static int64_t row_step(const TmrTensor *x) { return x->rank ? x->strides[x->rank - 1] : 0; }
+
+// Constant sizes compile to one move, and not to a call.
+static void copy_element(char *to, const char *from, int64_t size) {
+  switch (size) {
+  case 1: *to = *from; break;
+  case 2: memcpy(to, from, 2); break;
+  case 4: memcpy(to, from, 4); break;
+  default: memcpy(to, from, 8);
+  }
+}
+
 typedef struct {
   int64_t key, index;
 } Entry;
@@ -75,33 +89,45 @@ TmrTensor *tmr_gather(const TmrTensor *x, int64_t dim, const TmrTensor *index, T
   TmrTensor *out = tmr_empty(tmr_sizes(index), (TmrOptions){.dtype = x->dtype}, err);
   int64_t size = (int64_t)tmr_dtype_size(x->dtype);
   int64_t length = x->rank ? x->sizes[d] : 1, stride = x->rank ? x->strides[d] : 0;
-  for (int64_t n = 0; out && n < index->numel; n++) {
-    int64_t at = tmr_load_i64(tmr_first_element(index), offset_of(index, index, n, -1), TMR_INT64);
-    if (at < 0 || at >= length)
-      return tmr_keep_if(out, TMR_INVALID(err, "gather: index %" PRId64 " is out of bounds", at));
-    memcpy(out->storage->data + n * size,
-           tmr_first_element(x) + (offset_of(x, index, n, d) + at * stride) * size, (size_t)size);
+  int64_t width = row_width(index), index_step = row_step(index);
+  int64_t step = d == x->rank - 1 ? 0 : row_step(x);
+  for (int64_t n = 0; out && n < index->numel; n += width) {
+    const char *places = tmr_first_element(index), *from = tmr_first_element(x);
+    int64_t first_place = offset_of(index, index, n, -1), start = offset_of(x, index, n, d);
+    char *row = out->storage->data + n * size;
+    for (int64_t i = 0; i < width; i++) {
+      int64_t at = tmr_load_i64(places, first_place + i * index_step, TMR_INT64);
+      if (at < 0 || at >= length)
+        return tmr_keep_if(out, TMR_INVALID(err, "gather: index %" PRId64 " is out of bounds", at));
+      copy_element(row + i * size, from + (start + i * step + at * stride) * size, size);
+    }
   }
   return out;
 }
 
-static bool is_nonzero(const TmrTensor *x, int64_t n) {
-  return tmr_load_f64(tmr_first_element(x), offset_of(x, x, n, -1), x->dtype) != 0;
+// Counts the elements that are not zero. With `out`, also writes their coordinates.
+static int64_t find_nonzero(const TmrTensor *x, TmrTensor *out) {
+  int64_t count = 0, width = row_width(x), step = row_step(x), place[TMR_MAX_RANK];
+  int64_t *coordinates = out ? tmr_storage_data(out->storage) : NULL;
+  for (int64_t n = 0; n < x->numel; n += width) {
+    int64_t start = offset_of(x, x, n, -1), rest = n;
+    for (int d = x->rank - 1; d >= 0; rest /= x->sizes[d--]) place[d] = rest % x->sizes[d];
+    for (int64_t i = 0; i < width; i++) {
+      if (tmr_load_f64(tmr_first_element(x), start + i * step, x->dtype) == 0) continue;
+      for (int d = 0; coordinates && d < x->rank; d++)
+        coordinates[d * out->sizes[0] + count] = d == x->rank - 1 ? i : place[d];
+      count++;
+    }
+  }
+  return count;
 }
 
 TmrTensor *tmr_nonzero(const TmrTensor *x, TmrError *err) {
   if (!check_on_host(x, "nonzero", err)) return NULL;
-  int64_t count = 0;
-  for (int64_t n = 0; n < x->numel; n++) count += is_nonzero(x, n);
+  int64_t count = find_nonzero(x, NULL);
   // PyTorch returns the coordinates column by column.
   TmrTensor *out = tmr_empty_strided(TMR_INTS(count, x->rank), TMR_INTS(1, count),
                                      (TmrOptions){.dtype = TMR_INT64}, err);
-  for (int64_t n = 0, row = 0; out && n < x->numel; n++) {
-    if (!is_nonzero(x, n)) continue;
-    int64_t rest = n, *coordinates = tmr_storage_data(out->storage);
-    for (int d = x->rank - 1; d >= 0; rest /= x->sizes[d--])
-      coordinates[d * count + row] = rest % x->sizes[d];
-    row++;
-  }
+  if (out) find_nonzero(x, out);
   return out;
 }
