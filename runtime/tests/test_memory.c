@@ -35,6 +35,16 @@ static void a_failed_allocation_loses_nothing(void **state) {
   assert_values(x, TMR_INTS(0, 1, 2));
 }
 
+static void gather_follows_both_layouts(void **state) {
+  (void)state;
+  TmrTensor *x = counting(TMR_INTS(3, 3), TMR_INTS(1, 3));
+  TmrTensor *places = counting(TMR_INTS(2, 2), TMR_INTS(1, 1));
+  places = ok(tmr_to(places, (TmrOptions){.dtype = TMR_INT64}, true, TMR_CONTIGUOUS, &err));
+  places = ok(tmr_t(places, &err));
+  assert_values(ok(tmr_gather(x, 0, places, &err)), TMR_INTS(0, 4, 1, 5));
+  assert_values(ok(tmr_gather(x, 1, places, &err)), TMR_INTS(0, 3, 4, 7));
+}
+
 static void views_stay_inside_their_storage(void **state) {
   (void)state;
   TmrTensor *x = counting(TMR_INTS(6), TMR_INTS(1));
@@ -176,6 +186,7 @@ int main(void) {
       TEST(overflowing_sizes_are_refused),
       TEST(a_failed_allocation_loses_nothing),
       TEST(views_stay_inside_their_storage),
+      TEST(gather_follows_both_layouts),
       TEST(a_wrong_dtype_is_named),
       TEST(rank_goes_to_sixteen),
       TEST(offsets_have_64_bits),
