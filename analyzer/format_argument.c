@@ -176,9 +176,3 @@ TmFormatArgument tm_format_argument(TmAnalysis *analysis, TmUnit *unit, const Tm
   return unit->outline->language == TM_PYTHON ? python_argument(unit, call)
                                               : cpp_argument(analysis, unit, call, function);
 }
-
-const TmNode *tm_source_argument(TmAnalysis *analysis, const TmUnit *unit, const TmNode *call) {
-  if (tm_receiver(call) && !tm_spelled_callee(analysis, unit, call).is_torch)
-    return tm_receiver(call);
-  return tm_argument(call, 0) ? tm_argument(call, 0) : tm_keyword(call, "input");
-}

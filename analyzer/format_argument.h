@@ -14,7 +14,5 @@ typedef struct {
 // `function` is PyTorch's name for the callee.
 TmFormatArgument tm_format_argument(TmAnalysis *analysis, TmUnit *unit, const TmNode *call,
                                     TmStr function);
-// The tensor that the call imitates or copies, or NULL.
-const TmNode *tm_source_argument(TmAnalysis *analysis, const TmUnit *unit, const TmNode *call);
 // The format that a spelling such as `torch.preserve_format` stands for.
 TmFormat tm_format_spelled(TmStr spelling);
