@@ -121,9 +121,7 @@ bool tmr_c2_copy_from(TmrTensor *x, const TmrTensor *source, TmrError *err) {
 bool tmr_c2_share_data(TmrTensor *x, const TmrTensor *source, TmrError *err) {
   if (x->numel != source->numel || !tmr_c2_has_memory(source))
     return TMR_INVALID(err, "ShareData needs an allocated source with as many elements");
-  TmrStorage *old = x->storage;
-  x->storage = tmr_storage_retain(source->storage);
-  tmr_storage_release(old);
+  tmr_storage_assign(&x->storage, source->storage);
   x->dtype = source->dtype;
   x->device = source->device;
   x->offset = source->offset;

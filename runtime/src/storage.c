@@ -112,9 +112,10 @@ TmrStorage *tmr_storage_new(TmrDevice device, size_t bytes, TmrError *err) {
   return storage;
 }
 
-TmrStorage *tmr_storage_retain(TmrStorage *storage) {
+void tmr_storage_assign(TmrStorage **holder, TmrStorage *storage) {
   __atomic_add_fetch(&storage->references, 1, __ATOMIC_RELAXED);
-  return storage;
+  tmr_storage_release(*holder);
+  *holder = storage;
 }
 
 void tmr_storage_release(TmrStorage *storage) {

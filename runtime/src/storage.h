@@ -20,7 +20,8 @@ struct TmrStorage {
 };
 
 TmrStorage *tmr_storage_new(TmrDevice device, size_t bytes, TmrError *err);
-TmrStorage *tmr_storage_retain(TmrStorage *storage);
+// Retains `storage` and then releases what `holder` had, which may be the same.
+void tmr_storage_assign(TmrStorage **holder, TmrStorage *storage);
 void tmr_storage_release(TmrStorage *storage);
 // Grows to at least `bytes`, keeping the contents. Every tensor on the storage sees the change.
 bool tmr_storage_reserve(TmrStorage *storage, size_t bytes, TmrError *err);

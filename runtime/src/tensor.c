@@ -120,9 +120,7 @@ bool tmr_allocate(TmrTensor *x, TmrError *err) {
 }
 
 void tmr_take_geometry(TmrTensor *x, const TmrTensor *source) {
-  TmrStorage *old = x->storage;
-  x->storage = tmr_storage_retain(source->storage);
-  tmr_storage_release(old);
+  tmr_storage_assign(&x->storage, source->storage);
   x->offset = source->offset;
   x->numel = source->numel;
   x->rank = source->rank;
