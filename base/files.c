@@ -48,6 +48,13 @@ bool tm_write_file(const char *path, TmStr data) {
   return ok;
 }
 
+bool tm_keep_file(const char *path, const char *text) {
+  char *found = NULL;
+  bool is_whole = tm_read_file(path, &found) && tm_str_is(tm_buffer_str(found), text);
+  arrfree(found);
+  return is_whole || tm_write_file(path, tm_str(text));
+}
+
 bool tm_exists(const char *path) { return access(path, F_OK) == 0; }
 
 bool tm_make_folders(const char *path) {

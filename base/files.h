@@ -10,6 +10,8 @@ bool tm_read_file(const char *path, char **buffer);
 bool tm_write_all(int fd, TmStr data);
 // Readers see the old file or the new one. For caches: sources go through rewriters/save.h.
 bool tm_write_file(const char *path, TmStr data);
+// Writes the file unless it holds `text` already.
+bool tm_keep_file(const char *path, const char *text);
 
 bool tm_exists(const char *path);
 bool tm_make_folders(const char *path);

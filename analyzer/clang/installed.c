@@ -76,7 +76,7 @@ static const char *cuda_toolkit(TmArena *arena) {
 static const char *folder_with_missing_header(TmArena *arena) {
   const char *folder = tm_cache_folder(arena, "cuda"),
              *header = folder ? tm_join(arena, folder, "texture_fetch_functions.h") : NULL;
-  return header && (tm_exists(header) || tm_write_file(header, tm_str(""))) ? folder : ".";
+  return header && tm_keep_file(header, "") ? folder : ".";
 }
 
 static void add_words(const char ***flags, TmArena *arena, const char *words) {

@@ -167,13 +167,6 @@ bool tm_is_built(TmArena *arena, const char *output) {
   return tm_exists(output) && tm_exists(seal_of(arena, output));
 }
 
-bool tm_keep_file(const char *path, const char *text) {
-  char *found = NULL;
-  bool is_whole = tm_read_file(path, &found) && tm_str_is(tm_buffer_str(found), text);
-  arrfree(found);
-  return is_whole || tm_write_file(path, tm_str(text));
-}
-
 const char *tm_compile_to(TmArena *arena, const char **command, const char *output) {
   const char *partial = tm_format(arena, "%s.%d", output, (int)gettid()), *complaint = NULL;
   TM_ADD_FLAGS(&command, "-o", partial);

@@ -28,8 +28,6 @@ const char *tm_build_header(TmArena *arena, const TmToolchain *tools, TmFlavour 
 const char *tm_build_runner(TmArena *arena, const TmToolchain *tools, TmFlavour flavour);
 // Whether `output` is as tm_compile_to left it.
 bool tm_is_built(TmArena *arena, const char *output);
-// Writes the file unless it holds `text` already.
-bool tm_keep_file(const char *path, const char *text);
 // Runs and frees `command`, so that `output` appears whole or not at all.
 const char *tm_compile_to(TmArena *arena, const char **command, const char *output);
 
