@@ -2,6 +2,7 @@
 
 #include "analyzer/source.h"
 #include "base/files.h"
+#include "base/git.h"
 #include "base/process.h"
 
 #include <dirent.h>
@@ -18,14 +19,14 @@ static bool is_installed_code(TmStr relative_path) {
   return false;
 }
 
-static void add_folder(TmFileList *list, const char *folder, bool in_repository);
+static void add_folder(TmFileList *list, const char *folder, bool in_checkout, bool is_named);
 
 // Links to folders are not followed, and a link to nothing is not a source file.
 static void add_entry(TmFileList *list, const char *path, int type) {
   struct stat status;
   if (type == DT_UNKNOWN && lstat(path, &status) == 0) type = IFTODT(status.st_mode);
   if (type == DT_DIR)
-    add_folder(list, path, tm_exists(tm_join(&list->arena, path, ".git")));
+    add_folder(list, path, tm_exists(tm_join(&list->arena, path, ".git")), false);
   else if (tm_language_of(path) && (type == DT_REG || (type == DT_LNK && stat(path, &status) == 0 &&
                                                        S_ISREG(status.st_mode))))
     arrput(list->paths, path);
@@ -45,23 +46,32 @@ static void walk(TmFileList *list, const char *folder) {
   closedir(stream);
 }
 
-// Returns false if git has nothing to say, as for an ignored folder that the user named.
-static bool ask_git(TmFileList *list, const char *folder) {
+// Returns false if git has no say: the `.git` is a leftover, or the user named an ignored folder.
+static bool ask_git(TmFileList *list, const char *folder, bool is_named) {
   char *listing = NULL;
-  TmCommand git = {
-      .folder = folder,
-      .argv = TM_ARGV("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")};
-  bool listed = tm_run(git, &listing) == 0 && arrlen(listing) && strcmp(listing, "./") != 0;
-  TmStr name;
-  for (TmStr rest = tm_buffer_str(listing); listed && tm_str_split(&rest, 0, &name);)
-    if (!is_installed_code(name))
-      add_entry(list, tm_join(&list->arena, folder, name.at), DT_UNKNOWN);
+  TmError err;
+  bool has_say = true;
+  if (tm_git(folder, TM_ARGV("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"),
+             &listing, &err)) {
+    has_say = arrlen(listing) ? strcmp(listing, "./") != 0 : !is_named;
+    TmStr name;
+    for (TmStr rest = tm_buffer_str(listing); has_say && tm_str_split(&rest, 0, &name);)
+      if (!is_installed_code(name))
+        add_entry(list, tm_join(&list->arena, folder, name.at), DT_UNKNOWN);
+  } else if (tm_str_has(tm_str(err.message), "not a git repository") ||
+             tm_str_has(tm_str(err.message), "invalid gitfile")) {
+    has_say = false;
+  } else {
+    add_problem(
+        list, folder,
+        tm_format(&list->arena, "git does not say which files are ignored (%s)", err.message));
+  }
   arrfree(listing);
-  return listed;
+  return has_say;
 }
 
-static void add_folder(TmFileList *list, const char *folder, bool in_repository) {
-  if (!in_repository || !ask_git(list, folder)) walk(list, folder);
+static void add_folder(TmFileList *list, const char *folder, bool in_checkout, bool is_named) {
+  if (!in_checkout || !ask_git(list, folder, is_named)) walk(list, folder);
 }
 
 void tm_discover(TmFileList *list, const char *path) {
@@ -72,7 +82,7 @@ void tm_discover(TmFileList *list, const char *path) {
     add_problem(list, path, strerror(errno));
   } else if (S_ISDIR(status.st_mode)) {
     const char *real = tm_real_path(&list->arena, path);
-    add_folder(list, path, real && tm_find_upwards(&list->arena, real, ".git"));
+    add_folder(list, path, real && tm_find_upwards(&list->arena, real, ".git"), true);
   } else if (tm_language_of(path)) {
     arrput(list->paths, tm_copy(&list->arena, tm_str(path)));
   } else {

@@ -25,8 +25,9 @@ int tm_run(TmCommand command, char **output) {
   int result = -1, status = 0;
   pid_t child;
   char *const *argv = (char *const *)command.argv;
+  char *const *environment = command.environment ? (char *const *)command.environment : environ;
   if (tm_write_all(in, command.input) && lseek(in, 0, SEEK_SET) == 0 &&
-      posix_spawnp(&child, argv[0], &actions, NULL, argv, environ) == 0) {
+      posix_spawnp(&child, argv[0], &actions, NULL, argv, environment) == 0) {
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
     result = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     if (lseek(out, 0, SEEK_SET) != 0 || !tm_read_all(out, output)) result = -1;

@@ -3,8 +3,9 @@
 #include "base/text.h"
 
 typedef struct {
-  const char *const *argv; // ends with NULL; no shell is involved
-  const char *folder;      // to run in, or NULL
+  const char *const *argv;        // ends with NULL; no shell is involved
+  const char *folder;             // to run in, or NULL
+  const char *const *environment; // ends with NULL; or NULL for our own
   TmStr input;
   bool keep_errors; // standard error joins the output instead of being dropped
 } TmCommand;

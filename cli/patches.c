@@ -1,6 +1,7 @@
 #include "cli/patches.h"
 
 #include "base/files.h"
+#include "base/git.h"
 #include "base/paths.h"
 #include "base/process.h"
 #include "rewriters/patch.h"
@@ -44,8 +45,9 @@ typedef struct {
 
 static const char *ask_git(Writer *writer, const char *const *argv) {
   char *output = NULL;
-  int status = tm_run((TmCommand){.argv = argv, .folder = writer->top}, &output);
-  const char *answer = status ? "" : tm_copy(&writer->arena, tm_buffer_str(output));
+  TmError ignored;
+  bool ok = tm_git(writer->top, argv, &output, &ignored);
+  const char *answer = ok ? tm_copy(&writer->arena, tm_buffer_str(output)) : "";
   arrfree(output);
   return answer;
 }
