@@ -184,6 +184,42 @@ static void since_follows_a_finding_to_its_notes(void **state) {
   assert_string_equal(places("--since HEAD"), "a.cc:2");
 }
 
+static void since_looks_into_submodules(void **state) {
+  (void)state;
+  put("../inner/a.cc", CPP_FUNCTION("f"));
+  put("../outer/b.cc", CPP_FUNCTION("f"));
+  assert_status(shell("git() { command git -c protocol.file.allow=always \"$@\"; }\n"
+                      "cd ../inner && " GIT_INIT " && " GIT_COMMIT " && cd ../outer && " GIT_INIT
+                      " && git submodule add ../inner in && " GIT_COMMIT
+                      " && cd ../work && " GIT_INIT
+                      " && git submodule add ../outer 's b' && git submodule add ../inner same && "
+                      "git submodule update --init --recursive && " GIT_COMMIT
+                      " && git config diff.submodule log && git config diff.ignoreSubmodules all"),
+                0);
+  assert_string_equal(places("--since main"), "");
+  put("s b/untracked.cc", CPP_FUNCTION("f"));
+  assert_string_equal(places("--since main"), "s b/untracked.cc:1");
+  put("s b/b.cc", CPP_FUNCTION("f") CPP_FUNCTION("committed"));
+  put("s b/in/a.cc", CPP_FUNCTION("f") "\n" CPP_FUNCTION("edited"));
+  assert_status(shell("rm 's b/untracked.cc' && git -C 's b' -c user.name=T -c user.email=t@t "
+                      "commit -qm step b.cc && git clone -q ../inner loose && "
+                      "git -c protocol.file.allow=always submodule add ../inner added"),
+                0);
+  assert_string_equal(places("--since main"), "added/a.cc:1 loose/a.cc:1 s b/b.cc:2 s b/in/a.cc:3");
+}
+
+static void a_baseline_may_have_stray_blanks(void **state) {
+  (void)state;
+  put("a.cc", CPP_FUNCTION("f") CPP_FUNCTION("g") CPP_FUNCTION("h"));
+  put("base", "# tensormod baseline, version 1 \n \n\t\r\n  # why\n"
+              "a.cc\t" RULE "\tf\ty=at::zeros_like(x) \t \r\n"
+              "\xEF\xBB\xBF# tensormod baseline, version 1\t\n"
+              "a.cc \t " RULE " \tg\t y=at::zeros_like(x)\n  ");
+  assert_string_equal(places("--baseline base"), "a.cc:3");
+  put("base", " \n");
+  assert_string_equal(places("--baseline base"), "a.cc:1 a.cc:2 a.cc:3");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(cpp_comments_suppress_by_rule),
@@ -196,6 +232,8 @@ int main(void) {
       SCRATCH_TEST(a_bad_baseline_is_refused_and_not_overwritten),
       SCRATCH_TEST(since_keeps_to_changed_lines),
       SCRATCH_TEST(since_follows_a_finding_to_its_notes),
+      SCRATCH_TEST(since_looks_into_submodules),
+      SCRATCH_TEST(a_baseline_may_have_stray_blanks),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

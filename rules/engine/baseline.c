@@ -33,6 +33,12 @@ static int compare_entries(const void *left, const void *right) {
   return order ? order : strcmp(a->anchor.code, b->anchor.code);
 }
 
+static TmStr trimmed(TmStr text) {
+  while (text.len && strchr(" \t\r", text.at[text.len - 1])) text.len--;
+  while (tm_str_starts(text, " ")) text = tm_str_from(text, 1);
+  return text;
+}
+
 // Returns what is wrong with the line, or NULL.
 static const char *read_line(TmBaseline *baseline, TmStr line, bool *has_header) {
   if (tm_str_starts(line, HEADER)) {
@@ -45,8 +51,8 @@ static const char *read_line(TmBaseline *baseline, TmStr line, bool *has_header)
   if (tm_str_starts(line, "<<<<<<<")) return "a merge conflict is not resolved";
   const char *fields[4];
   size_t count = 0;
-  for (TmStr field; count < TM_COUNT(fields) && tm_str_split(&line, '\t', &field);)
-    fields[count++] = tm_copy(&baseline->arena, field);
+  for (TmStr field; count < TM_COUNT(fields) && tm_str_split(&line, '\t', &field); count++)
+    fields[count] = tm_copy(&baseline->arena, trimmed(field));
   if (count < TM_COUNT(fields) || line.len)
     return "this is no line of a baseline: expected path, rule, function and code, between tabs";
   arrput(baseline->entries, ((TmBaselineEntry){fields[0], fields[1], {fields[2], fields[3]}}));
@@ -59,14 +65,15 @@ bool tm_baseline_read(TmBaseline *baseline, TmError *err) {
             tm_fail(err, "cannot read the baseline %s: %s%s", baseline->path, strerror(errno),
                     errno == ENOENT ? "; `tensormod check --write-baseline FILE` makes one" : "");
   TmStr rest = tm_buffer_str(text), line;
-  if (tm_str_starts(rest, "\xEF\xBB\xBF")) rest = tm_str_from(rest, 3);
-  bool has_header = false;
+  bool has_header = false, has_text = false;
   for (int number = 1; ok && tm_str_split(&rest, '\n', &line); number++) {
-    line.len -= tm_str_ends(line, "\r");
+    // Joined files have a byte order mark each.
+    line = trimmed(tm_str_from(line, tm_str_starts(line, "\xEF\xBB\xBF") ? 3 : 0));
+    has_text |= line.len > 0;
     const char *problem = read_line(baseline, line, &has_header);
     if (problem) ok = tm_fail(err, "%s:%d: %s", baseline->path, number, problem);
   }
-  if (ok && !has_header && arrlen(text))
+  if (ok && !has_header && has_text)
     ok = tm_fail(err, "%s is no baseline: it lacks the line `" HEADER VERSION "`", baseline->path);
   arrfree(text);
   TM_SORT(baseline->entries, compare_entries);
@@ -92,7 +99,7 @@ const char *tm_baseline_name(const TmBaseline *baseline, TmArena *arena, const c
   const char *below = baseline->is_in_checkout || !tm_checkout_of(arena, path)
                           ? tm_path_below(baseline->root, tm_physical_path(arena, path))
                           : NULL;
-  char *name = tm_copy(arena, tm_str(below ? below : tm_portable_path(arena, path)));
+  char *name = tm_copy(arena, trimmed(tm_str(below ? below : tm_portable_path(arena, path))));
   for (char *at = name; (at = strpbrk(at, "\t\r\n"));) *at = '?';
   return name;
 }
