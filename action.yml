@@ -23,8 +23,9 @@ runs:
         cd "$GITHUB_ACTION_PATH"
         sum=$({ cat /etc/os-release; find . -name .git -prune -o -type f -print0 | sort -z | xargs -0 cat; } | sha256sum)
         echo "sum=${sum%% *}" >>"$GITHUB_OUTPUT"
-    - if: inputs.wheel == ''
-      uses: actions/cache@v4
+    - id: cache
+      if: inputs.wheel == ''
+      uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/tensormod
         key: tensormod-${{ runner.arch }}-${{ steps.source.outputs.sum }}
@@ -51,6 +52,12 @@ runs:
         mkdir -p "$prefix-path"
         ln -sf "$prefix/bin/tensormod" "$prefix-path"
         echo "$prefix-path" >>"$GITHUB_PATH"
+    # Saved here: at the end of the job it would be skipped whenever findings fail the job.
+    - if: inputs.wheel == '' && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/tensormod
+        key: ${{ steps.cache.outputs.cache-primary-key }}
     - name: Run tensormod
       shell: bash
       working-directory: ${{ inputs.working-directory }}

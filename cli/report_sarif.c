@@ -1,19 +1,32 @@
 // SARIF 2.1.0, for code scanning services and viewers.
 #include "base/paths.h"
+#include "cli/line_hashes.h"
 #include "cli/report.h"
 #include "cli/uri.h"
 
 // Viewers make links of brackets.
-static json_t *message(const char *text) {
-  char *escaped = NULL;
+static void append_escaped(char **buffer, const char *text) {
   for (const char *at = text; *at; at++) {
-    if (*at == '[' || *at == ']') tm_append(&escaped, tm_str("\\"));
-    tm_append(&escaped, (TmStr){at, 1});
+    if (*at == '[' || *at == ']') tm_append(buffer, tm_str("\\"));
+    tm_append(buffer, (TmStr){at, 1});
+  }
+}
+
+// GitHub shows a related location only if the message links to it.
+static json_t *linked_message(const char *text, const TmNote *notes) {
+  char *escaped = NULL;
+  append_escaped(&escaped, text);
+  TM_EACH(note, notes) {
+    tm_appendf(&escaped, "\nnote: [");
+    append_escaped(&escaped, note->message);
+    tm_appendf(&escaped, "](%d)", (int)(note - notes) + 1);
   }
   json_t *object = json_pack("{s:o}", "text", tm_json_text(tm_buffer_str(escaped)));
   arrfree(escaped);
   return object;
 }
+
+static json_t *message(const char *text) { return linked_message(text, NULL); }
 
 static json_t *artifact(TmArena *arena, const char *portable_path) {
   return json_pack("{s:s, s:s*}", "uri", tm_path_to_uri(arena, portable_path), "uriBaseId",
@@ -32,7 +45,7 @@ static json_t *related_locations(TmArena *arena, const TmFinding *finding) {
   TM_EACH(note, finding->notes)
     json_array_append_new(
         locations,
-        json_pack("{s:i, s:o, s:{s:o, s:{s:i, s:i}}}", "id", (int)(note - finding->notes),
+        json_pack("{s:i, s:o, s:{s:o, s:{s:i, s:i}}}", "id", (int)(note - finding->notes) + 1,
                   "message", message(note->message), "physicalLocation", "artifactLocation",
                   artifact(arena, tm_portable_path(arena, note->path)), "region", "startLine",
                   note->position.line, "startColumn", note->position.column));
@@ -56,34 +69,53 @@ static json_t *fixes(const TmRunFile *file, const TmFinding *finding, json_t *pl
                    "artifactLocation", place, "replacements", replacements);
 }
 
+// The summary and the first paragraph of the details, as one line.
+static json_t *full_description(const TmRule *rule) {
+  enum { LONGEST = 1000 }; // GitHub's limit
+  const char *end = strstr(rule->details, "\n\n");
+  TmStr first = {rule->details, end ? (size_t)(end - rule->details) : strlen(rule->details)};
+  char *text = NULL;
+  tm_appendf(&text, "%s%s", rule->summary, tm_str_ends(tm_str(rule->summary), ".") ? "" : ".");
+  if (!tm_str_starts(first, "```") && arrlenu(text) + first.len < LONGEST)
+    for (TmStr line; tm_str_split(&first, '\n', &line);) tm_appendf(&text, " %.*s", TM_FMT(line));
+  json_t *description = json_pack("{s:o}", "text", tm_json_text(tm_buffer_str(text)));
+  arrfree(text);
+  return description;
+}
+
+static json_t *describe(const TmRule *rule) {
+  return json_pack("{s:s, s:{s:s}, s:o, s:{s:o, s:o}, s:{s:s}}", "id", rule->name,
+                   "shortDescription", "text", rule->summary, "fullDescription",
+                   full_description(rule), "help", "text", tm_json_text(tm_str(rule->details)),
+                   "markdown", tm_json_text(tm_str(rule->details)), "defaultConfiguration", "level",
+                   tm_severity_name(rule->severity));
+}
+
 static void add_results(json_t *results, json_t *rules, const TmRunFile *file) {
   TmArena arena = {0};
   const char *path = tm_portable_path(&arena, file->path),
              **prints = tm_fingerprints(&arena, file, path);
   json_t *place = artifact(&arena, path);
+  const char **lines = tm_line_hashes(&arena, tm_source_all(file->result.rewrite.current));
   const TmFinding *findings = file->result.report.findings;
   for (size_t i = 0; i < arrlenu(prints); i++) {
     const TmFinding *finding = &findings[i];
     const TmRule *rule = finding->rule;
-    if (!json_object_get(rules, rule->name))
-      json_object_set_new(rules, rule->name,
-                          json_pack("{s:s, s:{s:s}, s:{s:o, s:o}, s:{s:s}}", "id", rule->name,
-                                    "shortDescription", "text", rule->summary, "help", "text",
-                                    tm_json_text(tm_str(rule->details)), "markdown",
-                                    tm_json_text(tm_str(rule->details)), "defaultConfiguration",
-                                    "level", tm_severity_name(rule->severity)));
+    if (!json_object_get(rules, rule->name)) json_object_set_new(rules, rule->name, describe(rule));
     // In source order, since going back along a very long line is slow.
     json_t *where = region(file->result.rewrite.current, finding->span);
     json_array_append_new(
         results,
-        json_pack("{s:s, s:s, s:o, s:[{s:{s:O, s:o}}], s:o*, s:o*, s:{s:s}}", "ruleId", rule->name,
-                  "level", tm_severity_name(finding->severity), "message",
-                  message(tm_full_message(&arena, finding)), "locations", "physicalLocation",
-                  "artifactLocation", place, "region", where, "relatedLocations",
-                  related_locations(&arena, finding), "fixes", fixes(file, finding, place),
-                  "partialFingerprints", "tensormod/v1", prints[i]));
+        json_pack("{s:s, s:s, s:o, s:[{s:{s:O, s:o}}], s:o*, s:o*, s:{s:s, s:s}}", "ruleId",
+                  rule->name, "level", tm_severity_name(finding->severity), "message",
+                  linked_message(tm_full_message(&arena, finding), finding->notes), "locations",
+                  "physicalLocation", "artifactLocation", place, "region", where,
+                  "relatedLocations", related_locations(&arena, finding), "fixes",
+                  fixes(file, finding, place), "partialFingerprints", "tensormod/v1", prints[i],
+                  "primaryLocationLineHash", lines[finding->position.line - 1]));
   }
   json_decref(place);
+  arrfree(lines);
   arrfree(prints);
   tm_arena_free(&arena);
 }

@@ -29,11 +29,16 @@ static void sarif_has_fixes_notes_and_lasting_fingerprints(void **state) {
   assert_string_equal(field(run, "results.2.ruleId"), "layout-mismatch");
   assert_string_equal(
       field(run, "results.2.relatedLocations.0.physicalLocation.artifactLocation.uri"), "bug.cc");
-  const char *print = field(run, "results.0.partialFingerprints");
-  assert_string_not_equal(print, field(run, "results.1.partialFingerprints"));
+  assert_string_equal(field(run, "results.2.relatedLocations.0.id"), "1");
+  assert_contains(field(run, "results.2.message.text"),
+                  TEXT("[%s](1)", field(run, "results.2.relatedLocations.0.message.text")));
+  assert_contains(field(run, "tool.driver.rules.0.fullDescription.text"),
+                  field(run, "tool.driver.rules.0.shortDescription.text"));
+  const char *print = TEXT("%s", field(run, "results.0.partialFingerprints.tensormod/v1"));
+  assert_string_not_equal(print, field(run, "results.1.partialFingerprints.tensormod/v1"));
   put("a b#.py", "import torch\n\n\n" PYTHON_CALL "\n");
-  assert_string_equal(print,
-                      field(report("--format sarif"), "runs.0.results.0.partialFingerprints"));
+  assert_string_equal(
+      print, field(report("--format sarif"), "runs.0.results.0.partialFingerprints.tensormod/v1"));
 }
 
 static void annotations_name_files_from_the_checkout(void **state) {
@@ -93,6 +98,23 @@ static void standard_input_stands_for_a_file(void **state) {
   assert_contains(shell("tensormod check --stdin-filename a.txt <../input").err, "extension");
 }
 
+static void sarif_has_the_line_hashes_that_github_computes(void **state) {
+  (void)state;
+  put("a.py", "import torch\r\n\t# \xF0\x9F\x98\x80 caf\xC3\xA9\r\n");
+  assert_status(
+      shell("for i in 1 2 3 4 5; do echo 'y = torch.ones_like(x) # \xF0\x9F\x98\x80\xC3\xA9"
+            " and so on, for a good while'; done >>a.py"),
+      0);
+  json_t *log = report("--format sarif");
+  static const char *const hashes[] = {"82978701aa7a13f2:1", "82978701aa7a13f2:2",
+                                       "82978701aa7a13f2:3", "82ad96b4382e35cd:1",
+                                       "db62fac5d0b2c4cc:1"};
+  for (size_t i = 0; i < TM_COUNT(hashes); i++)
+    assert_string_equal(
+        field(log, TEXT("runs.0.results.%zu.partialFingerprints.primaryLocationLineHash", i)),
+        hashes[i]);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(sarif_has_fixes_notes_and_lasting_fingerprints),
@@ -100,6 +122,7 @@ int main(void) {
       SCRATCH_TEST(clean_code_gives_valid_empty_reports),
       SCRATCH_TEST(statistics_count_each_rule),
       SCRATCH_TEST(standard_input_stands_for_a_file),
+      SCRATCH_TEST(sarif_has_the_line_hashes_that_github_computes),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
