@@ -84,6 +84,7 @@ static bool handle(Server *server, const json_t *message) {
   TmStr method = tm_str(tm_json_get(message, "method"));
   json_t *id = json_object_get(message, "id"), *parameters = json_object_get(message, "params");
   if (!json_is_object(message)) {
+    TM_EACH(document, server->workspace.documents) (*document)->may_lag = true;
     tm_respond_with_error(NULL, message ? BAD_REQUEST : NOT_JSON,
                           "a message must be a JSON object");
   } else if (id && method.len) {

@@ -116,12 +116,38 @@ static void mistakes_do_not_stop_the_server(void **state) {
   assert_status(shell("printf 'Content-Length: 99\\r\\n\\r\\n{' | tensormod lsp"), 1);
 }
 
+static void edits_are_never_for_stale_text(void **state) {
+  (void)state;
+  Client client = open_document("a.py", "import torch\\n" PYTHON_CALL);
+  static const char *const characters[] = {"\\ud83d", "\\uDE00", "\xED\xA0\xBD", "\xE9"};
+  for (size_t i = 0; i < TM_COUNT(characters); i++) {
+    say(&client, TEXT("{\"method\": \"textDocument/didChange\", \"params\": {" DOCUMENT "}, "
+                      "\"contentChanges\": [{\"text\": \"import torch\\n"
+                      "r'%s%*s \\\\ud83d'; " PYTHON_CALL "\"}]}}",
+                      client.uri, characters[i], (int)i, ""));
+    ask(&client, "codeAction", second_line);
+  }
+  say(&client, "{\"method\": \"textDocument/didChange\", \"params\": {");
+  ask(&client, "codeAction", second_line);
+  json_t *said = converse(&client);
+  size_t index, answers = 0;
+  json_t *message;
+  json_array_foreach(said, index, message) {
+    if (strcmp(field(message, "id"), "1") != 0) continue;
+    if (answers < TM_COUNT(characters))
+      assert_contains(field(message, "result.0.edit"), TEXT("\"character\": %zu}", 47 + answers));
+    else
+      assert_string_equal(field(message, "result"), "[]");
+    answers++;
+  }
+  assert_int_equal(answers, TM_COUNT(characters) + 1);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
-      SCRATCH_TEST(positions_count_utf16_units),
-      SCRATCH_TEST(fix_all_leaves_withheld_fixes),
-      SCRATCH_TEST(diagnostics_follow_the_text),
-      SCRATCH_TEST(mistakes_do_not_stop_the_server),
+      SCRATCH_TEST(positions_count_utf16_units),    SCRATCH_TEST(fix_all_leaves_withheld_fixes),
+      SCRATCH_TEST(diagnostics_follow_the_text),    SCRATCH_TEST(mistakes_do_not_stop_the_server),
+      SCRATCH_TEST(edits_are_never_for_stale_text),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

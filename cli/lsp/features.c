@@ -112,7 +112,7 @@ json_t *tm_lsp_code_actions(TmWorkspace *workspace, TmDocument *document,
   const TmInspection *inspection = tm_inspect(workspace, document);
   TmFinding *findings = findings_of(inspection);
   json_t *actions = json_array();
-  if (!arrlen(findings)) return actions;
+  if (!arrlen(findings) || document->may_lag) return actions;
   TmCursor cursor = cursor_in(inspection);
   const json_t *range = json_object_get(parameters, "range");
   // Whole lines, so that the cursor need not be on the name.

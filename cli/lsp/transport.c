@@ -5,13 +5,41 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { LONGEST_HEADER = 4096, LONGEST_BODY = 512 << 20, CHUNK = 64 << 10 };
+enum { LONGEST_HEADER = 4096, LONGEST_BODY = 512 << 20, CHUNK = 64 << 10, ESCAPE_BYTES = 6 };
 
 static bool read_more(TmInbox *inbox) {
   char chunk[CHUNK];
   ssize_t got = read(STDIN_FILENO, chunk, sizeof chunk);
   if (got > 0) tm_append(&inbox->buffer, (TmStr){chunk, got});
   return got > 0 || (got < 0 && errno == EINTR);
+}
+
+// Which half of a surrogate pair the JSON escape at the start of `text` is: 1, 2, or 0 for neither.
+static int surrogate_half(TmStr text) {
+  if (text.len < ESCAPE_BYTES || !tm_str_starts(text, "\\u") || (text.at[2] | 32) != 'd') return 0;
+  char digit = (char)(text.at[3] | 32);
+  return strchr("89ab", digit) ? 1 : strchr("cdef", digit) ? 2 : 0;
+}
+
+// An editor's text may hold half a surrogate pair, or bytes that are not UTF-8, and Jansson refuses
+// both. What stands in for them is as long, in bytes and in UTF-16.
+static void replace_broken_characters(char *body, size_t size) {
+  for (size_t at = 0, len; at < size; at += len) {
+    TmStr rest = {body + at, size - at};
+    int half = surrogate_half(rest);
+    if (half == 1 && surrogate_half(tm_str_from(rest, ESCAPE_BYTES)) == 2)
+      len = 2 * ESCAPE_BYTES;
+    else if (half)
+      memcpy(body + at, "\\ufffd", len = ESCAPE_BYTES);
+    else if (body[at] == '\\')
+      len = 2;
+    else if ((len = tm_utf8_length(rest)))
+      continue;
+    else if (rest.len >= 3 && body[at] == '\xED' && (body[at + 1] & body[at + 2] & 0x80))
+      memcpy(body + at, "\xEF\xBF\xBD", len = 3);
+    else
+      memset(body + at, '?', len = 1);
+  }
 }
 
 bool tm_receive(TmInbox *inbox, json_t **message) {
@@ -26,6 +54,7 @@ bool tm_receive(TmInbox *inbox, json_t **message) {
   if (size > LONGEST_BODY) return false;
   while (arrlenu(inbox->buffer) < start + size)
     if (!read_more(inbox)) return false;
+  replace_broken_characters(inbox->buffer + start, size);
   *message = json_loadb(inbox->buffer + start, size, JSON_ALLOW_NUL, NULL);
   arrdeln(inbox->buffer, 0, start + size);
   tm_append(&inbox->buffer, tm_str(""));

@@ -60,7 +60,7 @@ void tm_set_text(TmDocument *document, json_t *text, json_t *version) {
   document->text = json_incref(text);
   document->version = json_incref(version);
   document->is_stale = true;
-  document->is_published = false;
+  document->is_published = document->may_lag = false;
 }
 
 static TmProject *project_of(TmWorkspace *workspace, const char *path) {

@@ -15,6 +15,7 @@ typedef struct {
   const char *uri, *path;
   json_t *text, *version; // as the client sent them
   bool is_stale, is_published;
+  bool may_lag; // a message that could not be read may have changed it
   TmInspection inspection;
   TmArena arena;
 } TmDocument;
