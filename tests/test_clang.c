@@ -137,6 +137,24 @@ static void installed_headers_are_found(void **state) {
   assert_int_equal(count_of(get("a.cpp"), "MemoryFormat::Preserve"), 2);
 }
 
+static void lists_host_flags_and_c_neighbours_are_understood(void **state) {
+  (void)state;
+  static const char *const commands[] = {
+      "ccache /opt/bin/nvcc -I../absent,../deps/include -DOTHER,KIND=b.kind",
+      "nvcc -Xcompiler -I../deps/include -Xcompiler=-fPIC,-DKIND=b.kind",
+      "nvcc --compiler-options '-Wall -isystem ../deps/include' '-DKIND=(0\\\\,b.kind)'",
+      "g++ -I../deps/include '-DKIND=(0,b.kind)'",
+      "gcc -std=gnu11 -I../deps/include -DKIND=b.kind",
+  };
+  for (size_t i = 0; i < TM_COUNT(commands); i++) {
+    put_project("a.c", commands[i], "  at::zeros_like(b.labels, KIND).data_ptr();\n");
+    Result result = shell("cp src/a.c src/b.cpp && tensormod fix src --torch 1.4 --clang always");
+    assert_status(result, 0);
+    assert_contains(result.err, "with Clang on 1");
+    assert_contains(get("src/b.cpp"), "KIND, at::MemoryFormat::Contiguous)");
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(types_settle_what_syntax_cannot),
@@ -146,6 +164,7 @@ int main(void) {
       SCRATCH_TEST(the_precompiled_header_is_shared_and_follows_changes),
       SCRATCH_TEST(what_clang_cannot_do_is_said),
       SCRATCH_TEST(installed_headers_are_found),
+      SCRATCH_TEST(lists_host_flags_and_c_neighbours_are_understood),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
