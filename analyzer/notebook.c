@@ -1,6 +1,7 @@
 // Reads the code cells of a Jupyter notebook. Jansson does not say where a value lies, and edits
 // must leave every other byte alone, so the JSON is walked here.
 #include "analyzer/hosts.h"
+#include "analyzer/syntax/tokens.h"
 
 typedef struct {
   const TmSource *host;
@@ -92,28 +93,41 @@ static void decode(TmExtract *cell, TmSpan span) {
   }
 }
 
-// Lines such as `%matplotlib inline` and `!ls` are IPython's.
-static bool is_magic(const char *line) {
-  line += strspn(line, " \t");
-  return (*line == '%' && tm_is_word_byte(line[1 + (line[1] == '%')])) ||
-         (*line == '!' && line[1] != '=');
+// Where IPython's part of a line starts, as in `%matplotlib inline` and `files = !ls`; or NULL.
+static const char *magic_in(const char *line) {
+  const char *at = line;
+  while (tm_is_word_byte(*at) || (*at && strchr(" \t,.", *at))) at++;
+  at = *at == '=' ? at + 1 : line;
+  at += strspn(at, " \t");
+  bool is_magic = *at == '%' ? tm_is_word_byte(at[1 + (at[1] == '%')]) : *at == '!' && at[1] != '=';
+  return is_magic ? at : NULL;
 }
 
 static void append_cell(TmExtract *extract, const TmExtract *cell) {
   TmStr text = tm_buffer_str(cell->text), first = {text.at + strspn(text.at, " \t\r\n"), 0};
   first.len = strcspn(first.at, " \r\n");
   if (tm_str_starts(first, "%%") && !tm_str_in(first, "%%time %%timeit %%capture %%prun")) return;
-  int depth = 0;
-  for (size_t at = 0, end; at < text.len; at = end) {
-    end = at + strcspn(text.at + at, "\n") + 1;
-    bool is_skipped = depth <= 0 && is_magic(text.at + at);
-    size_t kept = is_skipped ? at + strspn(text.at + at, " \t") : end;
-    for (size_t i = at; i < kept; i++) {
-      depth += (text.at[i] == '(') - (text.at[i] == ')');
+  TmSource *code = tm_source_new(cell->host->path, text);
+  TmPythonLine line = {0, 0, ""};
+  for (uint32_t at = 0; at < text.len; at = line.end) {
+    const char *magic = magic_in(text.at + at), *end = magic;
+    while (end && *(end += strcspn(end, "\n")) && end[1] && end[-1 - (end[-1] == '\r')] == '\\')
+      end++;
+    line = magic ? (TmPythonLine){end + 1 - text.at, 0, ""} : tm_python_line(code, at);
+    size_t kept = magic ? (size_t)(magic - text.at) : line.end;
+    for (size_t i = at; i < kept; i++)
       tm_extract_at(extract, (TmStr){text.at + i, 1}, cell->origins[i]);
-    }
-    if (is_skipped) tm_extract_at(extract, tm_str("pass\n"), cell->origins[kept]);
+    if (magic) tm_extract_at(extract, tm_str("[]\n"), cell->origins[kept]);
   }
+  // A cell that is cut short must still not parse, and must not swallow the next.
+  if (*line.quotes || line.brackets) {
+    uint32_t origin = arrlast(cell->origins);
+    tm_extract_at(extract, tm_str(line.quotes), origin);
+    tm_extract_at(extract, tm_str("`"), origin);
+    while (line.brackets--) tm_extract_at(extract, tm_str(")"), origin);
+    tm_extract_at(extract, tm_str("\n"), origin);
+  }
+  tm_source_free(code);
 }
 
 static bool read_cell(TmExtract *extract, Walk source) {

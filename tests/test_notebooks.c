@@ -61,11 +61,31 @@ static void refuses_what_is_cut_short(void **state) {
   assert_status(shell("cmp a.ipynb kept"), 0);
 }
 
+static void no_cell_hides_the_next(void **state) {
+  (void)state;
+  static const char *const cells[] = {
+      "s = '''\\n!important'''",
+      "s = \\\"\\\"\\\"\\n%s and so on\\\"\\\"\\\"",
+      "s = '(' # (\\n!echo '''",
+      "n = [7\\n%size]",
+      "n = 7 \\\\\\n%size",
+      "!echo \\\\\\n  '''",
+      "files = !echo '(' (",
+      "s = '''cut short",
+      "print(f([1,",
+  };
+  for (size_t i = 0; i < TM_COUNT(cells); i++) {
+    const char *first = TEXT("import torch\\n%s", cells[i]);
+    expect_fix(notebook(first, "torch.ones_like(x)"),
+               notebook(first, "torch.ones_like(x, memory_format=torch.preserve_format)"));
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(fixes_cells_alone),          SCRATCH_TEST(writes_new_lines_as_jupyter_does),
       SCRATCH_TEST(reports_places_in_the_file), SCRATCH_TEST(spares_other_languages),
-      SCRATCH_TEST(refuses_what_is_cut_short),
+      SCRATCH_TEST(refuses_what_is_cut_short),  SCRATCH_TEST(no_cell_hides_the_next),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -69,6 +69,35 @@ static uint16_t indentation(const char *text, uint32_t line, uint32_t token) {
   return width;
 }
 
+// Passes a comment or an escaped line end, if one starts at `at`.
+static inline uint32_t skip_filler(const char *text, uint32_t at) {
+  if (text[at] == '#') return at + strcspn(text + at, "\r\n");
+  if (text[at] != '\\' || !is_newline(text[at + 1])) return at;
+  return at + (text[at + 1] == '\r' && text[at + 2] == '\n' ? 3 : 2);
+}
+
+static inline int depth_after(int depth, char c) {
+  return depth + (c == '(' || c == '[' || c == '{') - (depth && (c == ')' || c == ']' || c == '}'));
+}
+
+TmPythonLine tm_python_line(const TmSource *source, uint32_t at) {
+  const char *text = source->text, *quotes = "";
+  int depth = 0;
+  while (at < source->size && (depth || text[at] != '\n')) {
+    uint32_t next = (unsigned char)text[at] <= ' ' ? at + 1 : skip_filler(text, at);
+    if (next == at) {
+      TmToken token = lex_token(text, at, source->size);
+      const char *quote = text + at + strspn(text + at, "rRbBuUfFtT");
+      if (token.symbol == '`' && is_quote(*quote) && quote[1] == *quote)
+        quotes = *quote == '"' ? "\"\"\"" : "'''";
+      depth = depth_after(depth, token.symbol);
+      next = token.span.end;
+    }
+    at = next;
+  }
+  return (TmPythonLine){at + (at < source->size), depth, quotes};
+}
+
 TmTokens tm_lex_python(const TmSource *source, TmSpan region) {
   const char *text = source->text;
   TmTokens tokens = {0};
@@ -85,16 +114,13 @@ TmTokens tm_lex_python(const TmSource *source, TmSpan region) {
         line = at + 1;
       }
       at = tm_skip_spaces(text, at + 1);
-    } else if (c == '#') {
-      at += strcspn(text + at, "\r\n");
-    } else if (c == '\\' && is_newline(text[at + 1])) {
-      at += text[at + 1] == '\r' && text[at + 2] == '\n' ? 3 : 2;
+    } else if (skip_filler(text, at) != at) {
+      at = skip_filler(text, at);
     } else {
       TmToken token = lex_token(text, at, region.end);
       if (starts_line) token.indent = 1 + indentation(text, line, at);
       starts_line = false;
-      c = token.symbol;
-      depth += (c == '(' || c == '[' || c == '{') - (depth && (c == ')' || c == ']' || c == '}'));
+      depth = depth_after(depth, token.symbol);
       arrput(tokens.code, token);
       at = token.span.end + (text[token.span.end] == ' ');
     }

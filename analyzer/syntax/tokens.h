@@ -48,6 +48,14 @@ typedef struct {
 // `wanted` offsets (an stb_ds array), or else its first. Other groups keep every arm.
 TmTokens tm_lex_cpp(const TmSource *source, TmSpan region, const uint32_t *wanted);
 TmTokens tm_lex_python(const TmSource *source, TmSpan region);
+typedef struct {
+  uint32_t end;       // after the line end
+  uint32_t brackets;  // left open
+  const char *quotes; // those that would close a long string which is left open, or ""
+} TmPythonLine;
+
+// The logical line that starts at `at`, which goes on through brackets and strings.
+TmPythonLine tm_python_line(const TmSource *source, uint32_t at);
 void tm_tokens_free(TmTokens *tokens);
 
 void tm_resolve_conditionals(const TmSource *source, TmTokens *tokens, const uint32_t *wanted);
