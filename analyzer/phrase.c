@@ -15,7 +15,7 @@ static bool is_name(const TmUnit *unit, const TmToken *token) {
 const TmToken *tm_call_parenthesis(const TmUnit *unit, const TmToken *name) {
   const TmToken *last =
       name[1].symbol == '<' && !is_python(unit) ? tm_closing_angle(name + 1) : name;
-  return last && last[1].symbol == '(' && last[1].partner ? last + 1 : NULL;
+  return last && last[1].symbol == '(' && last[1].partner && !last[1].indent ? last + 1 : NULL;
 }
 
 static const TmToken *name_before(const TmToken *open) {

@@ -144,8 +144,8 @@ static void add_site(TmLint *lint, Site **sites, TmUnit *unit, const TmToken *to
   bool is_word = token->span.start == hit.span.start && token->span.end == hit.span.end;
   if (is_word) run_word_rules(lint, unit, token, hit.tags);
   bool is_in_string = token->symbol == TM_SYMBOL_F_STRING;
-  bool is_called =
-      token[1].symbol == '(' || (outline->language == TM_CPP && token[1].symbol == '<');
+  bool is_called = (token[1].symbol == '(' && !token[1].indent) ||
+                   (outline->language == TM_CPP && token[1].symbol == '<');
   bool is_definition =
       token + 1 == unit->parameters ||
       (outline->language == TM_PYTHON && tm_token_in(outline->source, token - 1, "def class"));
