@@ -1,5 +1,7 @@
 #include "analyzer/library.h"
 
+#include "base/deadline.h"
+
 #include <uthash.h>
 
 enum { LARGEST_LIBRARY = 20 << 20 };
@@ -43,7 +45,7 @@ void tm_library_trim(TmLibrary *library) {
     bytes += file->outline  ? tm_outline_bytes(file->outline)
              : file->source ? file->source->size
                             : sizeof(TmSource) * 16;
-  if (bytes > LARGEST_LIBRARY) empty(library);
+  if (bytes > LARGEST_LIBRARY || tm_deadline_passed()) empty(library);
 }
 
 static File *read_file(TmLibrary *library, const char *path) {

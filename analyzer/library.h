@@ -8,7 +8,8 @@ typedef struct TmLibrary TmLibrary;
 
 TmLibrary *tm_library_new(TmProject *project);
 void tm_library_free(TmLibrary *library);
-// Lets go of everything if the library has grown large. Earlier results die with it.
+// Lets go of everything if the library has grown large, or a deadline may have cut its work short.
+// Earlier results die with it.
 void tm_library_trim(TmLibrary *library);
 
 // These return NULL if the file cannot be read.

@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-enum { TM_MAX_FILE_BYTES = 64 << 20 };
+enum { TM_MAX_FILE_BYTES = 64 << 20, TM_SECONDS_FOR_A_FILE = 30 };
 
 // C++ stands for CUDA, HIP and Objective-C++ too, and Python for TorchScript.
 // A host is a file that holds code among other things: see embedded.h.

@@ -30,6 +30,7 @@
   "  --color WHEN      auto (default), always or never\n"                                          \
   "  -p DIR            Where compile_commands.json is\n"                                           \
   "  --clang WHEN      When to ask libclang: auto (default), always or never\n"                    \
+  "  --time-limit N    Give up on a file after this many seconds of CPU (default: 30)\n"           \
   "  -j N              How many threads (default: one for each core)\n"                            \
   "\n"                                                                                             \
   "Exit status: 0 if nothing is left to find, 1 if findings remain, 2 on an error.\n"

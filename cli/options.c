@@ -5,13 +5,13 @@
 #include <getopt.h>
 #include <unistd.h>
 
-enum { MOST_JOBS = 1024, MOST_SHARDS = 100000, FIRST_LONG_FLAG = 256 };
+enum { MOST_JOBS = 1024, MOST_SHARDS = 100000, MOST_SECONDS = 86400, FIRST_LONG_FLAG = 256 };
 
 // A flag that takes a value ends with `=`. Those that apply_shared does not name go to tm_choose.
 static const char shared_flags[] =
     "select= extend-select= ignore= torch= spelling= assume-strided clang-format unsafe-fixes "
     "format= clang= color= jobs= help config= no-config exclude= baseline= no-baseline since= "
-    "shard= fail-on= rules=";
+    "shard= fail-on= rules= time-limit=";
 
 bool tm_parse_count(const char *flag, const char *text, int most, int *count, TmError *err) {
   char *end;
@@ -80,6 +80,8 @@ static bool apply_shared(const struct option *flag, const char *value, TmOptions
   if (tm_str_is(name, "color")) return parse_color(value, &options->color, err);
   if (tm_str_is(name, "jobs"))
     return tm_parse_count("--jobs", value, MOST_JOBS, &settings->jobs, err);
+  if (tm_str_is(name, "time-limit"))
+    return tm_parse_count("--time-limit", value, MOST_SECONDS, &settings->seconds, err);
   if (tm_str_is(name, "shard")) return parse_shard(value, &settings->shard, err);
   if (tm_str_is(name, "exclude"))
     for (TmStr rest = tm_str(value), pattern; tm_str_split(&rest, ',', &pattern);)
@@ -113,8 +115,8 @@ static void add_flags(struct option **known, TmArena *arena, const char *flags) 
 
 bool tm_parse_options(int argc, char **argv, const char *own_flags, TmOptions *options,
                       TmError *err) {
-  *options =
-      (TmOptions){.settings = {.jobs = tm_core_count()}, .reporter = tm_find_reporter("text", err)};
+  *options = (TmOptions){.settings = {.jobs = tm_core_count(), .seconds = TM_SECONDS_FOR_A_FILE},
+                         .reporter = tm_find_reporter("text", err)};
   struct option *known = NULL;
   add_flags(&known, &options->arena, own_flags);
   int own_count = arrlen(known);

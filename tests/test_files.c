@@ -205,6 +205,21 @@ static void files_past_a_limit_are_refused_and_the_rest_go_on(void **state) {
   assert_string_equal(get("good.py"), new_text);
 }
 
+static void a_slow_file_is_named_and_the_rest_go_on(void **state) {
+  (void)state;
+  put("good.py", old_text);
+  assert_status(
+      shell("{ echo import torch; yes 'torch.zeros_like(torch.ones(2))' | head -400000; } "
+            ">slow.py && cp slow.py ../kept"),
+      0);
+  Result result = shell("tensormod fix --clang never -j1 --time-limit 1");
+  assert_status(result, 2);
+  assert_contains(result.err, "slow.py: it takes more than 1 s of CPU");
+  assert_string_equal(result.out, "");
+  assert_status(shell("cmp slow.py ../kept"), 0);
+  assert_string_equal(get("good.py"), new_text);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(the_mode_survives),
@@ -221,6 +236,7 @@ int main(void) {
       SCRATCH_TEST(utf16_gets_a_message),
       SCRATCH_TEST(floods_take_little_memory),
       SCRATCH_TEST(files_past_a_limit_are_refused_and_the_rest_go_on),
+      SCRATCH_TEST(a_slow_file_is_named_and_the_rest_go_on),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

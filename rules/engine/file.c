@@ -1,5 +1,6 @@
 #include "rules/engine/file.h"
 
+#include "base/deadline.h"
 #include "rewriters/clang_format.h"
 
 enum { MOST_PASSES = 32 };
@@ -148,7 +149,9 @@ TmFileResult tm_fix_source(const TmLinter *linter, TmSource *source, const TmHit
   TmFileResult result = first_look(linter, source, &version, true);
   Passes passes = {0};
   int count = 0;
-  while (count < MOST_PASSES && fix_once(linter, &result, &version, &passes)) count++;
+  while (count < MOST_PASSES && !tm_deadline_passed() &&
+         fix_once(linter, &result, &version, &passes))
+    count++;
   if (count == MOST_PASSES) give_up(linter, &result, &version);
   arrfree(passes.objections);
   tm_arena_free(&passes.arena);

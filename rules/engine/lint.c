@@ -3,6 +3,7 @@
 #include "analyzer/embedded.h"
 #include "analyzer/focus.h"
 #include "analyzer/phrase.h"
+#include "base/deadline.h"
 
 enum { MOST_VARIANTS = 16 };
 
@@ -27,7 +28,7 @@ static void report_unparsed(TmLint *lint, TmSource *source, TmSpan span) {
 
 static void run_rules(TmLint *lint, TmUnit *unit, const TmNode *call, uint64_t rules) {
   lint->unit = unit;
-  for (int i = 0; tm_rules[i]; i++) {
+  for (int i = 0; tm_rules[i] && !tm_deadline_passed(); i++) {
     if (!(rules >> i & 1)) continue;
     lint->rule = tm_rules[i];
     if (unit->kind == TM_UNIT_FRAGMENT && lint->rule->needs_function)
@@ -111,7 +112,7 @@ static void lint_unit(TmLint *lint, Site *sites, size_t count) {
     run_rules(lint, unit, node, site->rules);
     site->rules = 0;
   }
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count && !tm_deadline_passed(); i++)
     if (sites[i].rules) lint_fragment(lint, &sites[i]);
 }
 
@@ -190,7 +191,7 @@ static bool is_dropped(const TmOutline *outline, uint32_t offset) {
 static void lint_outline(TmLint *lint, TmOutline *outline, const TmHit *hit, const TmHit *end,
                          TmHit **left) {
   Site *sites = NULL;
-  while (hit < end) {
+  while (hit < end && !tm_deadline_passed()) {
     TmUnit *unit = tm_unit_at(outline, hit->span.start);
     const TmToken *token = unit ? tm_unit_token(unit, hit->span.start) : NULL;
     const TmHit *first = hit++;
@@ -209,7 +210,7 @@ static void lint_outline(TmLint *lint, TmOutline *outline, const TmHit *hit, con
     }
   }
   TM_SORT(sites, compare_sites);
-  for (size_t first = 0, next; first < arrlenu(sites); first = next) {
+  for (size_t first = 0, next; first < arrlenu(sites) && !tm_deadline_passed(); first = next) {
     for (next = first; next < arrlenu(sites) && sites[next].unit == sites[first].unit;) next++;
     lint_unit(lint, sites + first, next - first);
   }

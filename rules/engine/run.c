@@ -1,5 +1,6 @@
 #include "rules/engine/run.h"
 
+#include "base/deadline.h"
 #include "base/files.h"
 #include "base/parallel.h"
 #include "base/paths.h"
@@ -41,7 +42,9 @@ static void scan(void *context, size_t index, int worker) {
   TmVocabulary vocabulary;
   TmLinter linter = work->linters[worker];
   linter.settings = file->settings;
+  tm_deadline_start(file->settings->seconds);
   tm_find_hits(&linter, source, &file->hits, work->job.text ? NULL : &vocabulary);
+  tm_deadline_stop();
   if (!work->job.text) tm_project_note(work->project, file->path, &source->status, vocabulary);
   if (!file->is_skipped && (file->hits || tm_may_have_unused_suppressions(file->settings, source)))
     file->result.rewrite = tm_rewrite_begin(source);
@@ -116,12 +119,23 @@ static void keep_shard(Work *work, TmShard shard) {
   tm_arena_free(&arena);
 }
 
+// Whatever was cut short may be wrong: the findings, the fixes, and what was learnt of other files.
+static void abandon_late(const TmLinter *linter, TmRunFile *file) {
+  TmError err;
+  tm_fail(&err, "cannot analyse %s: it takes more than %d s of CPU; --time-limit allows more",
+          file->path, file->settings->seconds);
+  TM_CLEAR(file->problem);
+  tm_run_abandon(file, &err);
+  tm_library_trim(linter->library);
+}
+
 static void analyse(void *context, size_t index, int worker) {
   Work *work = context;
   TmRunFile *file = work->queue[index];
   TmLinter *linter = &work->linters[worker];
   linter->settings = file->settings;
   TmFileResult *result = &file->result;
+  tm_deadline_start(file->settings->seconds);
   *result = (work->job.fixes ? tm_fix_source : tm_check_source)(linter, result->rewrite.original,
                                                                 file->hits);
   TmError err;
@@ -132,6 +146,8 @@ static void analyse(void *context, size_t index, int worker) {
   else if (result->fixed && file->settings->runs_clang_format &&
            result->rewrite.original->language == TM_CPP && !tm_format_result(linter, result, &err))
     tm_run_abandon(file, &err);
+  if (tm_deadline_passed()) abandon_late(linter, file);
+  tm_deadline_stop();
   if (!arrlen(result->report.findings) && !result->fixed) tm_rewrite_free(&result->rewrite);
   arrfree(file->hits);
   if (work->job.progress) work->job.progress->done++;

@@ -41,4 +41,5 @@ struct TmSettings {
   TmClangMode clang;
   const char *compile_commands; // or NULL
   int jobs;
+  int seconds; // of CPU for each file
 };

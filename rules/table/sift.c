@@ -1,4 +1,5 @@
 // Dismisses hits by the bytes around them. Words such as `size` and `type` are in every file.
+#include "base/deadline.h"
 #include "rules/table/table.h"
 
 enum { LONGEST_ARGUMENTS = 512 };
@@ -115,6 +116,7 @@ void tm_table_sift(TmSieve sieve) {
   const TmTable *table = sieve.rule->table(sieve.rule);
   File file = {sieve.settings, sieve.source, 0, TM_MAYBE, TM_MAYBE, NULL};
   TM_EACH(hit, sieve.hits)
-    if (hit->tags & sieve.bit && !may_match(&file, table, hit->span)) hit->tags &= ~sieve.bit;
+    if (hit->tags & sieve.bit && !tm_deadline_passed() && !may_match(&file, table, hit->span))
+      hit->tags &= ~sieve.bit;
   arrfree(file.caffe2_names);
 }
