@@ -3,7 +3,7 @@
 
 #include "analyzer/outline.h"
 
-enum { TM_MAX_DEPTH = 4000, TM_MAX_PYTHON_INDENTS = 100, TM_MAX_PARSE_SECONDS = 20 };
+enum { TM_MAX_DEPTH = 4000, TM_MAX_PYTHON_INDENTS = 100 };
 
 // Children are in brackets.
 typedef enum {

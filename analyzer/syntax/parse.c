@@ -2,9 +2,9 @@
 #include "analyzer/syntax/lower.h"
 #include "analyzer/syntax/parse_memory.h"
 #include "analyzer/syntax/render.h"
+#include "base/deadline.h"
 
 #include <pthread.h>
-#include <time.h>
 #include <tree_sitter/api.h>
 
 const TSLanguage *tree_sitter_cuda(void);
@@ -47,24 +47,8 @@ static void set_up(void) {
   tm_parse_memory_install();
 }
 
-static double thread_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-typedef struct {
-  uint32_t calls;
-  double deadline;
-  size_t most_bytes;
-} Timer;
-
-static bool is_overdue(TSParseState *state) {
-  Timer *timer = state->payload;
-  if (tm_parse_memory_held() > timer->most_bytes) return true;
-  if (++timer->calls % 256) return false; // reading this clock is a system call
-  if (timer->deadline == 0) timer->deadline = thread_seconds() + TM_MAX_PARSE_SECONDS;
-  return thread_seconds() > timer->deadline;
+static bool is_past_a_limit(TSParseState *state) {
+  return tm_parse_memory_held() > *(size_t *)state->payload || tm_deadline_passed();
 }
 
 static const char *read_text(void *payload, uint32_t offset, TSPoint point, uint32_t *length) {
@@ -77,10 +61,12 @@ static const char *read_text(void *payload, uint32_t offset, TSPoint point, uint
 static TSTree *parse(const Dialect *dialect, TmStr text) {
   TSParser *parser = ts_parser_new();
   ts_parser_set_language(parser, dialect->language());
-  Timer timer = {.most_bytes = PARSE_BYTES + PARSE_BYTES_PER_BYTE * text.len};
+  size_t most_bytes = PARSE_BYTES + PARSE_BYTES_PER_BYTE * text.len;
+  bool has_own_deadline = tm_deadline_start(TM_SECONDS_FOR_A_FILE);
   TSTree *tree = ts_parser_parse_with_options(
       parser, NULL, (TSInput){&text, read_text, TSInputEncodingUTF8, NULL},
-      (TSParseOptions){&timer, is_overdue});
+      (TSParseOptions){&most_bytes, is_past_a_limit});
+  if (has_own_deadline) tm_deadline_stop();
   ts_parser_delete(parser);
   return tree;
 }
@@ -174,7 +160,7 @@ static const char *build(TmUnit *unit, const Dialect *dialect, TmRendering *rend
   tm_parse_memory_release();
   arrfree(skeleton.text);
   arrfree(skeleton.origin);
-  if (!tree) return "parsing it takes more than 20 seconds, or too much memory";
+  if (!tree) return "parsing it takes too much time or memory";
   if (!syntax) return too_deep;
 
   TmLowering lowering = {dialect->grammar, tm_copy(arena, tm_buffer_str(rendering->text)),
