@@ -4,23 +4,6 @@
 
 enum { LONGEST_ALIAS_CHAIN = 8 };
 
-static bool holds(const TmAlias *alias, TmStr name, uint32_t offset) {
-  return tm_span_has(alias->scope, offset) && tm_str_equal(alias->name, name);
-}
-
-static uint32_t width(const TmAlias *alias) { return alias->scope.end - alias->scope.start; }
-
-const TmAlias *tm_alias_at(const TmOutline *outline, TmStr name, uint32_t offset) {
-  const TmAlias *best = NULL;
-  TM_EACH(alias, outline->aliases) {
-    if (!holds(alias, name, offset)) continue;
-    bool is_later_import =
-        best && width(alias) == width(best) && alias->statement->span.start < offset;
-    if (!best || width(alias) < width(best) || is_later_import) best = alias;
-  }
-  return best;
-}
-
 static bool is_assigned(const TmAlias *alias) { return alias->statement[1].symbol == '='; }
 
 // Replaces the first part of a qualified name by what it is an alias of.
@@ -76,14 +59,30 @@ static bool is_bound_in(const TmUnit *unit, TmStr name) {
   return tm_remember(answer, is_bound);
 }
 
+// The first import of `torch` under each name, up to a NULL.
+static const TmAlias *const *torch_imports(const TmOutline *outline) {
+  TmAnswer *answer = tm_memo(outline->memo, __func__, NULL, (TmStr){0});
+  if (answer->found) return answer->found;
+  const TmAlias **imports = NULL;
+  TM_EACH(alias, outline->aliases) {
+    if (strcmp(alias->target, "torch") != 0 || tm_str_is(alias->name, "*")) continue;
+    TmAnswer *seen = tm_memo(outline->memo, __func__, outline, alias->name);
+    if (!seen->is_known) arrput(imports, alias);
+    seen->is_known = true;
+  }
+  arrput(imports, NULL);
+  answer->found = tm_arena_copy(&outline->memo->arena, imports, arrlenu(imports) * sizeof *imports);
+  arrfree(imports);
+  return answer->found;
+}
+
 TmStr tm_torch_module_name(const TmUnit *unit, const TmNode *node) {
-  const TmOutline *outline = unit->outline;
-  TM_EACH(alias, outline->aliases)
-    if (strcmp(alias->target, "torch") == 0 && !tm_str_is(alias->name, "*") &&
-        tm_alias_at(outline, alias->name, node->span.start) == alias &&
-        !is_bound_in(unit, alias->name) &&
+  for (const TmAlias *const *each = torch_imports(unit->outline); *each; each++) {
+    const TmAlias *alias = tm_alias_at(unit->outline, (*each)->name, node->span.start);
+    if (alias && strcmp(alias->target, "torch") == 0 && !is_bound_in(unit, alias->name) &&
         (alias->statement->indent == 1 || alias->statement->span.start < node->span.start))
       return alias->name;
+  }
   return (TmStr){0};
 }
 
@@ -114,32 +113,32 @@ bool tm_uses_torch(const TmOutline *outline) {
 
 // Whether the name is imported from several places, as in a fallback for a missing package.
 static bool has_rival_imports(const TmOutline *outline, const TmNode *name, bool *any_is_torch) {
-  const TmAlias *chosen = tm_alias_at(outline, name->name, name->span.start);
-  bool rivals = false;
-  TM_EACH(alias, outline->aliases) {
-    if (!chosen || !holds(alias, name->name, name->span.start) || width(alias) != width(chosen))
-      continue;
-    rivals |= strcmp(alias->target, chosen->target) != 0;
-    *any_is_torch |= is_torch_package(alias->target);
+  const TmAliasGroup *group = tm_aliases_at(outline, name->name, name->span.start);
+  if (!group || group->count == 1) return false;
+  TmAnswer *answer = tm_memo(outline->memo, __func__, group, (TmStr){0});
+  for (size_t i = 0; !answer->is_known && i < group->count; i++) {
+    answer->yes |= strcmp(group->aliases[i]->target, group->aliases[0]->target) != 0;
+    if (is_torch_package(group->aliases[i]->target)) answer->found = group->aliases[i];
   }
-  return rivals;
+  answer->is_known = true;
+  *any_is_torch = answer->found;
+  return answer->yes;
 }
 
-// For a bare name that no import spells out.
+// For a bare name that no import spells out. Python has star imports only outside functions.
 static TmCertainty star_import_gives_torch(TmOutline *outline, const TmNode *call) {
-  if (tm_alias_at(outline, call->name, call->span.start)) return TM_NO;
+  const TmAliasGroup *stars = tm_aliases_at(outline, tm_str("*"), call->span.start);
+  if (!stars || tm_alias_at(outline, call->name, call->span.start)) return TM_NO;
   TmUnit **own = tm_units_named(outline, call->name);
   TM_EACH(unit, own)
     if (!(*unit)->owner.len) return TM_NO;
-  TmCertainty result = TM_NO;
-  TM_EACH(alias, outline->aliases) {
-    if (!holds(alias, tm_str("*"), call->span.start) || strcmp(alias->target, "torch") == 0) {
-      if (holds(alias, tm_str("*"), call->span.start)) result = TM_YES;
-    } else if (result) {
-      result = tm_str_in(tm_str(alias->target), "numpy jax.numpy cupy pylab") ? TM_NO : TM_MAYBE;
-    }
+  TmCertainty result = TM_YES;
+  for (size_t i = stars->count; i--; result = TM_MAYBE) {
+    TmStr target = tm_str(stars->aliases[i]->target);
+    if (tm_str_is(target, "torch")) return result;
+    if (tm_str_in(target, "numpy jax.numpy cupy pylab")) break;
   }
-  return result;
+  return TM_NO;
 }
 
 static TmCallee python_callee(TmAnalysis *analysis, const TmUnit *unit, const TmNode *call) {
@@ -169,9 +168,7 @@ static bool is_inside(const char *space, const char *outer) {
 
 // Whether the names of namespace `space` are visible without qualification.
 static bool sees(const TmUnit *unit, uint32_t offset, const char *space) {
-  TM_EACH(alias, unit->outline->aliases)
-    if (holds(alias, tm_str("*"), offset) && strcmp(alias->target, space) == 0) return true;
-  return is_inside(unit->space, space);
+  return tm_has_star(unit->outline, space, offset) || is_inside(unit->space, space);
 }
 
 static const char *without_spaces(TmArena *arena, TmStr name) {

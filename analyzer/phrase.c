@@ -90,14 +90,35 @@ bool tm_is_declarator(const TmUnit *unit, const TmToken *name) {
          !tm_str_has(tm_phrase_text(unit, (TmPhrase){unit->first, start}), "=");
 }
 
+static int compare_calls(const void *left, const void *right) {
+  uint32_t a = (*(const TmNode *const *)left)->name_span.start,
+           b = (*(const TmNode *const *)right)->name_span.start;
+  return (a > b) - (a < b);
+}
+
+typedef struct {
+  size_t count;
+  const TmNode *nodes[];
+} Calls;
+
+// Those with a name, by its place.
+static const Calls *calls_of(const TmUnit *unit, const TmNode *root) {
+  TmAnswer *answer = tm_memo(unit->outline->memo, __func__, root, (TmStr){0});
+  if (answer->found) return answer->found;
+  Calls *calls =
+      tm_arena_alloc(&unit->outline->arena, sizeof *calls + root->size * sizeof *calls->nodes);
+  TM_EACH_NODE(node, root)
+    if (node->kind == TM_CALL && node->name.len) calls->nodes[calls->count++] = node;
+  qsort(calls->nodes, calls->count, sizeof *calls->nodes, compare_calls);
+  return answer->found = calls;
+}
+
 const TmNode *tm_call_at(TmUnit *unit, const TmToken *name) {
-  const TmNode *root = tm_model(unit)->root;
-  for (const TmNode *node = root; root && node < tm_after(root);) {
-    if (node->kind == TM_CALL && node->name_span.start == name->span.start) return node;
-    bool is_elsewhere = node->kind == TM_STATEMENT && !tm_span_has(node->span, name->span.start);
-    node = is_elsewhere ? tm_after(node) : node + 1;
-  }
-  return NULL;
+  const TmNode *root = tm_model(unit)->root, *key = &(TmNode){.name_span = name->span};
+  if (!root) return NULL;
+  const Calls *calls = calls_of(unit, root);
+  const TmNode *const *found = bsearch(&key, calls->nodes, calls->count, sizeof key, compare_calls);
+  return found ? *found : NULL;
 }
 
 TmSpan tm_bare_span(const TmUnit *unit, const TmNode *node) {

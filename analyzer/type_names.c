@@ -28,10 +28,7 @@ static TmType tensor_named(const TmUnit *unit, TmStr head) {
                ? TM_TYPE_TENSOR
                : TM_TYPE_OTHER;
   if (tm_str_starts(tm_str(unit->space), "caffe2")) return TM_TYPE_CAFFE2_TENSOR;
-  TM_EACH(star, outline->aliases)
-    if (tm_str_is(star->name, "*") && strcmp(star->target, "caffe2") == 0 &&
-        tm_span_has(star->scope, unit->end[-1].span.start))
-      return TM_TYPE_CAFFE2_TENSOR;
+  if (tm_has_star(outline, "caffe2", unit->end[-1].span.start)) return TM_TYPE_CAFFE2_TENSOR;
   TM_EACH(own, outline->units)
     if (tm_str_equal(own->owner, head) && !tm_str_in(tm_str(own->space), "at torch"))
       return TM_TYPE_OTHER;

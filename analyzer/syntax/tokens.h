@@ -59,6 +59,7 @@ TmPythonLine tm_python_line(const TmSource *source, uint32_t at);
 void tm_tokens_free(TmTokens *tokens);
 
 void tm_resolve_conditionals(const TmSource *source, TmTokens *tokens, const uint32_t *wanted);
+bool tm_is_dropped(const TmTokens *tokens, uint32_t offset);
 // Sets the partners in an stb_ds array of tokens. Returns how many brackets have none.
 uint32_t tm_pair_brackets(TmToken *tokens);
 // The end of the identifier that goes on at `at`. Sixteen bytes at a time leave nothing to

@@ -181,12 +181,6 @@ static void add_renamed_sites(TmLint *lint, Site **sites, TmOutline *outline,
                (TmHit){token->span, hit.tags});
 }
 
-static bool is_dropped(const TmOutline *outline, uint32_t offset) {
-  TM_EACH(span, outline->tokens.dropped)
-    if (tm_span_has(*span, offset)) return true;
-  return false;
-}
-
 // Appends to `left` the hits that lie in #if arms that this outline leaves out.
 static void lint_outline(TmLint *lint, TmOutline *outline, const TmHit *hit, const TmHit *end,
                          TmHit **left) {
@@ -196,7 +190,8 @@ static void lint_outline(TmLint *lint, TmOutline *outline, const TmHit *hit, con
     const TmToken *token = unit ? tm_unit_token(unit, hit->span.start) : NULL;
     const TmHit *first = hit++;
     if (!token || !tm_span_has(token->span, first->span.start)) {
-      if (!run_include_rules(lint, outline, *first) && is_dropped(outline, first->span.start))
+      if (!run_include_rules(lint, outline, *first) &&
+          tm_is_dropped(&outline->tokens, first->span.start))
         arrput(*left, *first);
     } else if (token->symbol == TM_SYMBOL_RAW_STRING) {
       while (hit < end && hit->span.start < token->span.end) hit++;

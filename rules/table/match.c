@@ -57,10 +57,10 @@ static bool resolves(TmLint *lint, TmMatch *match) {
     space.len -= tm_str_last_part(space, ":").len;
     space.len -= space.len ? 2 : 0;
   }
-  TM_EACH(star, outline->aliases)
-    if (tm_str_is(star->name, "*") && tm_span_has(star->scope, first->span.start) &&
-        fits_within(lint, match, tm_str(star->target), name))
-      return true;
+  for (const TmAliasGroup *stars = tm_aliases_at(outline, tm_str("*"), first->span.start); stars;
+       stars = stars->outer)
+    for (size_t i = 0; i < stars->count; i++)
+      if (fits_within(lint, match, tm_str(stars->aliases[i]->target), name)) return true;
   return false;
 }
 
