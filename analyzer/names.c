@@ -247,12 +247,15 @@ static TmCertainty settle_unqualified(TmAnalysis *analysis, TmUnit *unit, const 
   if (project_defines(analysis, unit, call->name)) return TM_NO;
   uint32_t offset = call->span.start;
   const TmNode *argument = tm_argument(call, 0);
-  TmType type = argument ? tm_syntactic_type(analysis, unit, argument) : TM_TYPE_OTHER;
+  TmType type = argument ? tm_proven_type(analysis, unit, argument) : TM_TYPE_OTHER;
   if (type == TM_TYPE_TENSOR && tm_uses_torch(unit->outline)) return TM_YES;
   if (type != TM_TYPE_TENSOR && type != TM_TYPE_UNKNOWN) return TM_NO;
   bool has_rival = sees_rival_library(unit, offset);
   if (!has_rival && (sees(unit, offset, "at") || sees(unit, offset, "torch"))) return TM_YES;
-  return tm_uses_torch(unit->outline) || (!has_rival && type == TM_TYPE_TENSOR) ? TM_MAYBE : TM_NO;
+  return tm_uses_torch(unit->outline) ||
+                 (!has_rival && tm_syntactic_type(analysis, unit, argument) == TM_TYPE_TENSOR)
+             ? TM_MAYBE
+             : TM_NO;
 }
 
 TmCallee tm_callee(TmAnalysis *analysis, TmUnit *unit, const TmNode *call) {

@@ -90,6 +90,16 @@ bool tm_is_declarator(const TmUnit *unit, const TmToken *name) {
          !tm_str_has(tm_phrase_text(unit, (TmPhrase){unit->first, start}), "=");
 }
 
+TmUnit *tm_fragment_of(const TmUnit *unit, TmPhrase phrase) {
+  TmUnit *fragment = tm_arena_copy(&unit->outline->arena, unit, sizeof *fragment);
+  fragment->kind = TM_UNIT_FRAGMENT;
+  fragment->parameters = fragment->initializers = NULL;
+  fragment->first = fragment->body = phrase.first;
+  fragment->end = phrase.end;
+  fragment->model = NULL;
+  return fragment;
+}
+
 static int compare_calls(const void *left, const void *right) {
   uint32_t a = (*(const TmNode *const *)left)->name_span.start,
            b = (*(const TmNode *const *)right)->name_span.start;
@@ -190,15 +200,35 @@ static TmPhrase value_after(const TmUnit *unit, const TmToken *name) {
   return (TmPhrase){name + 2, end};
 }
 
+// Whether the name is declared with no type right before it: in `auto [a, b]`, in a lambda's
+// `[a = b]`, after `decltype(...)`, or as the `b` of `T a, b;`.
+static bool is_declared_apart(const TmUnit *unit, const TmToken *name) {
+  const TmToken *before = name - 1, *end = name;
+  while (tm_token_among(before, "&*")) before--;
+  if (before->symbol == ')')
+    return tm_token_is(unit->outline->source, before + before->partner - 1, "decltype");
+  if (!tm_token_among(before, "[,") || !tm_token_among(name + 1, ",;=({[]")) return false;
+  for (int step = 0; step < LONGEST_CALL && end->kind && end->symbol != ';' && end->partner >= 0;
+       step++)
+    end = tm_token_skip(end);
+  if (end->symbol != ']') return end->symbol == ';' || name[1].symbol == '=';
+  const TmToken *open = end + end->partner;
+  return tm_token_among(name + 1, "=({") || open[-1].symbol == '&' ||
+         tm_token_in(unit->outline->source, open - 1, "auto const");
+}
+
 static TmBinding cpp_binding(const TmUnit *unit, const TmToken *use) {
   for (const TmToken *token = use - 1; token > unit->first && use - token < FARTHEST_BINDING;
        token--) {
-    if (token->symbol == '}') token += token->partner;
+    if (token->symbol == '}') {
+      token += token->partner;
+      // What the head of that block declares has ended too.
+      if (token[-1].symbol == ')' && token[-1].partner) token += token[-1].partner - 1;
+    }
     if (token->kind != TM_TOKEN_WORD || !tm_same_word(unit, token, use)) continue;
     TmPhrase type = type_before(unit, token);
     if (!type.first) {
-      // A later declarator of `T a = 1, b = 2`.
-      if (token[1].symbol == '=' && tm_token_among(token - 1, ",&*")) break;
+      if (is_declared_apart(unit, token)) break;
       continue;
     }
     // What a loop or a lambda declares in its parentheses may be out of scope.

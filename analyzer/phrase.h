@@ -35,6 +35,8 @@ TmPhrase tm_object_of(const TmUnit *unit, const TmToken *name);
 // Whether `name`, followed by a parenthesis, is being declared or defined instead of called.
 bool tm_is_declarator(const TmUnit *unit, const TmToken *name);
 
+// A unit of its own for one expression. The outline owns it.
+TmUnit *tm_fragment_of(const TmUnit *unit, TmPhrase phrase);
 // Parses the unit, and returns the call of `name` if the model has it.
 const TmNode *tm_call_at(TmUnit *unit, const TmToken *name);
 

@@ -66,6 +66,11 @@ static inline TmSpan tm_source_body(const TmSource *source) {
 static inline TmStr tm_source_all(const TmSource *source) {
   return (TmStr){source->text, source->size};
 }
+// For sorting and searching spans that are apart. Those that overlap are equal.
+static inline int tm_compare_spans(const void *left, const void *right) {
+  const TmSpan *a = left, *b = right;
+  return (a->start >= b->end) - (b->start >= a->end);
+}
 static inline bool tm_span_has(TmSpan span, uint32_t offset) {
   return span.start <= offset && offset < span.end;
 }

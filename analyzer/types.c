@@ -7,7 +7,8 @@ enum { MOST_STEPS = 200 };
 
 typedef struct {
   TmAnalysis *analysis;
-  int steps; // left: definitions can refer to one another
+  int steps;        // left: definitions can refer to one another
+  TmLibrary *proof; // NULL if a good guess will do
 } Inference;
 
 static TmType infer(Inference *in, TmUnit *unit, const TmNode *node);
@@ -31,7 +32,7 @@ static TmType held_by(TmType type) { return type == TM_TYPE_TENSOR_HOLDER ? TM_T
 static TmType bound_type(Inference *in, TmUnit *unit, const TmNode *target) {
   const TmNode *binding = target->parent;
   if (binding->kind != TM_ASSIGN || target != binding + 1) return TM_TYPE_UNKNOWN;
-  if (binding->type.len) return tm_type_named(unit, binding->type, false);
+  if (binding->type.len) return tm_proven_type_named(in->proof, unit, binding->type, false);
   TmType type = infer(in, unit, tm_next(target));
   return tm_str_is(binding->name, "in")  ? element_of(type)
          : tm_str_is(binding->name, "=") ? type
@@ -49,7 +50,8 @@ static TmType declared_type(Inference *in, TmUnit *unit, const TmNode *declarati
                ? TM_TYPE_UNKNOWN
                : TM_TYPE_OTHER;
   if (!tm_str_is(declaration->type, "auto") || declaration->kind == TM_PARAMETER)
-    return tm_type_named(unit, declaration->type, declaration->flags & TM_POINTER);
+    return tm_proven_type_named(in->proof, unit, declaration->type,
+                                declaration->flags & TM_POINTER);
   const TmNode *value = tm_first(declaration);
   if (value && declaration->flags & TM_CONSTRUCTED) value = tm_first(value);
   return value ? infer(in, unit, value) : bound_type(in, unit, declaration);
@@ -72,11 +74,31 @@ static TmType rebound_type(Inference *in, TmUnit *unit, const TmVariable *variab
 
 static TmType outer_name_type(Inference *in, TmUnit *unit, TmStr name) {
   TmDeclaration found = tm_library_declaration(in->analysis->library, unit, name);
+  // It may be a member of some other class.
+  if (in->proof && found.node && found.unit->owner.len &&
+      !tm_str_equal(found.unit->owner, unit->owner) &&
+      !tm_str_has_word(unit->bases, found.unit->owner))
+    return TM_TYPE_UNKNOWN;
   return found.node ? declared_type(in, found.unit, found.node) : TM_TYPE_UNKNOWN;
+}
+
+// What a lambda around the name captures under it, as in `[name = value]`, or NULL.
+static const TmNode *captured_value(const TmNode *name) {
+  const TmNode *declaration = name->variable ? name->variable->declaration : NULL;
+  for (const TmNode *lambda = tm_enclosing(name, TM_FUNCTION);
+       lambda && lambda->parent && !(declaration && tm_contains(lambda, declaration));
+       lambda = tm_enclosing(lambda->parent, TM_FUNCTION))
+    TM_EACH_CHILD(capture, lambda)
+      if (capture->kind == TM_OTHER && capture->size > 2 && !tm_contains(capture, name) &&
+          tm_str_equal(capture[1].name, name->name))
+        return tm_last(capture);
+  return NULL;
 }
 
 static TmType name_type(Inference *in, TmUnit *unit, const TmNode *node) {
   const TmVariable *variable = node->variable;
+  const TmNode *captured = is_python(unit) ? NULL : captured_value(node);
+  if (captured) return infer(in, unit, captured);
   if (variable && variable->declaration)
     return is_python(unit) && variable->bindings > 1
                ? rebound_type(in, unit, variable)
@@ -131,9 +153,11 @@ static TmType telling_method_type(const TmNode *call) {
 
 static TmType method_type(Inference *in, TmUnit *unit, const TmNode *call) {
   TmType type = telling_method_type(call);
-  if (type) return type;
+  if (type && (type != TM_TYPE_TENSOR || !in->proof || tm_str_is(call->name, "toTensor")))
+    return type;
   TmType object = infer(in, unit, tm_receiver(call));
   if (call->flags & TM_ARROW) object = held_by(object);
+  if (type) return object == type ? type : TM_TYPE_UNKNOWN;
   if (tm_str_in(call->name, "value value_or vec")) return held_by(object);
   if (tm_str_in(call->name, "at front back")) return element_of(object);
   if (object == TM_TYPE_INT64_LIST && tm_str_is(call->name, "slice")) return object;
@@ -143,7 +167,7 @@ static TmType method_type(Inference *in, TmUnit *unit, const TmNode *call) {
 }
 
 // What a function of this file says it returns.
-static TmType returned_type(const TmUnit *unit, const TmNode *call) {
+static TmType returned_type(const Inference *in, const TmUnit *unit, const TmNode *call) {
   TmUnit **functions = tm_units_named(unit->outline, call->name);
   if (arrlen(functions) != 1 || functions[0]->kind != TM_UNIT_FUNCTION || !functions[0]->parameters)
     return TM_TYPE_UNKNOWN;
@@ -151,8 +175,9 @@ static TmType returned_type(const TmUnit *unit, const TmNode *call) {
   const TmToken *end = functions[0]->parameters - 1, *start = functions[0]->first;
   while (tm_token_in(source, start, "static inline constexpr")) start++;
   if (start >= end || tm_token_is(source, start, "template")) return TM_TYPE_UNKNOWN;
-  TmType type = tm_type_named(
-      functions[0], tm_source_text(source, (TmSpan){start->span.start, end[-1].span.end}), false);
+  TmType type = tm_proven_type_named(
+      in->proof, functions[0],
+      tm_source_text(source, (TmSpan){start->span.start, end[-1].span.end}), false);
   return type == TM_TYPE_OTHER ? TM_TYPE_UNKNOWN : type;
 }
 
@@ -165,9 +190,12 @@ static TmType cpp_function_type(Inference *in, TmUnit *unit, const TmNode *call)
   if (tm_str_starts(call->scope, "std") &&
       tm_str_in(name, "min max abs ceil floor round accumulate distance"))
     return TM_TYPE_NUMBER;
-  if (tm_str_in(name, "make_shared make_unique")) return tm_type_named(unit, call->type, true);
-  TmType type = returned_type(unit, call);
-  if (!type) type = tm_type_named(unit, tm_node_text(unit, call + 1), false); // a constructor
+  if (tm_str_in(name, "make_shared make_unique"))
+    return tm_proven_type_named(in->proof, unit, call->type, true);
+  TmType type = returned_type(in, unit, call);
+  if (!type)
+    type =
+        tm_proven_type_named(in->proof, unit, tm_node_text(unit, call + 1), false); // a constructor
   return type == TM_TYPE_OTHER ? TM_TYPE_UNKNOWN : type;
 }
 
@@ -184,7 +212,7 @@ static TmType call_type(Inference *in, TmUnit *unit, const TmNode *call) {
 
   const char *full = tm_python_name(in->analysis, unit, call + 1);
   if (full && tm_str_starts(tm_str(full), "torch.") &&
-      tm_type_named(unit, callee.name, false) == TM_TYPE_TENSOR)
+      tm_proven_type_named(in->proof, unit, callee.name, false) == TM_TYPE_TENSOR)
     return TM_TYPE_TENSOR;
   bool is_class = callee.name.len && callee.name.at[0] >= 'A' && callee.name.at[0] <= 'Z';
   if (full && is_class && !tm_str_hints(callee.name, "tensor variable parameter"))
@@ -223,7 +251,7 @@ static TmType infer(Inference *in, TmUnit *unit, const TmNode *node) {
   case TM_INDEX: return element_of(infer(in, unit, node + 1));
   case TM_UNARY:
   case TM_BINARY: return operator_type(in, unit, node);
-  case TM_CAST: return tm_type_named(unit, node->type, false);
+  case TM_CAST: return tm_proven_type_named(in->proof, unit, node->type, false);
   case TM_LIST:
     return tm_first(node) && infer(in, unit, node + 1) == TM_TYPE_TENSOR ? TM_TYPE_TENSOR_LIST
                                                                          : TM_TYPE_UNKNOWN;
@@ -239,11 +267,15 @@ static TmType infer(Inference *in, TmUnit *unit, const TmNode *node) {
 }
 
 TmType tm_syntactic_type(TmAnalysis *analysis, TmUnit *unit, const TmNode *node) {
-  return infer(&(Inference){analysis, MOST_STEPS}, unit, node);
+  return infer(&(Inference){analysis, MOST_STEPS, NULL}, unit, node);
 }
 
-TmType tm_type(TmAnalysis *analysis, TmUnit *unit, const TmNode *node) {
-  TmType type = tm_syntactic_type(analysis, unit, node);
+TmType tm_proven_type(TmAnalysis *analysis, TmUnit *unit, const TmNode *node) {
+  return infer(&(Inference){analysis, MOST_STEPS, is_python(unit) ? NULL : analysis->library}, unit,
+               node);
+}
+
+static TmType with_clang(TmAnalysis *analysis, TmUnit *unit, const TmNode *node, TmType type) {
   const TmNode *method = tm_method_on(node), *call = method ? method : node->parent;
   if (is_python(unit) || call->kind != TM_CALL) return type;
   const TmTypedCall *typed =
@@ -256,6 +288,14 @@ TmType tm_type(TmAnalysis *analysis, TmUnit *unit, const TmNode *node) {
                                                                 : "";
   TmType exact = tm_type_named(unit, tm_str(spelling), false);
   return exact ? exact : *spelling && !type && !strchr(spelling, '<') ? TM_TYPE_OTHER : type;
+}
+
+TmType tm_type(TmAnalysis *analysis, TmUnit *unit, const TmNode *node) {
+  return with_clang(analysis, unit, node, tm_syntactic_type(analysis, unit, node));
+}
+
+TmType tm_proven_type_with_clang(TmAnalysis *analysis, TmUnit *unit, const TmNode *node) {
+  return with_clang(analysis, unit, node, tm_proven_type(analysis, unit, node));
 }
 
 // Whether the same function also uses the object in a way that only tensors allow.
@@ -273,11 +313,13 @@ TmCertainty tm_receiver_is_tensor(TmAnalysis *analysis, TmUnit *unit, const TmNo
   const TmNode *object = tm_receiver(call);
   bool is_arrow = call->flags & TM_ARROW;
   // Nearly every `p->clone()` is of a module or a graph, so only a known type counts there.
-  TmType type =
-      is_arrow ? tm_syntactic_type(analysis, unit, object) : tm_type(analysis, unit, object);
-  if (is_arrow) return type == TM_TYPE_TENSOR_HOLDER ? TM_YES : TM_NO;
-  if (type) return type == TM_TYPE_TENSOR ? TM_YES : TM_NO;
-  if (!tm_uses_torch(unit->outline)) return TM_NO;
+  TmType type = (is_arrow ? tm_proven_type : tm_proven_type_with_clang)(analysis, unit, object),
+         wanted = is_arrow ? TM_TYPE_TENSOR_HOLDER : TM_TYPE_TENSOR;
+  if (type) return type == wanted ? TM_YES : TM_NO;
+  if (!is_python(unit) && tm_syntactic_type(analysis, unit, object) == wanted) return TM_MAYBE;
+  if (is_arrow || !tm_uses_torch(unit->outline)) return TM_NO;
+  // Other C++ libraries' tensors have the same methods, but take no format.
+  if (!is_python(unit)) return TM_MAYBE;
   const TmNode *next = tm_method_on(call);
   return is_used_as_tensor(object) ||
                  (next && tm_str_in(next->name, "detach contiguous requires_grad_"))

@@ -24,8 +24,15 @@ typedef enum {
 TmType tm_syntactic_type(TmAnalysis *analysis, TmUnit *unit, const TmNode *node);
 // For a call's receiver or argument, also from Clang.
 TmType tm_type(TmAnalysis *analysis, TmUnit *unit, const TmNode *node);
+// These two, for fixes, do not guess that something in C++ is ATen's tensor.
+TmType tm_proven_type(TmAnalysis *analysis, TmUnit *unit, const TmNode *node);
+TmType tm_proven_type_with_clang(TmAnalysis *analysis, TmUnit *unit, const TmNode *node);
 // Whether an object that has a method called on it is an ATen or Python tensor.
 TmCertainty tm_receiver_is_tensor(TmAnalysis *analysis, TmUnit *unit, const TmNode *call);
 
-// What a type's spelling in `unit` stands for.
-TmType tm_type_named(const TmUnit *unit, TmStr spelling, bool is_pointer);
+// What a type's spelling in `unit` stands for, going by the headers that `proof` finds.
+TmType tm_proven_type_named(TmLibrary *proof, const TmUnit *unit, TmStr spelling, bool is_pointer);
+// The same as a guess, from the file alone.
+static inline TmType tm_type_named(const TmUnit *unit, TmStr spelling, bool is_pointer) {
+  return tm_proven_type_named(NULL, unit, spelling, is_pointer);
+}

@@ -60,9 +60,10 @@ const TmRule tm_rule_deprecated_api = {
         "defines itself\n"
         "are spared, and a PyTorch checkout is judged by its own release. The fix is unsafe under "
         "an #if that\n"
-        "tests a version, and where the object may not be a tensor.\n"
-        "Without `--torch`, no fix is written that is too new for the PyTorch headers which Clang "
-        "finds.\n",
+        "tests a version, and where the object is not shown to be ATen's tensor.\n"
+        "Without `--torch`, a fix is written only if it builds from PyTorch 1.13 on, and with the "
+        "headers that\n"
+        "Clang finds. So `std::optional` waits for `--torch 2.3` or later.\n",
     .languages = TM_CPP,
     .table = table_of,
     .sift = tm_table_sift,

@@ -8,7 +8,7 @@ rules:
   - method: type
     arguments: 0
     inside: AT_DISPATCH_*
-    receiver: likely-tensor
+    receiver: tensor
     rename: scalar_type
     message: passing `type()` to a dispatch macro
     deprecated: 1.1
@@ -65,8 +65,9 @@ rules:
     deprecated: 1.2
     removed: 1.5
     source: pytorch/pytorch@a8ca340ad6
-  - symbol: AT_WARN
+  - call: AT_WARN
     rename: TORCH_WARN
+    expands-to: block
     removed: 1.5
     source: pytorch/pytorch@027d7f7ba5
 
@@ -137,32 +138,40 @@ rules:
   # TH and THC: checks
   - call: THCudaCheck
     rename: C10_CUDA_CHECK
+    expands-to: statement
     needs-include: [c10/cuda/CUDAException.h, ATen/cuda/CUDAContext.h, ATen/cuda/Exceptions.h]
     removed: 1.11
     source: c10/cuda/CUDAException.h
   - call: THCudaCheckWarn
     rename: C10_CUDA_CHECK_WARN
+    expands-to: statement
     needs-include: [c10/cuda/CUDAException.h, ATen/cuda/CUDAContext.h, ATen/cuda/Exceptions.h]
     removed: 1.11
     source: c10/cuda/CUDAException.h
   - call: THCublasCheck
     rename: TORCH_CUDABLAS_CHECK
+    expands-to: statement
     needs-include: [ATen/cuda/Exceptions.h, ATen/cuda/CUDAContext.h]
     removed: 1.11
     source: ATen/cuda/Exceptions.h
   - call: THArgCheck
     arguments: 3
     rename: TORCH_CHECK
+    expands-to: block
     drop-argument: 2
+    printf-format: 3
     removed: 1.11
     source: c10/util/Exception.h
   - call: THError
     arguments: 1
     rename: AT_ERROR
+    expands-to: statement
+    printf-format: 1
     removed: 1.11
     source: c10/util/Exception.h
   - call: THAssert
     rename: TORCH_INTERNAL_ASSERT
+    expands-to: block
     removed: 1.11
     source: c10/util/Exception.h
   - call: [THArgCheck, THError, THAssertMsg]
@@ -173,11 +182,13 @@ rules:
   # TH and THC: helpers
   - call: THCCeilDiv
     rename: at::ceil_div
+    needs-integers: true
     needs-include: ATen/ceil_div.h
     removed: 1.11
     source: ATen/ceil_div.h
   - call: THCRoundUp
     rename: at::round_up
+    needs-integers: true
     needs-include: ATen/ceil_div.h
     removed: 1.11
     source: ATen/ceil_div.h

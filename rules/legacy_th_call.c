@@ -1,8 +1,9 @@
+#include "analyzer/checkout.h"
 #include "analyzer/phrase.h"
 #include "rewriters/includes.h"
-#include "rules/engine/rule.h"
+#include "rules/table/match.h"
 
-enum { CLONE_WITH_FORMAT = 104 };
+enum { CLONE_WITH_FORMAT = 104, WITHOUT_TH = 111 };
 
 // TH's generic macro stamps out each function once for every type.
 #define TYPED(prefix, name)                                                                        \
@@ -106,6 +107,10 @@ static void check_resize_as(TmLint *lint, const TmToken *word, const Call *call)
     tm_withhold(fix, TM_FIX_UNSAFE, "ATen throws if the tensor requires grad, and TH does not");
   if (call->is_cuda && count_uses(unit, call->open + 1) == 1)
     tm_withhold(fix, TM_FIX_UNSAFE, "the state would be left unused");
+  if (tm_target_release(lint->settings, source_of(lint)) >= WITHOUT_TH)
+    tm_withhold(fix, TM_FIX_UNSAFE,
+                "`THTensor_wrap` is gone from PyTorch 1.11 on; `--torch` with an older release "
+                "applies it");
   // A generic file is included once for each type, by one that has the header.
   if (!tm_source_has(source_of(lint), "THTensor_wrap") &&
       !tm_source_has(source_of(lint), "_GENERIC_FILE") &&
@@ -136,7 +141,9 @@ static void check(TmLint *lint, const TmToken *word) {
   bool resizes = tm_str_has(name, "resize");
   Call call;
   if (!read_call(lint, word, 1 + resizes, &call) ||
-      implements(lint->unit, resizes ? "resizeas resize_as_" : "newclone _th_clone"))
+      implements(lint->unit, resizes ? "resizeas resize_as_" : "newclone _th_clone") ||
+      (tm_str_starts(name, "_th_") && !tm_checkout_release(source_of(lint)->path) &&
+       tm_project_defines(lint, name, false)))
     return;
   if (tm_str_ends(name, "resizeAs")) {
     check_resize_as(lint, word, &call);
@@ -167,7 +174,8 @@ const TmRule tm_rule_legacy_th_call = {
                "\n"
                "ATen's `resize_as_` throws on a tensor that requires grad, so the fix of "
                "`resizeAs` is safe only on one that\n"
-               "the function has just made. `newClone` is only reported: it returns a raw pointer "
+               "the function has just made, and for a release that still has TH.\n`newClone` is "
+               "only reported: it returns a raw pointer "
                "that the caller frees, so\n"
                "the variable's type, its uses and every `free` must change together.\n",
     .languages = TM_CPP,

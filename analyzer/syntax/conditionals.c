@@ -79,14 +79,9 @@ static void keep_one_arm(TmTokens *tokens, TmToken *opener, const uint32_t *want
   arm->kind = TM_TOKEN_END;
 }
 
-static int compare_spans(const void *left, const void *right) {
-  const TmSpan *a = left, *b = right;
-  return (a->start >= b->end) - (b->start >= a->end);
-}
-
 bool tm_is_dropped(const TmTokens *tokens, uint32_t offset) {
   return tokens->dropped && bsearch(&(TmSpan){offset, offset + 1}, tokens->dropped,
-                                    arrlenu(tokens->dropped), sizeof(TmSpan), compare_spans);
+                                    arrlenu(tokens->dropped), sizeof(TmSpan), tm_compare_spans);
 }
 
 void tm_resolve_conditionals(const TmSource *source, TmTokens *tokens, const uint32_t *wanted) {
@@ -98,7 +93,7 @@ void tm_resolve_conditionals(const TmSource *source, TmTokens *tokens, const uin
     *kept = *token;
     kept++->partner = 0;
   }
-  TM_SORT(tokens->dropped, compare_spans);
+  TM_SORT(tokens->dropped, tm_compare_spans);
   *kept = *last;
   arrsetlen(tokens->code, kept + 1 - tokens->code);
 }

@@ -57,12 +57,7 @@ static void lint_fragment(TmLint *lint, const Site *site) {
   if (site->token->kind != TM_TOKEN_WORD || open->symbol != '(' ||
       tm_is_declarator(site->unit, site->token))
     return;
-  TmUnit *fragment = tm_arena_copy(&site->unit->outline->arena, site->unit, sizeof *fragment);
-  fragment->kind = TM_UNIT_FRAGMENT;
-  fragment->parameters = fragment->initializers = NULL;
-  fragment->first = fragment->body = start;
-  fragment->end = tm_token_skip(open);
-  fragment->model = NULL;
+  TmUnit *fragment = tm_fragment_of(site->unit, (TmPhrase){start, tm_token_skip(open)});
   if (open->partner && tm_model(fragment)->root && !fragment->model->errors &&
       !fragment->outline->tokens.unpaired)
     TM_EACH_NODE(node, fragment->model->root) {
@@ -259,7 +254,6 @@ static TmReport lint_code(const TmLinter *linter, TmSource *source, const TmHit 
   }
   TM_EACH(hit, left) report_unparsed(&lint, source, hit->span);
   arrfree(left);
-  arrfree(lint.own_names);
   tm_arena_free(&lint.analysis.arena);
   tm_library_trim(linter->library);
   put_in_order(&report, source);

@@ -34,17 +34,11 @@ typedef struct {
 } TmReport;
 
 typedef struct {
-  TmStr name;
-  bool is_own;
-} TmOwnName;
-
-typedef struct {
   const TmSettings *settings;
   TmAnalysis analysis;
   TmReport *report;
   const TmRule *rule;
   TmUnit *unit;
-  TmOwnName *own_names;     // stb_ds array: the names that were looked for in the project
   TmRelease header_release; // of the headers at hand; 0 until asked for, -1 if there are none
 } TmLint;
 

@@ -1,8 +1,14 @@
 // Finds the entry that describes a word or an include, and reports it.
 #include "rules/table/match.h"
 
+#include "analyzer/checkout.h"
 #include "analyzer/names.h"
+#include "base/files.h"
+#include "base/paths.h"
 #include "rewriters/includes.h"
+
+// Without `--torch`, a fix must build from this release on.
+enum { OLDEST_ASSUMED = 113 };
 
 static const TmSource *source_of(const TmLint *lint) { return lint->unit->outline->source; }
 
@@ -148,7 +154,9 @@ static bool matches(TmLint *lint, const TmTable *table, TmMatch *match, const Tm
   if (entry->subject == TM_SUBJECT_INCLUDE || entry->language != lint->unit->outline->language)
     return false;
   if (entry->subject == TM_SUBJECT_METHOD)
-    return is_method(lint, match, word) && call_fits(lint, match);
+    return is_method(lint, match, word) && call_fits(lint, match) &&
+           (!table->spares_own || entry->receiver ||
+            !tm_project_defines(lint, tm_token_text(source_of(lint), word), true));
   match->name = qualified_name(lint, word);
   if (!resolves(lint, match) || is_in_shim(lint, match) || is_given_to_macro(lint, match->name) ||
       !(entry->subject == TM_SUBJECT_CALL ? call_fits(lint, match)
@@ -178,12 +186,18 @@ static const char *help_for(TmLint *lint, const TmEntry *entry) {
   return help ? TM_TEXT(lint, "%s", help) : NULL;
 }
 
-// With no `--torch` the code is taken to be for current PyTorch, but it may be built with an older
+// With no `--torch` the code is judged as current PyTorch would, but may be built with an older
 // one.
-static void judge_headers(TmLint *lint, const TmEntry *entry, TmFix *fix) {
-  if (!lint->analysis.clang ||
-      tm_target_release(lint->settings, source_of(lint)) != TM_CURRENT_RELEASE)
-    return;
+static void judge_release(TmLint *lint, const TmEntry *entry, TmFix *fix) {
+  if (tm_target_release(lint->settings, source_of(lint)) != TM_CURRENT_RELEASE) return;
+  TmRelease first = entry->deprecated ? entry->deprecated : entry->removed;
+  if (first > OLDEST_ASSUMED && !lint->rule->is_users)
+    tm_withhold(fix, TM_FIX_NONE,
+                TM_TEXT(lint,
+                        "it may not build before PyTorch %d.%d; `--torch` with that release or a "
+                        "newer one applies it",
+                        first / 100, first % 100));
+  if (!lint->analysis.clang) return;
   if (!lint->header_release && !(lint->header_release = tm_clang_release(lint->analysis.clang)))
     lint->header_release = -1;
   if (lint->header_release > 0 && !tm_entry_holds(entry, lint->header_release))
@@ -202,7 +216,7 @@ static TmFinding *report(TmLint *lint, const TmEntry *entry, TmSpan span, TmStr 
   finding->help = help_for(lint, entry);
   if (entry->unsafe) tm_withhold(&finding->fix, TM_FIX_UNSAFE, TM_TEXT(lint, "%s", entry->unsafe));
   if (!entry->deprecated && !entry->removed) return finding;
-  judge_headers(lint, entry, &finding->fix);
+  judge_release(lint, entry, &finding->fix);
   if (tm_is_under_version_test(lint->unit->outline, span.start))
     tm_withhold(&finding->fix, TM_FIX_UNSAFE,
                 "an #if on a version guards it, so it may be meant for an older release");
@@ -241,11 +255,21 @@ const TmEntry *tm_entry_of_header(const TmLint *lint, TmStr header) {
   return NULL;
 }
 
+// A project may keep its own copy of a header that PyTorch has dropped.
+static bool has_own_header(TmLint *lint, TmStr header) {
+  TmArena *arena = &lint->analysis.arena;
+  const char *path = source_of(lint)->path, *name = tm_copy(arena, header),
+             *folder = tm_parent(arena, tm_physical_path(arena, path));
+  return !tm_checkout_release(path) &&
+         (tm_find_upwards(arena, folder, name) ||
+          tm_find_upwards(arena, folder, tm_join(arena, "include", name)));
+}
+
 void tm_table_check_include(TmLint *lint, TmSpan include) {
   TmSpan span = tm_header_span(include);
   TmStr header = tm_source_text(source_of(lint), span);
   const TmEntry *entry = tm_entry_of_header(lint, header);
-  if (!entry) return;
+  if (!entry || (lint->rule->table(lint->rule)->spares_own && has_own_header(lint, header))) return;
   TmFinding *finding = report(lint, entry, span, header);
   if (entry->rename || entry->removes)
     tm_edit_replace_include(tm_editor(lint, &finding->fix), include, entry->rename);

@@ -16,6 +16,10 @@ typedef struct {
 const TmEntry *tm_entry_of_header(const TmLint *lint, TmStr header);
 // Writes what the entry asks for, if anything.
 void tm_rewrite_match(TmLint *lint, const TmMatch *match, TmFix *fix);
+// Its parts for `expands-to`, `printf-format` and `needs-integers`.
+void tm_check_statement(TmLint *lint, const TmMatch *match, TmFix *fix);
+void tm_rewrite_printf_format(TmLint *lint, const TmMatch *match, TmFix *fix);
+void tm_check_integers(TmLint *lint, const TmMatch *match, TmFix *fix);
 
 // Whether the match is a method of what the entry's `receiver` asks for.
 TmCertainty tm_receiver_fits(TmLint *lint, const TmMatch *match);

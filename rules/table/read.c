@@ -8,7 +8,7 @@ static const char subjects[] = "call method symbol include";
 static const char keys[] =
     "name language call method symbol include arguments type-arguments inside receiver deprecated "
     "removed severity message help source rename add-argument keyword position drop-argument "
-    "remove needs-include unsafe";
+    "remove needs-include unsafe expands-to printf-format needs-integers";
 
 #define REFUSE(node, err, ...) (tm_fail(err, __VA_ARGS__) || tm_yaml_blame(node, err))
 
@@ -96,6 +96,14 @@ static bool read_field(const TmYaml *node, TmEntry *entry, TmError *err) {
   } else if (tm_str_is(key, "remove")) {
     ok = read_choice(node, "false true", &choice, err);
     entry->removes = choice;
+  } else if (tm_str_is(key, "needs-integers")) {
+    ok = read_choice(node, "false true", &choice, err);
+    entry->needs_integers = choice;
+  } else if (tm_str_is(key, "expands-to")) {
+    ok = read_choice(node, "expression statement block", &choice, err);
+    entry->form = choice;
+  } else if (tm_str_is(key, "printf-format")) {
+    ok = read_number(node, node->key, 1, &entry->printf_format, err);
   } else if (tm_str_is(key, "needs-include")) {
     entry->headers = node;
   } else if (tm_str_ends(key, "arguments")) {
@@ -167,6 +175,9 @@ static const char *misfit(const TmEntry *entry, TmStr key) {
     return "needs `call` or `method`";
   if (entry->language == TM_PYTHON && tm_str_in(key, "include type-arguments needs-include remove"))
     return "is for `language: cpp`";
+  if (tm_str_in(key, "expands-to printf-format needs-integers") &&
+      (entry->subject != TM_SUBJECT_CALL || entry->language != TM_CPP || !entry->rename))
+    return "needs `call`, `rename` and `language: cpp`";
   if (tm_str_in(key, "keyword position") && !entry->added) return "needs `add-argument`";
   if (tm_str_is(key, "keyword") && entry->language == TM_CPP) return "is for `language: python`";
   if (tm_str_is(key, "receiver") && entry->subject != TM_SUBJECT_METHOD) return "needs `method`";

@@ -19,7 +19,8 @@ static bool is_operator_tensor(const TmUnit *unit, TmPhrase value) {
   return !tm_str_has(unit->bases, "IDEEP") && !tm_str_starts(unit->owner, "IDEEP");
 }
 
-static TmType declared_type(const TmUnit *unit, TmPhrase object) {
+static TmType declared_type(const TmLint *lint, TmPhrase object) {
+  const TmUnit *unit = lint->unit;
   if (is_operator_tensor(unit, object)) return TM_TYPE_CAFFE2_TENSOR;
   if (!tm_phrase_is_word(object) || unit->outline->language == TM_PYTHON) return TM_TYPE_UNKNOWN;
   TmBinding binding = tm_binding_of(unit, object.first);
@@ -28,20 +29,22 @@ static TmType declared_type(const TmUnit *unit, TmPhrase object) {
   if (!binding.name) return TM_TYPE_UNKNOWN;
   if (tm_token_is(unit->outline->source, binding.type.first, "auto"))
     return is_operator_tensor(unit, binding.value) ? TM_TYPE_CAFFE2_TENSOR : TM_TYPE_UNKNOWN;
-  return tm_type_named(unit, tm_phrase_text(unit, binding.type), false);
+  return tm_proven_type_named(lint->analysis.library, unit, tm_phrase_text(unit, binding.type),
+                              false);
 }
 
-// Of all that ATen's functions and a tensor's methods give, only a storage has a tensor's methods.
+// Of all that ATen's functions and a tensor's methods give, only storages and scalars have a
+// tensor's methods.
 static bool comes_from_aten(TmLint *lint, const TmNode *node) {
   for (int step = 0; step < LONGEST_CHAIN && (node = tm_definition(node))->kind == TM_CALL;
        step++) {
-    if (tm_str_hints(node->name, "storage impl")) break;
+    if (tm_str_hints(node->name, "storage impl item local_scalar")) break;
     if (tm_spelled_callee(&lint->analysis, lint->unit, node).is_torch == TM_YES) return true;
     node = tm_receiver(node)         ? tm_receiver(node)
            : tm_is_call(node, "get") ? tm_argument(node, 0)
                                      : NULL;
     if (!node) break;
-    if (tm_syntactic_type(&lint->analysis, lint->unit, node) == TM_TYPE_TENSOR) return true;
+    if (tm_proven_type(&lint->analysis, lint->unit, node) == TM_TYPE_TENSOR) return true;
   }
   return false;
 }
@@ -51,14 +54,15 @@ static TmType inferred_type(TmLint *lint, const TmToken *name) {
   const TmNode *call = tm_call_at(lint->unit, name), *object = call ? tm_receiver(call) : NULL;
   if (!object) return TM_TYPE_UNKNOWN;
   bool has_clang = lint->analysis.clang && lint->analysis.clang->state == TM_CLANG_PARSED;
-  TmType type = (has_clang ? tm_type : tm_syntactic_type)(&lint->analysis, lint->unit, object);
+  TmType type =
+      (has_clang ? tm_proven_type_with_clang : tm_proven_type)(&lint->analysis, lint->unit, object);
   return !type && !tm_is_python(lint) && comes_from_aten(lint, object) ? TM_TYPE_TENSOR : type;
 }
 
 TmCertainty tm_receiver_fits(TmLint *lint, const TmMatch *match) {
   TmReceiver wanted = match->pattern->entry->receiver;
   const TmToken *name = match->name.first;
-  TmType type = declared_type(lint->unit, tm_object_of(lint->unit, name));
+  TmType type = declared_type(lint, tm_object_of(lint->unit, name));
   if (wanted == TM_RECEIVER_CAFFE2_TENSOR) return type == TM_TYPE_CAFFE2_TENSOR ? TM_YES : TM_NO;
   bool is_arrow = tm_member_operator(lint->unit, name)->symbol == TM_SYMBOL_ARROW;
   if (!type && wanted == TM_RECEIVER_LIKELY_TENSOR &&
@@ -66,7 +70,7 @@ TmCertainty tm_receiver_fits(TmLint *lint, const TmMatch *match) {
     return TM_YES;
   if (!type) type = inferred_type(lint, name);
   if (type) return type == (is_arrow ? TM_TYPE_TENSOR_HOLDER : TM_TYPE_TENSOR) ? TM_YES : TM_NO;
-  if (wanted == TM_RECEIVER_LIKELY_TENSOR) return TM_MAYBE;
+  if (wanted == TM_RECEIVER_LIKELY_TENSOR || match->pattern->entry->inside) return TM_MAYBE;
   return !is_arrow && tm_uses_torch(lint->unit->outline) ? TM_MAYBE : TM_NO;
 }
 
@@ -88,8 +92,8 @@ static bool declares(const TmUnit *unit, TmStr name, bool as_method) {
 }
 
 bool tm_project_defines(TmLint *lint, TmStr name, bool as_method) {
-  TM_EACH(known, lint->own_names)
-    if (tm_str_equal(known->name, name)) return known->is_own;
+  TmAnswer *answer = tm_memo(lint->unit->outline->memo, __func__, as_method ? "" : NULL, name);
+  if (answer->is_known) return answer->yes;
   TmOutline **visible = tm_library_visible(lint->analysis.library, lint->unit->outline);
   bool is_own = false;
   TM_EACH(outline, visible) {
@@ -97,6 +101,5 @@ bool tm_project_defines(TmLint *lint, TmStr name, bool as_method) {
     TM_EACH(macro, (*outline)->macros) is_own |= !as_method && tm_str_equal(macro->name, name);
   }
   arrfree(visible);
-  arrput(lint->own_names, ((TmOwnName){name, is_own}));
-  return is_own;
+  return tm_remember(answer, is_own);
 }

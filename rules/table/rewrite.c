@@ -184,9 +184,12 @@ static void need_header(TmLint *lint, const TmMatch *match, TmFix *fix) {
 
 void tm_rewrite_match(TmLint *lint, const TmMatch *match, TmFix *fix) {
   const TmEntry *entry = match->pattern->entry;
+  if (entry->form) tm_check_statement(lint, match, fix);
   if (entry->rename) rename_match(lint, match, fix);
   if (entry->dropped) drop_argument(lint, match, fix);
   if (entry->added) add_argument(lint, match, fix);
+  if (entry->printf_format) tm_rewrite_printf_format(lint, match, fix);
+  if (entry->needs_integers) tm_check_integers(lint, match, fix);
   if (entry->removes) remove_variable(lint, match, fix);
   if (entry->headers) need_header(lint, match, fix);
   if (match->open && (entry->arguments || entry->dropped) &&

@@ -18,6 +18,8 @@ typedef enum {
   TM_RECEIVER_CAFFE2_TENSOR,
 } TmReceiver;
 
+typedef enum { TM_FORM_EXPRESSION, TM_FORM_STATEMENT, TM_FORM_BLOCK } TmCallForm;
+
 // Text that is not given is NULL, and numbers are 0.
 typedef struct {
   const TmYaml *place;
@@ -34,8 +36,9 @@ typedef struct {
   const char *message, *help, *source;
 
   const char *rename, *added, *keyword;
-  int position, dropped; // from 1
-  bool removes;
+  int position, dropped, printf_format; // from 1
+  TmCallForm form;                      // of the new name
+  bool removes, needs_integers;
   const TmYaml *headers; // one, or a list
   const char *unsafe;
 } TmEntry;

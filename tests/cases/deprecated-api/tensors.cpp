@@ -1,3 +1,4 @@
+// flags: --torch 2.6
 #include <torch/extension.h>
 
 #define CHECK_CUDA(x) AT_CHECK(x.type().is_cuda(), #x " must be on the GPU") // <- safe: AT_CHECK <- safe: is_cuda

@@ -1,3 +1,4 @@
+// flags: --torch 2.6
 #include <ATen/ATen.h>
 
 #include <THC/THC.h> // <- safe

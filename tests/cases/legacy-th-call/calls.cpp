@@ -1,3 +1,4 @@
+// flags: --torch 1.10
 #include <TH/TH.h>
 
 TH_API void THTensor_(resizeAs)(THTensor *self, THTensor *src);

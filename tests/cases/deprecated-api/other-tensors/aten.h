@@ -1,0 +1,1 @@
+typedef at::Tensor Tensor;

@@ -1,0 +1,2 @@
+#include <TH/TH.h>
+#include <THC/THC.h> // <- safe
