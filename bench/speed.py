@@ -4,7 +4,7 @@
     speed.py tree TREE AST_GREP    check and fix on a source tree, beside ast-grep and ripgrep
     speed.py file FILE             one ordinary file, through check and the language server
     speed.py clang FILE... -- FLAGS...   --clang always, beside clang-tidy given FLAGS
-    speed.py growth TREE           ten times the tree, and one file with 100,000 sites
+    speed.py growth TREE           ten times the tree, and single files with 100,000 sites
 
 Each figure is the median of several runs. No command writes to the given files.
 """
@@ -157,6 +157,28 @@ def time_clang(scratch: pathlib.Path, files: Sequence[str], flags: Sequence[str]
     return passed
 
 
+def many_sites(count: int) -> str:
+    lines = (f"  auto y{i} = at::zeros_like(x.contiguous());\n" for i in range(count))
+    return f"void f(at::Tensor x) {{\n{''.join(lines)}}}\n"
+
+
+def many_blocks(count: int) -> str:
+    blocks = (f"#ifdef A{i}\n  AT_CHECK(x.data<float>());\n#endif\n" for i in range(count))
+    return f"#include <ATen/ATen.h>\nvoid f(at::Tensor x) {{\n{''.join(blocks)}}}\n"
+
+
+def many_cells(count: int) -> str:
+    cell = {"cell_type": "code", "source": ["import torch\n", "torch.ones_like(torch.ones(2))"]}
+    return json.dumps({"cells": [cell] * count, "nbformat": 4}, indent=1)
+
+
+LARGE_FILES = {
+    "sites.cpp": ("sites in a function", many_sites),
+    "blocks.cpp": ("#ifdef blocks", many_blocks),
+    "cells.ipynb": ("notebook cells", many_cells),
+}
+
+
 def time_growth(scratch: pathlib.Path, tree: str) -> bool:
     forest = scratch / "forest"
     for index in range(10):
@@ -164,15 +186,16 @@ def time_growth(scratch: pathlib.Path, tree: str) -> bool:
     one = measure("the tree", [TOOL, "check", "--clang", "never", str(forest / "0")], runs=3)
     ten = measure("ten times the tree", [TOOL, "check", "--clang", "never", str(forest)], runs=3)
     passed = meets("growth in time", ten.cpu / one.cpu, 15)
-    costs = []
-    for count in (10_000, 100_000):
-        file = scratch / f"sites{count}" / "sites.cpp"
-        file.parent.mkdir()
-        lines = (f"  auto y{i} = at::zeros_like(x.contiguous());\n" for i in range(count))
-        file.write_text(f"void f(at::Tensor x) {{\n{''.join(lines)}}}\n")
-        command = [TOOL, "fix", "--diff", "--clang", "never", str(file)]
-        costs.append(measure(f"fix --diff, {count} sites in a function", command, runs=3))
-    return meets("growth in time", costs[1].cpu / costs[0].cpu, 15) and passed
+    for name, (label, write) in LARGE_FILES.items():
+        costs = []
+        for count in (10_000, 100_000):
+            file = scratch / f"{name}{count}" / name
+            file.parent.mkdir()
+            file.write_text(write(count))
+            command = [TOOL, "fix", "--diff", "--clang", "never", str(file)]
+            costs.append(measure(f"fix --diff, {count} {label}", command, runs=3))
+        passed &= meets("growth in time", costs[1].cpu / costs[0].cpu, 15)
+    return passed
 
 
 def main() -> int:
