@@ -12,6 +12,9 @@ void tm_add_command_flags(const char ***flags, TmArena *arena, const json_t *ent
 
 // The release of the PyTorch headers in a folder, or 0 if it has none. Those before 1.8 give 1.7.
 int tm_release_of_headers(TmArena *arena, const char *include);
+// The flag for the C++ standard that those headers demand, and at least C++17. `include` may be
+// NULL.
+const char *tm_standard_of_headers(TmArena *arena, const char *include);
 // Appends the include flags for the machine's PyTorch. Returns false if there is none of that
 // `release` (0 for any).
 bool tm_add_installed_flags(const char ***flags, TmArena *arena, int release);

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { LAST_WITHOUT_VERSION = 107 };
+enum { LAST_WITHOUT_VERSION = 107, USUAL_STANDARD = 17 };
 
 // Locates the package without importing it, which would take seconds.
 static const char ask_python[] =
@@ -22,11 +22,20 @@ static int defined_number(const char *text, const char *name) {
 int tm_release_of_headers(TmArena *arena, const char *include) {
   if (!tm_exists(tm_join(arena, include, "ATen/ATen.h"))) return 0;
   char *text = NULL;
-  tm_read_file(tm_join(arena, include, "torch/csrc/api/include/torch/version.h"), &text);
+  if (!tm_read_file(tm_join(arena, include, "torch/headeronly/version.h"), &text))
+    tm_read_file(tm_join(arena, include, "torch/csrc/api/include/torch/version.h"), &text);
   int found = 100 * defined_number(text, "define TORCH_VERSION_MAJOR") +
               defined_number(text, "define TORCH_VERSION_MINOR");
   arrfree(text);
   return found ? found : LAST_WITHOUT_VERSION;
+}
+
+const char *tm_standard_of_headers(TmArena *arena, const char *include) {
+  char *text = NULL;
+  if (include) tm_read_file(tm_join(arena, include, "ATen/ATen.h"), &text);
+  int year = defined_number(text, "__cplusplus <") / 100 % 100; // as in 202002L
+  arrfree(text);
+  return tm_format(arena, "-std=c++%d", year > USUAL_STANDARD ? year : USUAL_STANDARD);
 }
 
 // Headers without a version count as any release up to the last such.
@@ -104,5 +113,5 @@ void tm_add_language_flags(const char ***flags, TmArena *arena, TmStr path, TmSt
     arrput(*flags, tm_format(arena, "-isystem%s/include/cccl", toolkit));
   }
   add_words(flags, arena,
-            "-std=c++17 -w -ferror-limit=0 -fno-spell-checking -DC10_CUDA_NO_CMAKE_CONFIGURE_FILE");
+            "-w -ferror-limit=0 -fno-spell-checking -DC10_CUDA_NO_CMAKE_CONFIGURE_FILE");
 }

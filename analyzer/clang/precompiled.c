@@ -1,4 +1,5 @@
 // Parses a file on top of a cached precompiled header, which turns 15 seconds into half of one.
+#include "analyzer/clang/flags.h"
 #include "analyzer/clang/libclang.h"
 #include "base/files.h"
 
@@ -138,6 +139,8 @@ static const char *precompiled_header(TmLibclang *lib, const char *header_text,
 CXTranslationUnit tm_libclang_parse(TmLibclang *lib, const char *path, TmStr text,
                                     const char **flags) {
   const char **all = NULL;
+  // First, so that a project's own choice overrides it.
+  arrput(all, tm_standard_of_headers(&lib->arena, torch_folder(&lib->arena, flags)));
   TM_EACH(flag, flags) arrput(all, *flag);
   if (*lib->builtin_headers) arrput(all, lib->builtin_headers);
   bool is_caffe2 = tm_str_has(text, "caffe2") || tm_str_has(text, "RunOnDevice") ||

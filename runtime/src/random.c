@@ -51,9 +51,12 @@ static uint64_t next64(Generator *g) {
   return high << 32 | next32(g);
 }
 
-// A number in [0, 1) with as many random bits as `dtype` has digits.
+// 16-bit reals are drawn as floats, and rounded last.
+static TmrDtype drawn_as(TmrDtype dtype) { return dtype == TMR_DOUBLE ? TMR_DOUBLE : TMR_FLOAT; }
+
+// A number in [0, 1) with as many random bits as `dtype` is drawn with.
 static double next_unit(Generator *g, TmrDtype dtype) {
-  int digits = dtype == TMR_DOUBLE ? 53 : dtype == TMR_FLOAT ? 24 : dtype == TMR_HALF ? 11 : 8;
+  int digits = dtype == TMR_DOUBLE ? 53 : 24;
   uint64_t bits = dtype == TMR_DOUBLE ? next64(g) : next32(g), steps = UINT64_C(1) << digits;
   return (double)(bits & (steps - 1)) / (double)steps;
 }
@@ -65,9 +68,12 @@ static double rounded(double value, TmrDtype dtype) {
 }
 
 static void draw_uniform(Generator *g, void *out, int64_t count, TmrDtype dtype, TmrFill fill) {
-  double from = rounded(fill.a.real, dtype), to = rounded(fill.b.real, dtype);
-  for (int64_t i = 0; i < count; i++)
-    tmr_store_f64(out, i, dtype, next_unit(g, dtype) * (to - from) + from);
+  TmrDtype wide = drawn_as(dtype);
+  double from = rounded(fill.a.real, wide), to = rounded(fill.b.real, wide);
+  for (int64_t i = 0; i < count; i++) {
+    double value = rounded(rounded(next_unit(g, dtype) * (to - from) + from, wide), dtype);
+    tmr_store_f64(out, i, dtype, value == rounded(to, dtype) ? from : value);
+  }
 }
 
 static void draw_integers(Generator *g, void *out, int64_t count, TmrDtype dtype, TmrFill fill) {
@@ -103,7 +109,7 @@ static void draw_normal_block(Generator *g, void *out, int64_t at, TmrDtype dtyp
   double units[NORMAL_BLOCK], pair[2];
   for (int i = 0; i < NORMAL_BLOCK; i++) units[i] = next_unit(g, dtype);
   for (int i = 0; i < NORMAL_BLOCK / 2; i++) {
-    to_normal_pair(units[i], units[i + NORMAL_BLOCK / 2], dtype, pair);
+    to_normal_pair(units[i], units[i + NORMAL_BLOCK / 2], drawn_as(dtype), pair);
     for (int half = 0; half < 2; half++)
       tmr_store_f64(out, at + i + half * NORMAL_BLOCK / 2, dtype,
                     pair[half] * fill.b.real + fill.a.real);
@@ -116,8 +122,8 @@ static void draw_normal_blocks(Generator *g, void *out, int64_t count, TmrDtype 
   for (int64_t at = 0; at < count - left_over; at += NORMAL_BLOCK)
     draw_normal_block(g, out, at, dtype, fill);
   if (!left_over) return;
-  // PyTorch draws for the partial block, then discards that and redraws the last whole block.
-  for (int64_t i = 0; i < left_over; i++) next_unit(g, dtype);
+  // PyTorch redraws the last whole block. If it draws in place, it first draws for the partial one.
+  for (int64_t i = 0; dtype == drawn_as(dtype) && i < left_over; i++) next_unit(g, dtype);
   draw_normal_block(g, out, count - NORMAL_BLOCK, dtype, fill);
 }
 

@@ -112,6 +112,12 @@ inline at::Tensor make_tensor(const TmDatum &value, Fences &fences) {
   }
 }
 
+// PyTorch 2.13 dropped named tensors.
+template <class T> auto has_names(const T &x, Preferred) -> decltype(x.has_names()) {
+  return x.has_names();
+}
+inline bool has_names(const at::Tensor &, Fallback) { return false; }
+
 // Values are written when the call is over, since a result may change until then.
 class Reply {
 public:
@@ -167,7 +173,8 @@ private:
     (void)x; // In Caffe2's releases only a Variable can be asked.
     return 0;
 #else
-    return (x.requires_grad() ? TM_MARK_REQUIRES_GRAD : 0) | (x.has_names() ? TM_MARK_NAMED : 0) |
+    return (x.requires_grad() ? TM_MARK_REQUIRES_GRAD : 0) |
+           (has_names(x, Preferred()) ? TM_MARK_NAMED : 0) |
            (x.is_quantized() ? TM_MARK_QUANTIZED : 0);
 #endif
   }

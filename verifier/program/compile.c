@@ -16,9 +16,10 @@ static void append_text(char **buffer, const TmFile *file, bool emulated) {
 
 static void add_nvcc_command(const char ***command, TmArena *arena, const TmToolchain *tools,
                              bool traced) {
-  TM_ADD_FLAGS(command, tm_join(arena, tools->cuda, "bin/nvcc"), "-std=c++17", "-w", "-Xcompiler",
-               traced ? "-fPIC,-fsanitize-coverage=trace-pc" : "-fPIC", "--expt-relaxed-constexpr",
-               "--extended-lambda", "--fmad=false", "-Xlinker", "-Bsymbolic-functions");
+  TM_ADD_FLAGS(command, tm_join(arena, tools->cuda, "bin/nvcc"), tools->standard, "-w",
+               "-Xcompiler", traced ? "-fPIC,-fsanitize-coverage=trace-pc" : "-fPIC",
+               "--expt-relaxed-constexpr", "--extended-lambda", "--fmad=false", "-Xlinker",
+               "-Bsymbolic-functions");
   TM_EACH(flag, tools->header_flags) arrput(*command, *flag);
   TM_EACH(flag, tools->user_flags) arrput(*command, *flag);
   TM_ADD_FLAGS(command, "-include", tm_join(arena, tools->harness, "harness.h"), "-x", "cu");

@@ -1,5 +1,6 @@
 #include "verifier/program/toolchain.h"
 
+#include "analyzer/clang/flags.h"
 #include "base/files.h"
 #include "base/process.h"
 
@@ -142,6 +143,7 @@ bool tm_toolchain_open(TmToolchain *tools, TmArena *arena, const char *libtorch,
   tools->harness = places.harness;
   arrput(tools->link_flags, "-Wl,--no-as-needed");
   (libtorch ? use_libtorch : use_runtime)(tools, arena, &places);
+  tools->standard = tm_standard_of_headers(arena, tools->headers);
   TM_ADD_FLAGS(&tools->header_flags, "-DTORCH_EXTENSION_NAME=extension",
                tm_format(arena, "-I%s", places.include));
   TM_EACH(flag, user_flags)
@@ -187,7 +189,8 @@ const char *tm_compile_to(TmArena *arena, const char **command, const char *outp
 }
 
 static void add_base_command(const char ***command, const TmToolchain *tools) {
-  TM_ADD_FLAGS(command, tools->compiler, "-std=c++17", "-w", "-fPIC", "-pipe", "-ffp-contract=off");
+  TM_ADD_FLAGS(command, tools->compiler, tools->standard, "-w", "-fPIC", "-pipe",
+               "-ffp-contract=off");
   TM_EACH(flag, tools->header_flags) arrput(*command, *flag);
   TM_EACH(flag, tools->user_flags) arrput(*command, *flag);
 }

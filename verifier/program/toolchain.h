@@ -11,6 +11,7 @@ typedef struct {
   const char *libtorch; // NULL for the reference runtime
   const char *harness;  // its folder
   const char *headers;  // the folder of the library's ATen/
+  const char *standard; // the flag for the C++ that it needs
   const char *cuda;     // the toolkit's folder, or NULL
   const char *cache;    // a folder that changes with all of these
   const char **header_flags, **user_flags, **link_flags;

@@ -6,6 +6,13 @@ find_library(torch_library NAMES torch_cpu caffe2 HINTS ${TMR_TORCH_ROOT}/lib NA
              NO_CACHE REQUIRED)
 find_library(c10_library c10 HINTS ${TMR_TORCH_ROOT}/lib NO_CACHE REQUIRED)
 
+# The C++ standard that its headers demand, if they name one.
+set(torch_standard 14)
+file(STRINGS ${TMR_TORCH_ROOT}/include/ATen/ATen.h demand REGEX "__cplusplus < 20")
+if(demand MATCHES "__cplusplus < 20([0-9][0-9])")
+  set(torch_standard ${CMAKE_MATCH_1})
+endif()
+
 function(tmr_differential name)
   add_executable(tmr_${name}_replay ${name}.cpp)
   target_link_libraries(tmr_${name}_replay PRIVATE tmr_fixture)
@@ -20,9 +27,7 @@ function(tmr_differential name)
   target_compile_options(tmr_${name}_oracle PRIVATE -O0 -g0 -w -fno-sanitize=all)
   target_link_options(tmr_${name}_oracle PRIVATE -fno-sanitize=all LINKER:--allow-shlib-undefined)
   set_target_properties(tmr_${name}_oracle PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  if(TMR_TORCH_RELEASE LESS 113)
-    set_target_properties(tmr_${name}_oracle PROPERTIES CXX_STANDARD 14)
-  endif()
+  set_target_properties(tmr_${name}_oracle PROPERTIES CXX_STANDARD ${torch_standard})
 
   add_test(NAME runtime.differential.${name}
            COMMAND sh -c [["$0" 0 "$2" 2>/dev/null | "$1" 0 "$2"]]

@@ -97,11 +97,19 @@ void note_conversion(Tensors &s, const Tensor &from, ScalarType to) {
   s.values_unspecified |= is_real(from) && to == at::kByte;
 }
 
+// Up to 2.10 at least, 16-bit reals were drawn with fewer bits, which also moved the generator on
+// by other amounts.
+bool is_short_real(ScalarType type) {
+  return at::isFloatingType(type) && c10::elementSize(type) == 2;
+}
+
 void add_copies(Steps &steps) {
 #define LIKE(name, unspecified, ...)                                                               \
   STEP(#name, s.values_unspecified = (unspecified); s.rounds = true;                               \
        at::TensorOptions options = like_options(s);                                                \
        CHANGED_AFTER(113, s.x.numel() == 0 && std::string(#name) == "randn_like");                 \
+       CHANGED_AFTER(213, std::string(#name).find("rand") == 0 &&                                  \
+                              is_short_real(c10::typeMetaToScalarType(options.dtype())));          \
        return at::name(s.x, ##__VA_ARGS__, options AND_FORMAT(s)))
   LIKE(empty_like, true);
   LIKE(zeros_like, false);
@@ -140,9 +148,10 @@ void add_copies(Steps &steps) {
   STEP("linspace", s.rounds = true; at::Scalar start = s.scalar(), end = s.scalar();
        return at::linspace(start, end, s.number(0, 6)));
   STEP("eye", int64_t rows = s.number(0, 4); return at::eye(rows, s.number(0, 4)));
-  STEP("uniform_", s.rounds = true; return s.reading(s.x).uniform_(-1, 3));
-  STEP("normal_", CHANGED_AFTER(113, s.x.numel() == 0); s.rounds = true;
-       return s.reading(s.x).normal_(1, 2));
+  STEP("uniform_", CHANGED_AFTER(213, is_short_real(s.x.scalar_type())); s.rounds = true;
+       return s.reading(s.x).uniform_(-1, 3));
+  STEP("normal_", CHANGED_AFTER(213, is_short_real(s.x.scalar_type()));
+       CHANGED_AFTER(113, s.x.numel() == 0); s.rounds = true; return s.reading(s.x).normal_(1, 2));
   STEP("cat", Tensor other = s.partner(); return at::cat({s.x, other}, s.dim()));
   STEP("stack", Tensor other = s.partner(); return at::stack({s.x, other}, s.dim()));
   STEP("repeat", Ints repeats(s.x.dim() + s.flag(), 1);

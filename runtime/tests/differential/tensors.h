@@ -5,7 +5,7 @@
 
 // The PyTorch release that is being matched, as 100 * major + minor.
 #ifndef RELEASE
-#define RELEASE 210
+#define RELEASE 214
 #endif
 
 namespace differential {
