@@ -155,7 +155,8 @@ void add_copies(Steps &steps) {
   STEP("cat", Tensor other = s.partner(); return at::cat({s.x, other}, s.dim()));
   STEP("stack", Tensor other = s.partner(); return at::stack({s.x, other}, s.dim()));
   STEP("repeat", Ints repeats(s.x.dim() + s.flag(), 1);
-       if (!repeats.empty()) repeats[s.number(0, repeats.size() - 1)] = s.number(0, 2);
+       int64_t times = repeats.empty() ? 1 : s.number(0, 2);
+       if (!repeats.empty()) repeats[s.number(0, repeats.size() - 1)] = times;
        return s.x.repeat(repeats));
 #endif
 }
