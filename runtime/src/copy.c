@@ -33,6 +33,7 @@ static bool copy_across_devices(TmrTensor *to, const TmrTensor *from, TmrError *
 }
 
 static bool copy_elements(TmrTensor *to, const TmrTensor *from, TmrError *err) {
+  tmr_inherit_grad(to, from);
   if (to->numel == 0) return true;
   return tmr_same_device(to->device, from->device) ? copy_on_one_device(to, from, err)
                                                    : copy_across_devices(to, from, err);
@@ -67,7 +68,6 @@ static TmrTensor *converted(const TmrTensor *x, TmrOptions options, TmrFormat fo
   if (!out) return NULL;
   out->named = x->named;
   out->quantized = x->quantized;
-  out->requires_grad = x->requires_grad && tmr_dtype_is_floating(out->dtype);
   return tmr_keep_if(out, copy_elements(out, x, err));
 }
 

@@ -38,6 +38,7 @@ TmrTensor *tmr_cat(TmrTensor *const parts[], size_t count, int64_t dim, TmrError
   TmrTensor *out = tmr_empty((TmrInts){sizes, (size_t)model->rank}, options, err);
   int64_t start = 0;
   for (size_t i = 0; out && i < count; i++) {
+    tmr_inherit_grad(out, parts[i]);
     if (is_skipped(parts[i])) continue;
     TMR_LOCAL place = tmr_narrow(out, d, start, parts[i]->sizes[d], err);
     out = tmr_keep_if(out, place && tmr_copy(place, parts[i], err));
@@ -126,5 +127,5 @@ TmrTensor *tmr_index_select(const TmrTensor *x, int64_t dim, TmrTensor *index, T
   const int64_t *chosen = tmr_storage_data(indices->storage);
   for (int64_t i = 0; out && i < index->numel; i++)
     out = tmr_keep_if(out, copy_selected(out, i, x, d, chosen[i], err));
-  return out;
+  return tmr_inherit_grad(out, x);
 }

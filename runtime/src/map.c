@@ -146,6 +146,7 @@ static bool make_plan(TmrMap map, Plan *plan, TmrError *err) {
 }
 
 static bool run_plan(const Plan *plan, TmrTensor *out, TmrError *err) {
+  for (int i = 0; i < plan->count; i++) tmr_inherit_grad(out, plan->inputs[i]);
   if (out->numel == 0) return true;
   TmrLoop loop;
   tmr_loop_build(&loop,
@@ -159,10 +160,7 @@ static TmrTensor *run_into_new(const Plan *plan, TmrError *err) {
   if (!out || !tmr_set_sizes(out, (TmrInts){plan->sizes, plan->rank}, err))
     return tmr_keep_if(out, false);
   tmr_restride_elementwise(out, plan->layout_models, plan->count);
-  for (int i = 0; i < plan->count; i++) {
-    out->named |= plan->inputs[i]->named;
-    out->requires_grad |= plan->inputs[i]->requires_grad && tmr_dtype_is_floating(out->dtype);
-  }
+  for (int i = 0; i < plan->count; i++) out->named |= plan->inputs[i]->named;
   return tmr_keep_if(out, tmr_allocate(out, err) && run_plan(plan, out, err));
 }
 

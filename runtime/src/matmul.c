@@ -56,7 +56,8 @@ TmrTensor *tmr_matmul(TmrTensor *a, TmrTensor *b, TmrError *err) {
   TMR_LOCAL wide =
       tmr_empty((TmrInts){sizes, rank}, tmr_options_on(a->device, wide_left->dtype), err);
   if (!wide || !multiply(wide, wide_left, wide_right, err)) return NULL;
-  return tmr_to(wide, (TmrOptions){.dtype = a->dtype}, false, TMR_PRESERVE, err);
+  return tmr_to(tmr_inherit_grad(tmr_inherit_grad(wide, a), b), (TmrOptions){.dtype = a->dtype},
+                false, TMR_PRESERVE, err);
 }
 
 TmrTensor *tmr_matmul_ranks(TmrTensor *a, int a_rank, TmrTensor *b, int b_rank, TmrError *err) {

@@ -154,7 +154,7 @@ TmrTensor *tmr_reduce(TmrTensor *x, TmrReduction reduction, TmrError *err) {
     rank += !(mask >> d & 1) || reduction.keepdim;
   }
   TMR_LOCAL column = reduce_rows(rows, &reduction, err);
-  return result_from(column, (TmrInts){sizes, rank}, result, err);
+  return tmr_inherit_grad(result_from(column, (TmrInts){sizes, rank}, result, err), x);
 }
 
 TmrTensor *tmr_scan(TmrTensor *x, TmrScanOp op, int64_t dim, TmrDtype dtype, TmrError *err) {
@@ -172,5 +172,5 @@ TmrTensor *tmr_scan(TmrTensor *x, TmrScanOp op, int64_t dim, TmrDtype dtype, Tmr
   TmrRows job = describe_rows(scanned, rows);
   if (!tmr_backend(x->device)->scan(x->device.index, op, &job, err)) return NULL;
   TMR_LOCAL restored = tmr_transpose(scanned, d, -1, err);
-  return result_from(restored, tmr_sizes(x), dtype, err);
+  return tmr_inherit_grad(result_from(restored, tmr_sizes(x), dtype, err), x);
 }

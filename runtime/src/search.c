@@ -102,7 +102,7 @@ TmrTensor *tmr_gather(const TmrTensor *x, int64_t dim, const TmrTensor *index, T
       copy_element(row + i * size, from + (start + i * step + at * stride) * size, size);
     }
   }
-  return out;
+  return tmr_inherit_grad(out, x);
 }
 
 // Counts the elements that are not zero. With `out`, also writes their coordinates.

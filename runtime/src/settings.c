@@ -16,6 +16,12 @@ void tmr_set_pretend_gpu(bool on) { tmr_settings.pretend_gpu = on; }
 
 void tmr_set_threads(int count) { tmr_settings.threads = count; }
 
+bool tmr_set_no_grad(bool on) {
+  bool was = tmr_settings.no_grad;
+  tmr_settings.no_grad = on;
+  return was;
+}
+
 static void use_one_thread(void) { tmr_set_threads(1); }
 
 // OpenMP would wait for ever on threads that a forked child does not have.

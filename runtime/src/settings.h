@@ -6,7 +6,7 @@
 // Process-wide because PyTorch's API has no context argument to carry them.
 typedef struct {
   TmrTorchRelease release;
-  bool checking, pretend_gpu;
+  bool checking, pretend_gpu, no_grad;
   uint8_t poison;
   int threads;
 } TmrSettings;

@@ -13,6 +13,7 @@ struct TmrStorage {
   TmrDevice device;
   bool foreign; // The memory is someone else's, so it cannot grow.
   bool guarded; // Allocated in checking mode.
+  bool tracked; // It was written from a tensor that requires gradients.
   uint8_t poison;
   void (*deleter)(void *context);
   void *context;

@@ -130,6 +130,16 @@ void tmr_take_geometry(TmrTensor *x, const TmrTensor *source) {
   }
 }
 
+bool tmr_requires_grad(const TmrTensor *x) {
+  return x->requires_grad || (x->storage && x->storage->tracked && !x->detached);
+}
+
+TmrTensor *tmr_inherit_grad(TmrTensor *out, const TmrTensor *in) {
+  if (out && tmr_requires_grad(in) && !tmr_settings.no_grad && tmr_dtype_is_floating(out->dtype))
+    out->requires_grad = out->storage->tracked = true;
+  return out;
+}
+
 bool tmr_wrap_dim(int64_t dim, int64_t rank, int *wrapped, TmrError *err) {
   if (rank < 1) rank = 1;
   if (dim < -rank || dim >= rank)

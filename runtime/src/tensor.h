@@ -47,6 +47,9 @@ bool tmr_allocate(TmrTensor *x, TmrError *err);
 // Gives x the storage, offset, sizes and strides of `source`.
 void tmr_take_geometry(TmrTensor *x, const TmrTensor *source);
 
+// Notes that `out` was computed from `in`, and returns it. It may be NULL.
+TmrTensor *tmr_inherit_grad(TmrTensor *out, const TmrTensor *in);
+
 bool tmr_check_strided(const TmrTensor *x, TmrError *err);
 // Whether kernels may touch x's elements: it is ordinary, and lies within its storage.
 bool tmr_check_elements(const TmrTensor *x, TmrError *err);

@@ -94,6 +94,15 @@ void options_carry_what_was_set(void **) {
   assert_true(at::zeros_like(x, at::kLong).strides() == x.strides());
   THROWS("both", at::ones_like(x, at::MemoryFormat::Contiguous, at::MemoryFormat::Contiguous));
   assert_true(torch::ones_like(x, torch::requires_grad()).requires_grad());
+  at::Tensor tracked = torch::ones({2, 2}, torch::requires_grad()), written = at::zeros({2, 2, 2});
+  written[0].copy_(tracked);
+  for (const at::Tensor &result : {written, tracked.sum(), tracked.mm(tracked), tracked.softmax(0),
+                                   at::cat({tracked, tracked})})
+    assert_true(result.requires_grad() && !result.detach().requires_grad());
+  {
+    at::NoGradGuard guard;
+    assert_false((tracked * 2).requires_grad());
+  }
   THROWS("requires_grad", at::ones_like(x, at::requires_grad()));
   assert_true(at::Device("cuda:1") == at::Device(at::kCUDA, 1));
   THROWS("device", at::Device("gpu"));

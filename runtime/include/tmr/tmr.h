@@ -121,13 +121,15 @@ void tmr_manual_seed(uint64_t seed);
 // Threads for large CPU tensors. 0, the default, leaves the choice to OpenMP. A forked child
 // starts with 1, because OpenMP's threads do not survive a fork.
 void tmr_set_threads(int count);
+// While this is on, results do not inherit `requires_grad`. Returns what it was.
+bool tmr_set_no_grad(bool on);
 
 // ---- Tensors
 
 typedef struct TmrStorage TmrStorage;
 
 // Read the fields freely. Write only `requires_grad`, `named` and `quantized`, which mark a
-// tensor as being of a kind that some calls refuse; they have no other effect.
+// tensor as being of a kind that some calls refuse, and `detached`.
 typedef struct {
   TmrStorage *storage; // Tensors alias each other when this is equal.
   int64_t offset;      // In elements, like the strides.
@@ -138,7 +140,8 @@ typedef struct {
   TmrDevice device;
   TmrLayout layout;
   bool requires_grad, named, quantized;
-  bool wrapped; // Stands for a plain number, so it yields to tensors in type promotion.
+  bool wrapped;  // Stands for a plain number, so it yields to tensors in type promotion.
+  bool detached; // What is written to its storage does not make it require gradients.
   int64_t sizes[TMR_MAX_RANK];
   int64_t strides[TMR_MAX_RANK];
 } TmrTensor;
@@ -159,6 +162,8 @@ bool tmr_item(const TmrTensor *x, TmrScalar *value, TmrError *err);
 bool tmr_is_contiguous(const TmrTensor *x, TmrFormat format);
 bool tmr_is_dense(const TmrTensor *x); // is_non_overlapping_and_dense
 TmrFormat tmr_suggest_format(const TmrTensor *x);
+// Whether x is marked, or was written from a marked tensor through any view.
+bool tmr_requires_grad(const TmrTensor *x);
 
 // ---- Checking mode
 
