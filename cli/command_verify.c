@@ -72,7 +72,6 @@ static void say_nothing_changed(const TmRun *run, bool versions) {
 }
 
 static TmStatus verify(const TmOptions *options) {
-  if (tm_own_flag(options, TM_FIND_FUNCTIONS_FLAG)) return tm_find_functions_main();
   bool versions = tm_own_flag(options, "before") || tm_own_flag(options, "after");
   TmVerifyMode mode;
   TmError err;
@@ -115,6 +114,4 @@ const TmCliCommand tm_command_verify = {
     "  -j N              How many builds and runs at once (default: one for each core)\n"
     "\n"
     "Exit status: 0 if the same, 1 if something differs, 2 if inconclusive or on an error.\n",
-    verify,
-    "before= after= layouts against-runtime inputs= tolerance= " TM_FIND_FUNCTIONS_FLAG
-    " " TM_BUILD_OWN_FLAGS};
+    verify, "before= after= layouts against-runtime inputs= tolerance= " TM_BUILD_OWN_FLAGS};

@@ -125,6 +125,18 @@ static void what_clang_cannot_do_is_said(void **state) {
   assert_contains(result.err, "compile_commands.json:2:");
 }
 
+static void recent_headers_give_their_release_and_standard(void **state) {
+  (void)state;
+  put("torch/include/torch/headeronly/version.h",
+      "#define TORCH_VERSION_MAJOR 2\n#define TORCH_VERSION_MINOR 14\n");
+  put("torch/include/ATen/ATen.h",
+      TEXT("#if __cplusplus < 202002L\n#include <too_old>\n#endif\n%s", header));
+  put("a.cpp", "#include <ATen/ATen.h>\nvoid f(Batch &b) { at::zeros_like(b.labels); }\n");
+  assert_contains(
+      shell("export LIBTORCH=$PWD/torch; tensormod check a.cpp --clang always --torch 2.14").err,
+      "with Clang on 1");
+}
+
 static void installed_headers_are_found(void **state) {
   (void)state;
   put("a.cpp", "#include <ATen/ATen.h>\n"
@@ -163,6 +175,7 @@ int main(void) {
       SCRATCH_TEST(nvcc_commands_are_understood),
       SCRATCH_TEST(the_precompiled_header_is_shared_and_follows_changes),
       SCRATCH_TEST(what_clang_cannot_do_is_said),
+      SCRATCH_TEST(recent_headers_give_their_release_and_standard),
       SCRATCH_TEST(installed_headers_are_found),
       SCRATCH_TEST(lists_host_flags_and_c_neighbours_are_understood),
   };

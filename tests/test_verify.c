@@ -100,11 +100,11 @@ static void all_kinds_of_parameters_and_results(void **state) {
       "  return {xs.at(0), sizes.vec(), rare ? n + %d : s.toDouble()};\n"
       "}\n"
       "}\n"
-      "void rebinds(at::Tensor &x) { x = x + %d; }\n"
+      "void rebinds(at::Tensor &x) { x = x + %s; }\n"
       "int64_t twin(at::Tensor x) { return x.dim(); }\n"
       "int64_t twin(at::Tensor x, at::Tensor y) { return x.is_same(y) ? %d : 0; }\n";
-  put("old.cpp", TEXT(text, 1, 1, 1));
-  put("new.cpp", TEXT(text, 2, 2, 2));
+  put("old.cpp", TEXT(text, 1, "1", 1));
+  put("new.cpp", TEXT(text, 2, "(1 + x.dim())", 2));
   Result result = shell(PAIR);
   assert_status(result, 1);
   assert_contains(result.out, "a::b::all: differs: the result[2] has other values");
@@ -297,6 +297,8 @@ static void fix_keeps_only_what_verifies(void **state) {
   assert_contains(result.err,
                   "wrong.cpp was left as it is: f differs: the result has other strides");
   assert_contains(result.err, "a.py was left as it is");
+  assert_contains(result.err, "Fixed 1 finding in 1 file; 2 remain");
+  assert_contains(result.out, "wrong.cpp:2:");
   assert_string_equal(get("wrong.cpp"), wrong);
   assert_contains(get("right.cpp"), "MemoryFormat::Contiguous");
 }

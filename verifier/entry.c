@@ -125,19 +125,20 @@ static void append_argument(char **buffer, const TmParameter *parameter, ptrdiff
 static void append_call(char **buffer, const TmEntry *entry) {
   const TmParameter *all = entry->parameters;
   TM_EACH(parameter, all) append_argument(buffer, parameter, parameter - all);
-  tm_appendf(buffer, "%s(::%s(", entry->returns ? "::tmv::give_as(\"the result\", " : "(",
-             entry->name);
-  TM_EACH(parameter, all)
-    tm_appendf(buffer, "%s%s(tmv_%td)", parameter > all ? ", " : "",
-               parameter->moved ? "std::move" : "", parameter - all);
-  tm_appendf(buffer, ")));\n");
+  for (int omitted = 0; omitted <= entry->defaults; omitted++) {
+    tm_appendf(buffer, "if (::tmv::omitted() == %d) %s(::%s(", omitted,
+               entry->returns ? "::tmv::give_as(\"the result\", " : "(", entry->name);
+    for (ptrdiff_t i = 0; i < arrlen(all) - omitted; i++)
+      tm_appendf(buffer, "%s%s(tmv_%td)", i ? ", " : "", all[i].moved ? "std::move" : "", i);
+    tm_appendf(buffer, ")));\n");
+  }
   TM_EACH(parameter, all)
     if (parameter->rebindable && parameter->kind != TM_TAKES_DEVICE)
       tm_appendf(buffer, "::tmv::give_as(\"what %s refers to\", tmv_%td);\n", parameter->name,
                  parameter - all);
 }
 
-void tm_append_glue(char **buffer, const TmEntry *entries) {
+void tm_append_glue(char **buffer, const TmEntry *entries, const char **globals) {
   tm_appendf(buffer, "\n\n#line 1 \"<the calls that tensormod adds>\"\n"
                      "extern \"C\" void tmv_call(int tmv_entry) {\n");
   TM_EACH(entry, entries) {
@@ -146,11 +147,12 @@ void tm_append_glue(char **buffer, const TmEntry *entries) {
     if (strcmp(entry->name, "main") == 0)
       tm_appendf(buffer, "char tmv_name[] = \"main\", *tmv_words[] = {tmv_name, nullptr};\n"
                          "::tmv::give_as(\"the exit status\", "
-                         "reinterpret_cast<int (*)(int, char **)>(&::main)(1, tmv_words));\n"
-                         "::tmv::give_output();\n");
+                         "reinterpret_cast<int (*)(int, char **)>(&::main)(1, tmv_words));\n");
     else
       append_call(buffer, entry);
     tm_appendf(buffer, "}\n");
   }
+  TM_EACH(name, globals)
+    tm_appendf(buffer, "::tmv::give_as(\"the global %1$s\", ::%1$s);\n", *name);
   tm_appendf(buffer, "}\n");
 }

@@ -37,6 +37,7 @@ typedef struct {
   int index;        // in its unit's glue, or TM_CALL_OPERATOR
   uint32_t first_line, last_line;
   const char *obstacle; // why it cannot be called, or NULL
+  int defaults;         // how many of the last parameters have one
   bool returns, internal;
   bool called, exported; // by another function; to Python, a registry or main
   // stb_ds arrays. An operator's parameters are its inputs, its outputs, then its arguments.
@@ -50,8 +51,9 @@ bool tm_parse_parameter_type(TmArena *arena, const char *spelling, bool is_enum,
                              TmParameter *parameter);
 bool tm_is_comparable_type(const char *spelling);
 
-// Appends the C++ that calls the entries (an stb_ds array) for the runner.
-void tm_append_glue(char **buffer, const TmEntry *entries);
+// Appends the C++ that calls the entries for the runner, and then reports the global variables.
+// Both are stb_ds arrays.
+void tm_append_glue(char **buffer, const TmEntry *entries, const char **globals);
 
 static inline TmStr tm_entry_short_name(const TmEntry *entry) {
   return tm_str_last_part(tm_str(entry->name), ":");

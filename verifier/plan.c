@@ -1,21 +1,15 @@
 // Decides which entries are tried, against what, and on which inputs.
 #include "verifier/workbench.h"
 
-enum { LARGEST_LITERAL = 8192, LONGEST_TEXT = 24, MOST_TEXTS = 40 };
+enum { LARGEST_LITERAL = 8192, LONGEST_TEXT = 24, MOST_TEXTS = 40, SHORTEST_PHRASE = 3 };
 
 // For results whose sums may be taken in another order.
 static const double usual_tolerance = 1e-4;
 
-static bool lists(const char **names, TmStr name) {
-  TM_EACH(listed, names)
-    if (tm_str_is(name, *listed)) return true;
-  return false;
-}
-
 static void note_uses(const TmProgram *program, TmEntry *entry) {
   TM_EACH(unit, program->units) {
-    entry->called |= lists(unit->callees, tm_entry_short_name(entry));
-    entry->exported |= lists(unit->exports, tm_entry_short_name(entry));
+    entry->called |= tm_lists(unit->callees, tm_entry_short_name(entry));
+    entry->exported |= tm_lists(unit->exports, tm_entry_short_name(entry));
   }
 }
 
@@ -46,19 +40,70 @@ static const TmEntry *counterpart(const TmBuildUnit *unit, const TmEntry *entry,
   return NULL;
 }
 
+static double size_in(const TmSource *source, const TmToken *token) {
+  double number =
+      token->kind == TM_TOKEN_NUMBER ? strtod(tm_token_text(source, token).at, NULL) : 0;
+  return number <= LARGEST_LITERAL && number != 1 && number != 2 ? number : 0;
+}
+
+// In a long file, the numbers in the function itself would seldom be drawn.
+static void favour_own_literals(TmInputSpace *space, const TmSide *side) {
+  const TmFile *file = side->unit->files[0];
+  double *own = NULL;
+  TM_EACH(token, file->tokens.code) {
+    if (!size_in(file->source, token)) continue;
+    uint32_t line = tm_source_position(file->source, token->span.start).line;
+    if (line >= side->entry->first_line && line <= side->entry->last_line)
+      arrput(own, size_in(file->source, token));
+  }
+  for (ptrdiff_t i = own ? arrlen(space->literals) : 0; i--;)
+    arrput(space->literals, own[i % arrlen(own)]);
+  arrfree(own);
+}
+
 static void read_literals(TmInputSpace *space, TmArena *arena, const TmSource *source,
                           const TmToken *tokens, bool strided) {
   TM_EACH(token, tokens) {
     TmStr text = tm_token_text(source, token);
-    double number = token->kind == TM_TOKEN_NUMBER ? strtod(text.at, NULL) : 0;
-    if (number > 0 && number <= LARGEST_LITERAL && number != 1 && number != 2)
-      arrput(space->literals, number);
+    if (size_in(source, token)) arrput(space->literals, size_in(source, token));
     if (token->kind == TM_TOKEN_STRING && *text.at == '"' && text.len > 2 &&
         text.len < LONGEST_TEXT && !tm_str_has(text, " ") && arrlen(space->texts) < MOST_TEXTS)
       arrput(space->texts, tm_copy(arena, (TmStr){text.at + 1, text.len - 2}));
     space->sparse |= !strided && tm_token_in(source, token,
                                              "is_sparse is_sparse_csr is_mkldnn to_dense "
                                              "kSparse kSparseCsr");
+  }
+}
+
+static void read_phrases(TmTrial *trial, const TmSource *source, const TmToken *tokens) {
+  TM_EACH(token, tokens) {
+    TmStr text = tm_token_text(source, token);
+    size_t plain =
+        token->kind == TM_TOKEN_STRING && *text.at == '"' ? strcspn(text.at + 1, "\"\\%") : 0;
+    if (plain >= SHORTEST_PHRASE)
+      arrput(trial->phrases, tm_copy(&trial->arena, (TmStr){text.at + 1, plain}));
+    trial->space.keeps_state |= tm_token_is(source, token, "TORCH_WARN_ONCE");
+  }
+}
+
+// What is compared between two versions alone.
+static void watch_closely(const TmWorkbench *workbench, TmTrial *trial) {
+  const TmSide *before = &trial->sides[0], *after = &trial->sides[1];
+  TmInputSpace *space = &trial->space;
+  space->compares_versions = true;
+  space->pretends_gpu =
+      space->device == TMR_CPU && !workbench->job->libtorch && !space->entry->forms;
+  space->defaults = before->entry->defaults < after->entry->defaults ? before->entry->defaults
+                                                                     : after->entry->defaults;
+  space->keeps_state = arrlen(before->unit->globals) > 0;
+  for (const TmSide *side = before; side <= after; side++) {
+    favour_own_literals(space, side);
+    TM_EACH(file, side->unit->files) {
+      read_phrases(trial, (*file)->source, (*file)->tokens.code);
+      read_phrases(trial, (*file)->source, (*file)->tokens.macros);
+    }
+    TM_EACH(site, workbench->sites)
+      space->keeps_state |= site->kind == TM_SITE_OF_STATE && tm_unit_has(side->unit, site->file);
   }
 }
 
@@ -121,6 +166,7 @@ static bool describe_inputs(const TmWorkbench *workbench, TmTrial *trial, bool *
     read_literals(space, &trial->arena, file->source, file->tokens.macros, strided);
     if (!read_comments(trial, side->unit, side->entry, err)) return false;
   }
+  if (versions == 2) watch_closely(workbench, trial);
   TM_EACH(given, job->hints) {
     TmStr hint = tm_str(*given), name = hint_target(&hint);
     TmError mistake;
@@ -196,9 +242,10 @@ static bool plan_unit(TmWorkbench *workbench, ptrdiff_t index, bool *used_hints,
                       workbench->programs[TM_BEFORE].units ? workbench->programs : new_program;
   TmBuildUnit *old_unit = &old_program->units[index], *new_unit = &new_program->units[index];
   if (old_unit->problem || new_unit->problem) return true;
+  TM_EACH(entry, old_unit->entries) note_uses(old_program, entry);
+  TM_EACH(entry, new_unit->entries) note_uses(new_program, entry);
   TmrTorchRelease release = tm_runtime_release(old_unit->files[0]->settings->release);
   TM_EACH(entry, old_unit->entries) {
-    note_uses(old_program, entry);
     const TmEntry *twin = counterpart(old_unit, entry, new_unit);
     if (!is_wanted(job, entry) || (!twin && entry->internal)) continue;
     arrput(workbench->trials,

@@ -19,32 +19,47 @@ static bool is_reached(const TmWorkbench *workbench, const TmChangedSite *site) 
   return false;
 }
 
-static bool has_file(const TmBuildUnit *unit, const TmFile *file) {
-  TM_EACH(included, unit->files)
-    if (*included == file) return true;
-  return false;
+// Whether a site leaves no doubt of its own. One that only names state never does.
+static bool is_settled(const TmWorkbench *workbench, const TmChangedSite *site) {
+  return site->kind == TM_SITE_OF_STATE ||
+         (site->kind != TM_SITE_UNOBSERVABLE && is_reached(workbench, site));
 }
 
 // Whether a site lies in the files that a trial's entry is built from.
 static bool is_near(const TmTrial *trial, const TmChangedSite *site) {
-  return has_file(trial->sides[0].unit, site->file) || has_file(trial->sides[1].unit, site->file);
+  return tm_unit_has(trial->sides[0].unit, site->file) ||
+         tm_unit_has(trial->sides[1].unit, site->file);
+}
+
+static bool is_in_entry(const TmBuildUnit *unit, const TmEntry *entry, const TmChangedSite *site) {
+  return unit->files[0] == site->file && site->line >= entry->first_line &&
+         site->line <= entry->last_line;
 }
 
 static bool is_within(const TmTrial *trial, const TmChangedSite *site) {
   for (const TmSide *side = trial->sides; side < trial->sides + 2; side++)
-    if (side->entry && side->unit->files[0] == site->file &&
-        site->line >= side->entry->first_line && site->line <= side->entry->last_line)
-      return true;
+    if (side->entry && is_in_entry(side->unit, side->entry, site)) return true;
   return false;
 }
 
+// Whether a site could bear on a trial: it is not in the body of another, nor of a function that
+// nothing calls.
+static bool concerns(const TmWorkbench *workbench, const TmTrial *trial,
+                     const TmChangedSite *site) {
+  if (is_within(trial, site)) return true;
+  TM_EACH(other, workbench->trials)
+    if (is_within(other, site)) return false;
+  for (const TmSide *side = trial->sides; side < trial->sides + 2; side++)
+    TM_EACH(entry, side->unit->entries)
+      if (!entry->called && is_in_entry(side->unit, entry, site)) return false;
+  return is_near(trial, site);
+}
+
 static bool might_reach_more(const TmWorkbench *workbench, const TmTrial *trial) {
-  TM_EACH(site, workbench->sites) {
-    if (!is_near(trial, site) || is_reached(workbench, site)) continue;
-    bool elsewhere = false;
-    TM_EACH(other, workbench->trials) elsewhere |= other != trial && is_within(other, site);
-    if (!elsewhere) return true;
-  }
+  TM_EACH(site, workbench->sites)
+    if (site->kind != TM_SITE_UNOBSERVABLE && !is_settled(workbench, site) &&
+        concerns(workbench, trial, site))
+      return true;
   return false;
 }
 
@@ -91,9 +106,61 @@ static TmVerdict *add_doubt(Report *report, const TmFile *file, uint32_t line, c
   return &arrlast(report->verdicts);
 }
 
-static const char *unreached(Report *report, const TmChangedSite *site) {
-  return tm_format(report->arena, "no accepted input reached the change at %s:%u",
-                   site->file->source->path, site->line);
+static const char *doubt_at(Report *report, const TmChangedSite *site) {
+  const char *place = tm_format(report->arena, "%s:%u", site->file->source->path, site->line);
+  switch (site->kind) {
+  case TM_SITE_OF_STATE:
+    return tm_format(
+        report->arena,
+        "the change may alter what `%s` at %s keeps after the call, which is not compared",
+        site->detail, place);
+  case TM_SITE_UNOBSERVABLE:
+    return tm_format(report->arena, "the change at %s was not observed: %s", place, site->detail);
+  default:
+    return site->detail
+               ? tm_format(report->arena, "no input made the changed condition at %s %s", place,
+                           site->detail)
+               : tm_format(report->arena, "no accepted input reached the change at %s", place);
+  }
+}
+
+static bool is_compared(const TmTrial *trial, const TmChangedSite *state) {
+  for (const TmSide *side = trial->sides; side < trial->sides + 2; side++)
+    TM_EACH(name, side->unit->globals)
+      if (side->unit->files[0] == state->home &&
+          tm_str_is(tm_str_last_part(tm_str(*name), ":"), state->detail))
+        return true;
+  return false;
+}
+
+static bool reaches_a_change(const TmWorkbench *workbench, const TmTrial *trial) {
+  TM_EACH(site, workbench->sites)
+    if (site->kind != TM_SITE_OF_STATE && trial->reached[site - workbench->sites]) return true;
+  return false;
+}
+
+// An unobservable change that nothing ran, such as a pragma, may bear on any function near it. So
+// may one that was not reached, if one function is chosen and sites get no verdicts of their own.
+static bool casts_doubt(const TmWorkbench *workbench, const TmTrial *trial,
+                        const TmChangedSite *site) {
+  bool was_run = trial->reached[site - workbench->sites];
+  if (site->kind == TM_SITE_OF_STATE)
+    return was_run && !is_compared(trial, site) && reaches_a_change(workbench, trial);
+  if (is_settled(workbench, site)) return false;
+  bool is_anywhere = workbench->job->function ||
+                     (site->kind == TM_SITE_UNOBSERVABLE && !is_reached(workbench, site));
+  return was_run || is_within(trial, site) || (is_anywhere && concerns(workbench, trial, site));
+}
+
+// A site that keeps a trial from vouching for its entry, in the new version if there is one there.
+static const TmChangedSite *missed_by(const TmWorkbench *workbench, const TmTrial *trial) {
+  const TmChangedSite *missed = NULL;
+  TM_EACH(site, workbench->sites)
+    if ((!missed ||
+         (site->file != missed->file && tm_unit_has(trial->sides[1].unit, site->file))) &&
+        casts_doubt(workbench, trial, site))
+      missed = site;
+  return missed;
 }
 
 static void report_trial(Report *report, TmTrial *trial) {
@@ -101,20 +168,13 @@ static void report_trial(Report *report, TmTrial *trial) {
   TmVerdict verdict = trial->verdict;
   const TmBuildUnit *unit = trial->sides[trial->side_count > 1].unit;
   const TmEntry *entry = trial->sides[0].entry;
-  const TmChangedSite *missed = NULL;
-  bool reaches = false;
-  TM_EACH(site, workbench->sites) {
-    reaches |= trial->reached[site - workbench->sites];
-    if (is_within(trial, site) && !is_reached(workbench, site) &&
-        (!missed || site->file == unit->files[0]))
-      missed = site;
-  }
+  const TmChangedSite *missed = missed_by(workbench, trial);
   if (trial->space.skipped)
     verdict.kind = TM_INCONCLUSIVE, verdict.reason = "a hint says to skip it";
   if (missed && verdict.kind == TM_SAME)
-    verdict.kind = TM_INCONCLUSIVE, verdict.reason = unreached(report, missed);
-  bool bystander = workbench->job->mode == TM_COMPARE_VERSIONS && !reaches &&
-                   !tm_unit_is_changed(workbench, unit);
+    verdict.kind = TM_INCONCLUSIVE, verdict.reason = doubt_at(report, missed);
+  bool bystander = workbench->job->mode == TM_COMPARE_VERSIONS && !missed &&
+                   !reaches_a_change(workbench, trial) && !tm_unit_is_changed(workbench, unit);
   bool vouched_for = !missed && (trial->space.skipped || (entry->called && !entry->exported));
   if (!workbench->job->function && verdict.kind != TM_DIFFERS &&
       (bystander || (verdict.kind && vouched_for)))
@@ -127,7 +187,8 @@ static void report_trial(Report *report, TmTrial *trial) {
     arrput(verdict.notes, "its kernels were emulated on the CPU; --device cuda runs them on a GPU");
   TM_EACH(file, unit->files) cover(report, &verdict, *file);
   TM_EACH(site, workbench->sites)
-    if (trial->reached[site - workbench->sites]) cover(report, &verdict, site->file);
+    if (trial->reached[site - workbench->sites] && site->kind != TM_SITE_OF_STATE)
+      cover(report, &verdict, site->file);
   trial->verdict.notes = trial->verdict.example = NULL;
   arrput(report->verdicts, verdict);
 }
@@ -135,13 +196,14 @@ static void report_trial(Report *report, TmTrial *trial) {
 static bool is_explained(const Report *report, const TmChangedSite *site) {
   const TmWorkbench *workbench = report->workbench;
   TM_EACH(trial, workbench->trials)
-    if (is_within(trial, site) || (trial->verdict.kind == TM_DIFFERS && is_near(trial, site)))
+    if (casts_doubt(workbench, trial, site) ||
+        (trial->verdict.kind == TM_DIFFERS && is_near(trial, site)))
       return true;
   for (ptrdiff_t i = 0; i < arrlen(workbench->programs[TM_AFTER].units); i++) {
     const TmBuildUnit *before = &workbench->programs[TM_BEFORE].units[i],
                       *after = &workbench->programs[TM_AFTER].units[i];
     if ((before->problem || after->problem) &&
-        (has_file(before, site->file) || has_file(after, site->file)))
+        (tm_unit_has(before, site->file) || tm_unit_has(after, site->file)))
       return true;
   }
   return false;
@@ -158,11 +220,12 @@ static void report_sites(Report *report) {
       uint32_t last_line = 0;
       TM_EACH(site, workbench->sites) {
         if (site->file != *file || site->line == last_line || (has_told && side == TM_BEFORE) ||
-            is_reached(workbench, site) || is_explained(report, site))
+            is_settled(workbench, site) || is_explained(report, site))
           continue;
         add_doubt(
             report, *file, last_line = site->line,
-            side == TM_AFTER
+            site->detail ? doubt_at(report, site)
+            : side == TM_AFTER
                 ? "no accepted input reached this change"
                 : "no accepted input reached this line of the old version, which was changed");
         told = 1;
@@ -222,7 +285,7 @@ bool tm_verify(const TmVerifyJob *job, TmVerification *verification, TmError *er
   *verification = (TmVerification){0};
   TmWorkbench workbench;
   bool ok = tm_workbench_open(&workbench, job, err);
-  if (ok && (job->mode != TM_COMPARE_VERSIONS || workbench.changed)) {
+  if (ok && (job->mode != TM_COMPARE_VERSIONS || workbench.changed || workbench.sites)) {
     ok = tm_workbench_build(&workbench, true, err) && tm_plan_trials(&workbench, err);
     if (ok) run_trials(&workbench);
     if (ok) write_report(&workbench, verification);

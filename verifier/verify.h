@@ -69,7 +69,3 @@ void tm_verification_free(TmVerification *verification);
 // If one of the files defines `main`, builds them and replaces this process with it. Returns true
 // if none does, and false with `err` set on failure.
 bool tm_exec_main(const TmVerifyJob *job, TmError *err);
-
-// `tensormod verify` with this flag is the process in which libclang finds a file's functions.
-#define TM_FIND_FUNCTIONS_FLAG "find-functions"
-int tm_find_functions_main(void);

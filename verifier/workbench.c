@@ -19,39 +19,33 @@ bool tm_unit_is_changed(const TmWorkbench *workbench, const TmBuildUnit *unit) {
   return false;
 }
 
-static void probe(TmWorkbench *workbench, TmFile *before, TmFile *after) {
-  if (before && after && !before->probed && !is_changed(workbench, after) &&
-      tm_probe_changes(before, after, &workbench->sites))
-    arrput(workbench->changed, after);
+static void pair_up(TmFileVersions **pairs, TmFile *before, TmFile *after) {
+  TM_EACH(pair, *pairs)
+    if ((before && pair->files[TM_BEFORE] == before) || (after && pair->files[TM_AFTER] == after))
+      return;
+  arrput(*pairs, ((TmFileVersions){.files = {before, after}}));
 }
 
-static TmStr file_name(const TmFile *file) {
-  return tm_str_last_part(tm_str(file->real_path), "/");
-}
-
-// Headers that were not named are paired by their names.
+// Headers that were not named are paired by their paths, or else by their names.
 static void find_changes(TmWorkbench *workbench) {
   const TmProgram *before = &workbench->programs[TM_BEFORE],
                   *after = &workbench->programs[TM_AFTER];
+  TmFileVersions *pairs = NULL;
   TM_EACH(pair, workbench->job->files)
-    probe(workbench, tm_program_file(before, pair->before.path),
-          tm_program_file(after, pair->after.path));
-  TM_EACH(new_file, after->files) {
-    if (tm_program_file(before, (*new_file)->real_path)) continue;
-    TM_EACH(old_file, before->files)
-      if (tm_str_equal(file_name(*old_file), file_name(*new_file)) &&
-          !tm_program_file(after, (*old_file)->real_path))
-        probe(workbench, *old_file, *new_file);
-  }
-  // Two sources with the same text may still include different headers.
-  for (ptrdiff_t i = 0; i < arrlen(after->units); i++) {
-    TmFile **old_files = before->units[i].files, **new_files = after->units[i].files;
-    bool same = arrlen(old_files) == arrlen(new_files) &&
-                arrlen(old_files[0]->tokens.includes) == arrlen(new_files[0]->tokens.includes);
-    for (ptrdiff_t f = 1; same && f < arrlen(new_files); f++)
-      same = tm_str_equal(file_name(old_files[f]), file_name(new_files[f]));
-    if (!same && !is_changed(workbench, new_files[0])) arrput(workbench->changed, new_files[0]);
-  }
+    pair_up(&pairs, tm_program_file(before, pair->before.path),
+            tm_program_file(after, pair->after.path));
+  for (int by_name = 0; by_name < 2; by_name++)
+    TM_EACH(new_file, after->files)
+      TM_EACH(old_file, before->files)
+        if (by_name ? tm_str_equal(tm_file_name(*old_file), tm_file_name(*new_file))
+                    : strcmp((*old_file)->real_path, (*new_file)->real_path) == 0)
+          pair_up(&pairs, *old_file, *new_file);
+  TM_EACH(file, before->files) pair_up(&pairs, *file, NULL);
+  TM_EACH(file, after->files) pair_up(&pairs, NULL, *file);
+  tm_probe_changes(workbench->programs, pairs, &workbench->arena, &workbench->sites);
+  TM_EACH(pair, pairs)
+    if (pair->differ && pair->files[TM_AFTER]) arrput(workbench->changed, pair->files[TM_AFTER]);
+  arrfree(pairs);
 }
 
 // Only the reference runtime can emulate CUDA.
@@ -148,10 +142,28 @@ static Step *list_steps(TmWorkbench *workbench) {
   return steps;
 }
 
+static int compare_names(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+// Only a variable that both versions have can be compared.
+static void keep_shared_globals(TmWorkbench *workbench) {
+  bool versions = workbench->job->mode == TM_COMPARE_VERSIONS;
+  for (int side = TM_BEFORE; side <= TM_AFTER; side++)
+    TM_EACH(unit, workbench->programs[side].units) {
+      ptrdiff_t index = unit - workbench->programs[side].units;
+      const TmBuildUnit *twin = versions ? &workbench->programs[!side].units[index] : NULL;
+      for (ptrdiff_t i = arrlen(unit->globals); i--;)
+        if (!twin || !tm_lists(twin->globals, tm_str(unit->globals[i]))) arrdel(unit->globals, i);
+      TM_SORT(unit->globals, compare_names);
+    }
+}
+
 bool tm_workbench_build(TmWorkbench *workbench, bool traced, TmError *err) {
   Build build = {list_steps(workbench), traced};
   int jobs = workbench->job->settings->jobs;
   tm_parallel_for(arrlenu(build.steps), jobs, prepare, &build);
+  keep_shared_globals(workbench);
   tm_parallel_for(arrlenu(build.steps), jobs, compile, &build);
   bool ok = true;
   TM_EACH(step, build.steps) {
@@ -170,6 +182,7 @@ void tm_workbench_close(TmWorkbench *workbench) {
   TM_EACH(trial, workbench->trials) {
     tm_input_space_free(&trial->space);
     free(trial->reached);
+    arrfree(trial->phrases);
     arrfree(trial->verdict.notes);
     arrfree(trial->verdict.example);
     tm_arena_free(&trial->arena);

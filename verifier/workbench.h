@@ -3,8 +3,6 @@
 
 #include "verifier/trial/trial.h"
 
-enum { TM_BEFORE, TM_AFTER };
-
 // Lists are stb_ds arrays.
 typedef struct {
   const TmVerifyJob *job;

@@ -2,8 +2,8 @@
 #include "analyzer/clang/clang.h"
 
 #include "analyzer/clang/flags.h"
+#include "analyzer/clang/worker.h"
 #include "base/files.h"
-#include "base/process.h"
 
 #include <pthread.h>
 
@@ -123,35 +123,17 @@ static void read_answer(TmClangFile *file, const json_t *answer) {
   }
 }
 
-// A request is one line of JSON and then the file's bytes, which need not be UTF-8.
-static char *write_request(const TmClangFile *file, const char *path, const char **flags) {
-  json_t *arguments = json_array(), *offsets = json_array();
-  TM_EACH(flag, flags) json_array_append_new(arguments, tm_json_text(tm_str(*flag)));
-  TM_EACH(hit, file->hits) json_array_append_new(offsets, json_integer(hit->span.start));
-  json_t *header = json_pack("{s:o, s:o, s:o}", "path", tm_json_text(tm_str(path)), "flags",
-                             arguments, "offsets", offsets);
-  char *line = json_dumps(header, JSON_COMPACT), *request = NULL;
-  tm_appendf(&request, "%s\n", line);
-  tm_append(&request, tm_source_all(file->source));
-  free(line);
-  json_decref(header);
-  return request;
-}
-
-static const char *ask_worker(TmClangFile *file, const char *path, const char **flags) {
-  char *request = write_request(file, path, flags), *output = NULL;
-  int status = tm_run((TmCommand){.argv = TM_ARGV("/proc/self/exe", TM_CLANG_WORKER_COMMAND),
-                                  .input = tm_buffer_str(request)},
-                      &output);
-  json_t *answer = status == 0 ? json_loads(output, 0, NULL) : NULL;
-  const char *problem =
-      answer ? tm_json_get(answer, "problem") : "libclang crashed or ran out of time";
+static const char *ask_about_calls(TmClangFile *file, const char *path, const char **flags) {
+  char *offsets = NULL;
+  TM_EACH(hit, file->hits) tm_appendf(&offsets, "%u ", hit->span.start);
+  json_t *answer = tm_ask_worker((TmQuestion){TM_ASK_CALLS, tm_buffer_str(offsets).at, path, flags,
+                                              tm_source_all(file->source)});
+  const char *problem = tm_json_get(answer, "problem");
   if (json_is_true(json_object_get(answer, "unavailable"))) file->state = TM_CLANG_UNAVAILABLE;
   if (!*problem) read_answer(file, answer);
   problem = *problem ? tm_copy(&file->arena, tm_str(problem)) : NULL;
   json_decref(answer);
-  arrfree(request);
-  arrfree(output);
+  arrfree(offsets);
   return problem;
 }
 
@@ -171,7 +153,7 @@ bool tm_clang_parse(TmClangFile *file) {
       path ? add_project_flags(clang, &flags, &file->arena, path) : "the file is not on disk";
   pthread_mutex_unlock(&clang->lock);
   file->state = file->problem ? TM_CLANG_UNAVAILABLE : TM_CLANG_FAILED;
-  if (!file->problem) file->problem = ask_worker(file, path, flags);
+  if (!file->problem) file->problem = ask_about_calls(file, path, flags);
   if (!file->problem) file->state = TM_CLANG_PARSED;
   TM_SORT(file->calls, compare_calls);
   arrfree(flags);

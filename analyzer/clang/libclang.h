@@ -17,7 +17,9 @@
   X(getSpellingLocation) X(getExpansionLocation) X(getCursorReferenced) \
   X(getCursorSemanticParent) X(getCursorSpelling) X(getCursorType) \
   X(getCanonicalType) X(getTypeSpelling) X(isExpression) \
-  X(Cursor_getNumArguments) X(Cursor_getArgument)
+  X(Cursor_getNumArguments) X(Cursor_getArgument) X(isCursorDefinition) \
+  X(getCursorResultType) X(getCursorLinkage) X(getRangeEnd) \
+  X(getPointeeType) X(getCanonicalCursor) X(equalLocations)
 // clang-format on
 
 typedef struct {

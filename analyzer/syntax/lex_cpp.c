@@ -129,6 +129,8 @@ static void lex_directive(Lexer *lexer, TmTokens *tokens) {
   }
   line.end = lexer->at;
   char symbol = conditional_symbol(name);
+  arrput(tokens->directives,
+         ((TmSpan){line.start, defines || !operand.end ? word.end : operand.end}));
   if (defines) arrput(tokens->macros, ((TmToken){.span = {line.end, line.end}}));
   if (symbol)
     arrput(tokens->code, ((TmToken){.span = line, .kind = TM_TOKEN_DIRECTIVE, .symbol = symbol}));

@@ -6,6 +6,7 @@ void tm_tokens_free(TmTokens *tokens) {
   arrfree(tokens->code);
   arrfree(tokens->macros);
   arrfree(tokens->includes);
+  arrfree(tokens->directives);
   arrfree(tokens->dropped);
 }
 

@@ -37,11 +37,12 @@ typedef struct {
 } TmToken;
 
 typedef struct {
-  TmToken *code;     // stb_ds arrays, all of them
-  TmToken *macros;   // what follows each #define, with an end token after each
-  TmSpan *includes;  // the names, with their quotes or angle brackets
-  TmSpan *dropped;   // #if arms that are left out of `code`
-  uint32_t unpaired; // brackets
+  TmToken *code;      // stb_ds arrays, all of them
+  TmToken *macros;    // what follows each #define, with an end token after each
+  TmSpan *includes;   // the names, with their quotes or angle brackets
+  TmSpan *directives; // each up to its last token; of a #define, only that word
+  TmSpan *dropped;    // #if arms that are left out of `code`
+  uint32_t unpaired;  // brackets
 } TmTokens;
 
 // An #if group that splits a statement keeps one arm: the first that holds one of the sorted

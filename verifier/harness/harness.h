@@ -13,9 +13,12 @@ extern unsigned char *reached;
 constexpr bool reach(int site) {
   return !__builtin_is_constant_evaluated() && (reached[site] = 1) == 0;
 }
+// A condition has two sites: the first for false, and the next for true.
+constexpr bool test(int site, bool outcome) { return reach(site + outcome), outcome; }
 
 // The arguments of the current call. One that is no list has the single item 0.
 bool given(int argument);
+int omitted();
 int count(int argument);
 at::Tensor tensor(int argument, int item);
 double number(int argument, int item);
@@ -34,7 +37,6 @@ void give_integer(int64_t value);
 void give_real(double value);
 void give_text(const std::string &value);
 void give_tensor(const at::Tensor &value);
-void give_output(); // what has been printed
 
 struct Fallback {};
 struct Preferred : Fallback {};
@@ -64,6 +66,9 @@ template <class T> auto give(const T &list, Fallback) -> decltype(void(list.begi
   give_length(list.size());
   for (size_t i = 0; i < list.size(); i++) give_item(i, list[i]);
 }
+template <class T, size_t N> void give(const T (&list)[N], Preferred) {
+  for (size_t i = 0; i < N; i++) give_item(i, list[i]);
+}
 template <class T, size_t... I> void give_items(const T &items, std::index_sequence<I...>) {
   give_length(sizeof...(I));
   (void)std::initializer_list<int>{(give_item(I, std::get<I>(items)), 0)...};
@@ -85,9 +90,11 @@ template <class T> void give_as(const char *name, const T &value) {
 // The probes at rewritten sites. Kernels on a GPU cannot report, so theirs count as not reached.
 #ifdef __CUDA_ARCH__
 #define TMV_REACH(site) false
+#define TMV_TEST(site, ...) (__VA_ARGS__)
 #define TMV_OPERAND(site)
 #else
 #define TMV_REACH(site) ::tmv::reach(site)
+#define TMV_TEST(site, ...) ::tmv::test(site, static_cast<bool>(__VA_ARGS__))
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the operand that follows completes it.
 #define TMV_OPERAND(site) TMV_REACH(site) ? throw 0:
 #endif

@@ -100,7 +100,8 @@ struct Block {
 };
 
 Block block;
-bool pretending;
+bool emulates;   // the code has kernels
+bool pretending; // in this call, there is a GPU
 
 void Block::run_threads() {
   for (;; block.become(block.current + 1)) {
@@ -120,7 +121,7 @@ template <class Function> Function real(Function, const char *name) {
 
 int launch_error;
 
-void pretend_gpu() { tmr_set_pretend_gpu(pretending = true); }
+void pretend_gpu() { tmr_set_pretend_gpu(pretending = emulates = true); }
 
 void run_grid(dim3 grid, dim3 threads, void (*thread)(void *), void *context) {
   uint64_t count = static_cast<uint64_t>(threads.x) * threads.y * threads.z;

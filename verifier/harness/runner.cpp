@@ -2,6 +2,7 @@
 //
 //   runner serve LIBRARY...    Standard input is the socket, and standard output the TmWire.
 //   runner RELEASE LIBRARY...  Runs `main` as that TmrTorchRelease would.
+#include "side_effects.h"
 #include "values.h"
 #ifndef TMV_LIBTORCH
 #include "kernels.h"
@@ -13,12 +14,15 @@
 #include <csignal>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <fstream>
 #include <iostream>
 #include <link.h>
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/sysinfo.h>
 #include <sys/wait.h>
+#include <typeinfo>
 #include <unistd.h>
 
 namespace tmv {
@@ -27,6 +31,9 @@ namespace {
 // For hangs outside the code under test, whose blocks are counted.
 constexpr int seconds_to_hang = 20;
 constexpr int status_to_restart = 121, status_to_stop = 122, status_of_missing_symbol = 127;
+constexpr int seed = 580327; // none that the code is likely to set itself
+constexpr int field_of_data = 6;
+constexpr rlim_t most_bytes = 1 << 30, bytes_per_thread = 32 << 20;
 
 struct Call {
   std::vector<Argument> arguments;
@@ -60,16 +67,39 @@ void make_inputs() {
     }
 }
 
-void prepare_memory() {
+#ifndef TMV_LIBTORCH
+bool has_gpu_inputs() {
+  for (const Argument &argument : call->arguments)
+    for (const TmDatum *item : argument.items)
+      if (item->kind == TM_DATUM_TENSOR && item->device == TMR_CUDA) return true;
+  return false;
+}
+#endif
+
+// Code may take a huge value in an input for a size. Each of the library's threads needs some more.
+void limit_memory() {
+  rlim_t pages = 0;
+  std::ifstream usage("/proc/self/statm");
+  for (int field = 0; field < field_of_data; field++) usage >> pages;
+  rlim_t most = pages * getpagesize() + most_bytes + get_nprocs() * bytes_per_thread;
+  rlimit limit = {most, most};
+  if (usage) setrlimit(RLIMIT_DATA, &limit);
+}
+
+void prepare_call() {
   mallopt(M_PERTURB, wire->poison ^ 0xFF); // The C library fills new memory with the complement.
 #ifndef TMV_LIBTORCH
   launch_error = 0;
+  pretending = emulates || (wire->device == TMR_CPU && has_gpu_inputs());
+  tmr_set_pretend_gpu(pretending);
   tmr_set_checking(true);
   tmr_set_poison(wire->poison);
   tmr_set_torch_release(static_cast<TmrTorchRelease>(wire->release));
 #endif
-  at::manual_seed(0);
-  std::srand(1);
+  at::manual_seed(seed);
+  std::srand(seed);
+  take_printed(STDOUT_FILENO);
+  take_printed(STDERR_FILENO);
 }
 
 struct Program {
@@ -80,17 +110,20 @@ struct Program {
     Call current;
     call = &current;
     current.arguments = read_arguments(*wire);
+    prepare_call();
     if (wire->device == TMR_CUDA && !at::hasCUDA())
       throw Unmodelled{"there is no GPU, or the library was built without CUDA"};
     if (wire->entry >= 0) {
       make_inputs();
-      reinterpret_cast<void (*)(int)>(dlsym(library, "tmv_call"))(wire->entry);
+      for (int run = 0; run <= wire->repeats; run++)
+        reinterpret_cast<void (*)(int)>(dlsym(library, "tmv_call"))(wire->entry);
     }
 #ifdef TMV_CAFFE2
     if (wire->entry == TM_LIST_OPERATORS) list_operators(operators[wire->device], current.reply);
     if (wire->entry == TM_CALL_OPERATOR && !run_operator(*wire, current.arguments, current.reply))
       return end_with(TM_THREW, "RunOnDevice returned false");
 #endif
+    if (wire->reports_side_effects) add_side_effects(current.reply);
     try {
       current.reply.write(*wire);
     } catch (const c10::Error &) {
@@ -99,7 +132,6 @@ struct Program {
   }
 
   void answer() const {
-    prepare_memory();
     try {
       run();
     } catch (const Unmodelled &lack) {
@@ -110,6 +142,7 @@ struct Program {
 #endif
     } catch (const std::exception &error) {
       end_with(TM_THREW, error.what());
+      std::snprintf(wire->error_type, sizeof wire->error_type, "%s", typeid(error).name());
     } catch (...) {
       end_with(TM_THREW, "an exception of unknown type");
     }
@@ -121,8 +154,10 @@ struct Program {
   }
 
   [[noreturn]] void serve(int socket) const {
+    bool first = true;
     for (char turn; read(socket, &turn, 1) == 1;) {
       if (wire->entry == TM_RESTART) _exit(status_to_restart);
+      if (std::exchange(first, false) && wire->device == TMR_CPU) limit_memory();
       alarm(seconds_to_hang);
       answer();
       alarm(0);
@@ -172,7 +207,7 @@ int supervise(char **paths) {
   void *shared = mmap(nullptr, sizeof *wire, PROT_READ | PROT_WRITE, MAP_SHARED, STDOUT_FILENO, 0);
   int socket = dup(STDIN_FILENO);
   if (shared == MAP_FAILED || dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0 ||
-      dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+      dup2(memfd_create("output", 0), STDOUT_FILENO) < 0)
     return 1;
   rlimit no_core = {};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -219,6 +254,7 @@ template <class T> void give_number(TmrDtype type, T value) {
 unsigned char *reached = unwatched;
 
 bool given(int argument) { return call->arguments[argument].value->kind != TM_DATUM_NONE; }
+int omitted() { return wire->omitted; }
 int count(int argument) { return static_cast<int>(call->arguments[argument].items.size()); }
 double number(int argument, int item) { return number_of(item_of(argument, item)); }
 const char *text(int argument, int item) { return tm_datum_data(item_of(argument, item)); }
@@ -254,14 +290,6 @@ void give_text(const std::string &value) {
   call->reply.add_data(TM_DATUM_TEXT, call->labels.back(), TMR_UINT8, value);
 }
 void give_tensor(const at::Tensor &value) { call->reply.add_tensor(call->labels.back(), value, 0); }
-void give_output() {
-  std::cout.flush();
-  std::fflush(stdout);
-  std::string printed(lseek(STDOUT_FILENO, 0, SEEK_END), 0);
-  printed.resize(pread(STDOUT_FILENO, &printed[0], printed.size(), 0));
-  label("the output");
-  give_text(printed);
-}
 
 } // namespace tmv
 

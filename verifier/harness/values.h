@@ -128,9 +128,10 @@ public:
     label.copy(value.label, sizeof value.label - 1);
     return value;
   }
-  void add_data(TmDatumKind kind, const std::string &label, TmrDtype dtype, std::string data) {
+  TmDatum &add_data(TmDatumKind kind, const std::string &label, TmrDtype dtype, std::string data) {
     add(kind, label).dtype = dtype;
     items_.back().data = std::move(data);
+    return items_.back().value;
   }
   void add_tensor(const std::string &label, const at::Tensor &tensor, int marks) {
     add(tensor.defined() ? TM_DATUM_TENSOR : TM_DATUM_NONE, label).marks = marks;

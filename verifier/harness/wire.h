@@ -27,6 +27,7 @@ enum {
   TM_MARK_QUANTIZED = 4,
   TM_MARK_UNALLOCATED = 8, // a Caffe2 tensor that has a shape and no memory
   TM_MARK_INPUT = 16,
+  TM_MARK_SIDE_EFFECT = 32, // shown only if it differs
 };
 
 // `bytes` of data follow, padded to 8: in a request the whole storage, in a reply the stretch
@@ -61,6 +62,8 @@ enum { TM_CALL_OPERATOR = -1, TM_LIST_OPERATORS = -2, TM_RESTART = -3 };
 typedef struct {
   int32_t entry; // a function's index, or one of the above
   int32_t poison, release, device, repeats, fence;
+  int32_t omitted; // how many of the last arguments are left to their defaults
+  int32_t reports_side_effects;
   int64_t most_blocks; // beyond which a call counts as hung
   int64_t request_bytes;
   char operator_name[96];
@@ -69,7 +72,7 @@ typedef struct {
   int32_t blames_temporary; // the last failed layout test was of a tensor that the code made
   int64_t blocks;           // basic blocks run
   int64_t reply_bytes;
-  char message[512];
+  char message[512], error_type[96];
 
   uint8_t coverage[TM_COVERAGE_BYTES]; // how often each block ran, by a hash of its address
   uint8_t reached[TM_MOST_SITES];

@@ -62,6 +62,10 @@ static void constrain_tensor(const Holder *holder, const TmPin *pin, TmTensorRec
                               recipe->arrangement_seed);
   recipe->layout = among(pin->layouts, recipe->layout, recipe->arrangement_seed);
   recipe->marks = pin->marks;
+  if (recipe->requires_grad && !pin->marks && tm_is_floating(recipe->dtype) &&
+      recipe->layout == TMR_STRIDED)
+    recipe->marks = TM_MARK_REQUIRES_GRAD;
+  if (pin->devices) recipe->on_pretend_gpu = false;
   recipe->on_host = among(pin->devices, recipe->on_host, recipe->value_seed);
   recipe->repeats = 0;
   if (recipe->arrangement == TM_EXPANDED && rank)

@@ -273,6 +273,25 @@ static uint8_t draw_arrangement(TmRandom *random) {
                                : tm_below(random, TM_ARRANGEMENTS);
 }
 
+// What two versions may treat differently although no check in them names it.
+static void vary_circumstances(Draw *draw) {
+  const TmInputSpace *space = draw->space;
+  TmRandom *random = draw->random;
+  bool is_function = !space->entry->forms, huge = tm_chance(random, 6),
+       on_gpu = space->pretends_gpu && tm_chance(random, 10),
+       tracked = is_function && tm_chance(random, 10);
+  if (is_function) draw->input->twice = space->keeps_state && tm_chance(random, 40);
+  draw->input->omitted = tm_chance(random, 30) ? tm_below(random, space->defaults + 1) : 0;
+  for (TmTensorRecipe **tensor = draw->tensors; tensor < draw->tensors + draw->count; tensor++) {
+    (*tensor)->on_pretend_gpu = on_gpu && tm_chance(random, 90);
+    (*tensor)->requires_grad = tracked && tm_chance(random, 70);
+    if (huge && tm_chance(random, 70))
+      (*tensor)->filling = TM_HUGE;
+    else if ((*tensor)->filling == TM_HUGE)
+      (*tensor)->filling = TM_FINE;
+  }
+}
+
 void tm_rearrange_input(const TmInputSpace *space, TmRandom *random, TmInput *input) {
   Draw draw = {.space = space, .random = random, .input = input};
   draw.count = tm_list_tensors(space, input, draw.tensors);
@@ -296,4 +315,5 @@ void tm_rearrange_input(const TmInputSpace *space, TmRandom *random, TmInput *in
             : TMR_STRIDED;
     tensor->is = i && tm_chance(random, 3) ? 1 + tm_below(random, i) : 0;
   }
+  if (space->compares_versions) vary_circumstances(&draw);
 }

@@ -28,15 +28,18 @@ typedef enum {
   TM_PERMUTATION, // of the elements' positions
   TM_EXTREMES,    // with NaN and infinities
   TM_FILLINGS,
+  TM_HUGE = TM_FILLINGS, // past the narrower dtypes; drawn only between versions
 } TmFilling;
 
 typedef struct {
   uint8_t dtype, layout, marks; // a TmrDtype, a TmrLayout and TM_MARK bits
   uint8_t arrangement, filling, rank;
-  uint8_t repeats; // mask of the dimensions along which the values are the same
-  uint8_t is;      // the earlier argument that this one is too, from 1
-  bool on_host;    // even if the space's device is a GPU
-  bool bounded;    // values lie from `low` to `high`
+  uint8_t repeats;     // mask of the dimensions along which the values are the same
+  uint8_t is;          // the earlier argument that this one is too, from 1
+  bool on_host;        // even if the space's device is a GPU
+  bool on_pretend_gpu; // although it is the CPU
+  bool requires_grad;  // if its dtype can
+  bool bounded;        // values lie from `low` to `high`
   float low, high;
   uint32_t arrangement_seed, value_seed;
   int32_t sizes[TM_MOST_DIMS];
@@ -53,8 +56,9 @@ typedef struct {
 } TmArgument;
 
 typedef struct {
-  int form;   // an operator's
-  bool twice; // the operator is run again before its outputs are read
+  int form;        // an operator's
+  bool twice;      // it is run again before its outputs are read
+  uint8_t omitted; // how many of the last arguments are left to their defaults
   int32_t symbols[TM_MOST_SYMBOLS];
   TmArgument arguments[TM_MOST_ARGUMENTS];
 } TmInput;
@@ -82,11 +86,15 @@ typedef struct {
   TmPin symbol_pins[TM_MOST_SYMBOLS];
   int symbol_count;
   bool skipped;
-  double tolerance;   // negative unless a hint gives one
-  bool sparse;        // the code deals in tensors that are not strided
-  bool distinct;      // no tensor is passed twice
-  double *literals;   // the numbers in the code
-  const char **texts; // and its strings
+  double tolerance;       // negative unless a hint gives one
+  bool sparse;            // the code deals in tensors that are not strided
+  bool distinct;          // no tensor is passed twice
+  double *literals;       // the numbers in the code
+  const char **texts;     // and its strings
+  bool compares_versions; // so huge values, autograd and defaults are worth trying
+  bool pretends_gpu;      // and a second device
+  bool keeps_state;       // so each call gets a new process, and some are made twice
+  int defaults;           // how many arguments may be omitted
   TmrDeviceType device;
   bool either_device; // the code may want its tensors on the CPU instead
 } TmInputSpace;

@@ -36,6 +36,7 @@ double tm_read_element(const char *data, int dtype, int64_t index) {
 
 static void write_element(char *data, int dtype, int64_t index, double value) {
   int64_t whole = tm_is_floating(dtype) ? 0 : (int64_t)floor(value);
+  whole += fabs(value) > 0x1p53; // so that no double holds it
   switch (dtype) {
   case TMR_BOOL: data[index] = (char)(whole & 1); break;
   case TMR_INT16: ((int16_t *)data)[index] = (int16_t)whole; break;
@@ -58,6 +59,9 @@ int64_t tm_recipe_numel(const TmTensorRecipe *recipe) {
 // The element at a row-major position. Negative positions are for the gaps between elements.
 static double value_at(const TmTensorRecipe *recipe, int64_t position, int64_t numel) {
   static const double extremes[] = {NAN, INFINITY, -INFINITY, -0.0, 0, 1e4, -1e4, 1e-6, 1, -1};
+  static const double huge_reals[] = {1, 7e4, 1e10, 1e30, 1e300, 1e-30, 1e-300};
+  static const double huge_integers[] = {1,          200,       50000,      70000,
+                                         0x1p24 + 1, INT32_MAX, 0x1p40 + 3, 0x1p60};
   uint64_t bits = tm_scramble(((uint64_t)recipe->value_seed << 32) + position);
   double unit = ((double)(bits >> 11) + 0.5) / (double)(1LL << 53);
   bool real = tm_is_floating(recipe->dtype);
@@ -75,6 +79,10 @@ static double value_at(const TmTensorRecipe *recipe, int64_t position, int64_t n
   case TM_INDICES: return floor(unit * (double)last);
   case TM_PERMUTATION:
     return position < 0 ? 0 : (double)((numel - 1 - position + recipe->value_seed) % numel);
+  case TM_HUGE:
+    return (real ? huge_reals[bits % TM_COUNT(huge_reals)]
+                 : huge_integers[bits % TM_COUNT(huge_integers)]) *
+           (unit < 0.3 ? -1 : 1);
   case TM_EXTREMES:
     if (real && bits % 3 == 0) return extremes[bits / 3 % TM_COUNT(extremes)];
     return unit * 200 - 100;
@@ -149,6 +157,7 @@ static void append_tensor(char **buffer, TmDatum value, const TmTensorRecipe *re
   value.layout = recipe->layout;
   value.marks = recipe->marks;
   if (recipe->on_host) value.device = TMR_CPU;
+  if (recipe->on_pretend_gpu) value.device = TMR_CUDA;
   value.bytes = length * (int64_t)tm_dtype_size(recipe->dtype);
   char *data = append_value(buffer, &value);
   for (int64_t i = 0; length > numel && i < length; i++)

@@ -176,7 +176,7 @@ void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced) {
   TM_EACH(file, unit->files) {
     char *text = NULL;
     append_text(&text, *file, unit->cuda && !program->on_gpu);
-    if (traced && !texts && !is_c(unit)) tm_append_glue(&text, unit->entries);
+    if (traced && !texts && !is_c(unit)) tm_append_glue(&text, unit->entries, unit->globals);
     tm_append(&key, tm_buffer_str(text));
     arrput(texts, text);
   }

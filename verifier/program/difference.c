@@ -1,5 +1,5 @@
 // Myers' greedy algorithm for the shortest edit.
-#include "verifier/program/sites.h"
+#include "verifier/program/changes.h"
 
 // Beyond this many edits the search's table grows large, and everything counts as changed.
 enum { MOST_EDITS = 6000 };
@@ -22,6 +22,23 @@ static void trace_back(int32_t *rows, ptrdiff_t edits, ptrdiff_t slot, bool *a_c
   }
 }
 
+static bool ends_statement(TmStr text) { return !text.len || strchr(";}#", *text.at); }
+
+// A run of changes that ends as the text before it does could as well stand earlier. It is moved
+// there if it then holds whole statements.
+static void align(const TmStr *texts, bool *changed) {
+  for (ptrdiff_t start = 0, end; start < arrlen(texts); start = end + 1) {
+    for (end = start; end < arrlen(texts) && changed[end];) end++;
+    ptrdiff_t by = 0;
+    while (end - by > start && by < start && !ends_statement(texts[end - by - 1]) &&
+           !changed[start - by - 1] && tm_str_equal(texts[start - by - 1], texts[end - by - 1]))
+      by++;
+    if (end - by == start || !ends_statement(texts[end - by - 1])) continue;
+    memset(changed + end - by, false, by);
+    memset(changed + start - by, true, by);
+  }
+}
+
 void tm_mark_differences(const TmStr *a, const TmStr *b, bool *a_changed, bool *b_changed) {
   ptrdiff_t a_len = arrlen(a), b_len = arrlen(b);
   int32_t *rows = NULL;
@@ -37,6 +54,8 @@ void tm_mark_differences(const TmStr *a, const TmStr *b, bool *a_changed, bool *
       row[slot] = (int32_t)x;
       if (x != a_len || y != b_len) continue;
       trace_back(rows, edits, slot, a_changed, b_changed);
+      align(a, a_changed);
+      align(b, b_changed);
       arrfree(rows);
       return;
     }

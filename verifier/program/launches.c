@@ -6,10 +6,6 @@ typedef struct {
   const char *text;
 } Change;
 
-static bool is_triple(const TmToken *token, char symbol) {
-  return token->symbol == symbol && token[1].symbol == symbol && token[2].symbol == symbol;
-}
-
 static const TmToken *kernel_start(const TmToken *chevrons) {
   const TmToken *token = chevrons - 1;
   if (token->partner < 0) return token + token->partner;
@@ -29,7 +25,7 @@ static TmSpan before(const TmToken *token) {
 // an operator then hands to the launch.
 static void change_launch(Change **changes, const TmToken *open) {
   const TmToken *close = open + 3;
-  while (close->kind && !(is_triple(close, '>') && close[3].symbol == '('))
+  while (close->kind && !(tm_is_triple(close, '>') && close[3].symbol == '('))
     close = tm_token_skip(close);
   if (!close->kind) return;
   arrput(*changes, ((Change){before(kernel_start(open)), "([&](auto... tmv_arguments) { "}));
@@ -50,7 +46,7 @@ static void change_shared_array(Change **changes, const TmToken *keyword) {
 
 static void find_changes(Change **changes, const TmSource *source, const TmToken *tokens) {
   TM_EACH(token, tokens) {
-    if (is_triple(token, '<') && token[-1].kind && !tm_token_is(source, token - 1, "operator"))
+    if (tm_is_triple(token, '<') && token[-1].kind && !tm_token_is(source, token - 1, "operator"))
       change_launch(changes, token);
     if ((tm_token_is(source, token, "extern") && tm_token_is(source, token + 1, "__shared__")) ||
         (tm_token_is(source, token, "__shared__") && tm_token_is(source, token + 1, "extern")))

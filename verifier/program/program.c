@@ -55,6 +55,18 @@ static const char *guess_header(TmBuildUnit *unit, const char *name) {
   return NULL;
 }
 
+bool tm_lists(const char **names, TmStr name) {
+  TM_EACH(listed, names)
+    if (tm_str_is(name, *listed)) return true;
+  return false;
+}
+
+bool tm_is_torch_header(TmStr name) {
+  TmStr top = {0};
+  tm_str_split(&name, '/', &top);
+  return tm_str_in(top, "ATen c10 caffe2 torch TH THC") && !tm_str_has(name, "..");
+}
+
 // NULL for a header that is not the project's.
 static const char *find_header(const TmProgram *program, TmBuildUnit *unit, const TmFile *includer,
                                TmStr spelled) {
@@ -67,15 +79,11 @@ static const char *find_header(const TmProgram *program, TmBuildUnit *unit, cons
   TM_EACH(folder, unit->folders)
     if (is_file(path = tm_join(arena, *folder, name))) return path;
   if (strchr(name, '.') && (path = guess_header(unit, name))) return path;
-  TmStr rest = tm_str(name), top;
-  tm_str_split(&rest, '/', &top);
-  if (!program->tools->libtorch && !strstr(name, "..") &&
-      tm_str_in(top, "ATen c10 caffe2 torch TH THC"))
-    arrput(unit->absent, name);
+  if (!program->tools->libtorch && tm_is_torch_header(tm_str(name))) arrput(unit->absent, name);
   return NULL;
 }
 
-static bool includes(const TmBuildUnit *unit, const TmFile *file) {
+bool tm_unit_has(const TmBuildUnit *unit, const TmFile *file) {
   TM_EACH(known, unit->files)
     if (*known == file) return true;
   return false;
@@ -94,7 +102,7 @@ static void follow_includes(TmProgram *program, TmBuildUnit *unit) {
       path = tm_real_path(&unit->arena, path);
       TmSource *source = header || !path ? NULL : tm_source_read(path, &unread);
       if (source) header = add_file(program, source, path);
-      if (header && !includes(unit, header)) arrput(unit->files, header);
+      if (header && !tm_unit_has(unit, header)) arrput(unit->files, header);
     }
   }
 }
@@ -128,7 +136,7 @@ static bool is_header(const TmFile *file) {
 
 static bool is_included(const TmProgram *program, const TmFile *file) {
   TM_EACH(unit, program->units)
-    if (includes(unit, file)) return true;
+    if (tm_unit_has(unit, file)) return true;
   return false;
 }
 
@@ -167,6 +175,7 @@ void tm_program_free(TmProgram *program) {
     arrfree(unit->defines);
     arrfree(unit->callees);
     arrfree(unit->exports);
+    arrfree(unit->globals);
     tm_arena_free(&unit->arena);
   }
   TM_EACH(file, program->files) {

@@ -13,6 +13,10 @@ typedef struct {
   char *probed; // a buffer: the text with probes at its changed sites, or NULL if it has none
 } TmFile;
 
+static inline TmStr tm_file_name(const TmFile *file) {
+  return tm_str_last_part(tm_str(file->real_path), "/");
+}
+
 // Lists are stb_ds arrays.
 typedef struct {
   TmFile **files;       // the source, then the project's headers that it includes
@@ -24,6 +28,7 @@ typedef struct {
   TmrDeviceType device; // where its inputs are
   TmEntry *entries;
   const char **callees, **exports; // the names of functions
+  const char **globals;            // the variables whose values are compared after each call
   const char *library;             // once built
   const char *problem;             // why it was not
   TmArena arena;
@@ -42,12 +47,19 @@ bool tm_program_read(TmProgram *program, const TmVerifyJob *job, bool after, TmE
 void tm_program_free(TmProgram *program);
 // The file that stands for one of the job's, or NULL.
 TmFile *tm_program_file(const TmProgram *program, const char *path);
+bool tm_unit_has(const TmBuildUnit *unit, const TmFile *file);
+bool tm_lists(const char **names, TmStr name);
+bool tm_is_torch_header(TmStr name);
 
 // Each of these sets the unit's problem if it fails, and may run beside work on other units.
 void tm_find_functions(const TmProgram *program, TmBuildUnit *unit);
 // With `traced`, the library reports its coverage and can be called by a runner.
 void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced);
 
+// As in a launch, `<<<` and `>>>`.
+static inline bool tm_is_triple(const TmToken *token, char symbol) {
+  return token->symbol == symbol && token[1].symbol == symbol && token[2].symbol == symbol;
+}
 // Appends CUDA source as C++ for the emulation.
 void tm_append_emulated(char **buffer, TmStr text);
 // Appends the flags that stand in for what a unit includes: CUDA, and the absent headers.

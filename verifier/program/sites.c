@@ -1,4 +1,5 @@
-#include "verifier/program/sites.h"
+// Turns the marked pieces into sites, and writes their probes into the text.
+#include "verifier/program/changes.h"
 
 static const char *const probe_forms[][2] = {
     [TM_PROBE_STATEMENT] = {"(void)TMV_REACH(", "); "},
@@ -8,107 +9,183 @@ static const char *const probe_forms[][2] = {
     [TM_PROBE_OR] = {"TMV_REACH(", ") || "},
 };
 
-// A file's code, then its macros, then the #if arms that the lexer left out.
-typedef struct {
-  TmFile *file;
-  TmStr *texts; // stb_ds arrays
-  TmProbePoint *anchors;
-  bool *changed;
-} Side;
-
-static void add_tokens(Side *side, const TmToken *tokens, bool macros) {
-  TmProbePoint *anchors = tm_find_anchors(side->file->source, tokens, macros);
-  TM_EACH(token, tokens) {
-    arrput(side->texts, tm_token_text(side->file->source, token));
-    arrput(side->anchors, anchors[token - tokens]);
-  }
-  free(anchors);
-}
-
-static Side read_side(TmFile *file) {
-  Side side = {.file = file};
-  add_tokens(&side, file->tokens.code, false);
-  add_tokens(&side, file->tokens.macros, true);
-  TM_EACH(span, file->tokens.dropped) arrput(side.texts, tm_source_text(file->source, *span));
-  side.changed = tm_alloc(arrlenu(side.texts) + 1);
-  return side;
-}
-
-// Outside a function nothing runs, so a changed macro or constant changes the code that uses it.
-static void spread_to_uses(Side *side) {
-  for (bool spread = true; spread;) {
-    spread = false;
-    const TmToken *done = NULL;
-    for (ptrdiff_t i = 0; i < arrlen(side->anchors); i++) {
-      const TmProbePoint *anchor = &side->anchors[i];
-      if (!side->changed[i] || !anchor->name || anchor->name == done) continue;
-      TmStr name = tm_token_text(side->file->source, done = anchor->name);
-      for (ptrdiff_t use = 0; use < arrlen(side->anchors); use++)
-        if (!side->changed[use] && tm_str_equal(side->texts[use], name))
-          side->changed[use] = spread = true;
-    }
-  }
-}
+static const char checks[] =
+    "TORCH_CHECK TORCH_CHECK_INDEX TORCH_CHECK_VALUE TORCH_CHECK_TYPE TORCH_CHECK_NOT_IMPLEMENTED "
+    "TORCH_INTERNAL_ASSERT AT_CHECK AT_ASSERT AT_ASSERTM CAFFE_ENFORCE CHECK assert";
 
 typedef struct {
-  TmProbePoint anchor;
-  uint32_t offset; // of the change
-} Probe;
+  uint32_t offset;
+  int order; // among those at one offset
+  TmSiteKind kind;
+  const char *state;
+  const char *text;
+} Insertion;
 
-static int compare_probes(const void *left, const void *right) {
-  const Probe *a = left, *b = right;
-  uint32_t a_start = a->anchor.token->span.start, b_start = b->anchor.token->span.start;
-  if (a_start != b_start) return a_start < b_start ? -1 : 1;
-  return (a->offset > b->offset) - (a->offset < b->offset);
+typedef struct {
+  const TmListing *listing;
+  TmArena *arena;
+  TmChangedSite **sites;
+  Insertion *insertions;
+} Prober;
+
+enum { CLOSES_TEST = -1, OPENS_TEST = TM_PROBE_OR + 1 };
+
+static bool has_insertion(const Prober *prober, Insertion insertion) {
+  TM_EACH(known, prober->insertions)
+    if (known->offset == insertion.offset && known->order == insertion.order &&
+        known->kind == insertion.kind && known->state == insertion.state)
+      return true;
+  return false;
 }
 
-static void add_site(TmChangedSite **sites, const TmFile *file, uint32_t offset, bool throws) {
-  arrput(*sites, ((TmChangedSite){file, tm_source_position(file->source, offset).line, throws}));
+// Returns the number that the site's probe reports.
+static ptrdiff_t add_site(Prober *prober, const TmPiece *piece, TmSiteKind kind,
+                          const char *detail) {
+  TmFile *file = prober->listing->file;
+  uint32_t line = tm_source_position(file->source, piece->text.at - file->source->text).line;
+  arrput(*prober->sites, ((TmChangedSite){file, line, kind, detail, piece->home}));
+  return (arrlen(*prober->sites) - 1) % (TM_MOST_SITES - 1);
 }
 
-static void write_probes(Side *side, TmChangedSite **sites) {
-  TmFile *file = side->file;
-  TmSource *source = file->source;
-  Probe *probes = NULL;
-  for (ptrdiff_t i = 0; i < arrlen(side->texts); i++) {
-    // An edit may as well be said to start at the semicolon before it.
-    if (!side->changed[i] || !side->texts[i].len || tm_str_is(side->texts[i], ";")) continue;
-    uint32_t offset = side->texts[i].at - source->text;
-    if (i >= arrlen(side->anchors))
-      add_site(sites, file, offset, false);
-    else if (side->anchors[i].kind)
-      arrput(probes, ((Probe){side->anchors[i], offset}));
+static bool always_throws(const TmSource *source, const TmToken *token) {
+  return tm_token_in(source, token, "throw AT_ERROR CAFFE_THROW C10_THROW_ERROR") ||
+         (tm_token_is(source, token, "TORCH_CHECK") && token[1].kind &&
+          tm_token_is(source, token + 2, "false"));
+}
+
+static void add_probe(Prober *prober, const TmPiece *piece, TmSiteKind kind, const char *detail) {
+  const TmProbePoint *anchor = &piece->anchor;
+  Insertion probe = {tm_probe_offset(anchor), anchor->kind, kind,
+                     kind == TM_SITE_OF_STATE ? piece->state.at : NULL, NULL};
+  if (has_insertion(prober, probe)) return;
+  ptrdiff_t site = add_site(prober, piece, kind, detail);
+  probe.text = tm_format(prober->arena, " %s%td%s", probe_forms[anchor->kind][0], site,
+                         probe_forms[anchor->kind][1]);
+  arrput(prober->insertions, probe);
+}
+
+// The token after the condition of an `if` or a check, or NULL if it cannot or need not be watched.
+// Every way in which a schema lets an operator run in place is tried anyway.
+static const TmToken *condition_end(const TmSource *source, const TmToken *open) {
+  bool is_check = tm_token_in(source, open - 1, checks);
+  if (open->symbol != '(' || !(is_check || tm_token_is(source, open - 1, "if")) ||
+      always_throws(source, open - 1))
+    return NULL;
+  const TmToken *end = open + 1;
+  while (end < open + open->partner && !(is_check && end->symbol == ',')) {
+    if (tm_token_among(end, "=;.") && !(end->symbol == '.' && end[1].kind == TM_TOKEN_WORD))
+      return NULL;
+    end = tm_token_skip(end);
   }
-  TM_SORT(probes, compare_probes);
-  uint32_t copied = tm_source_begin(source);
-  TM_EACH(probe, probes) {
-    const TmToken *token = probe->anchor.token;
-    if (probe > probes && probe[-1].anchor.token == token) continue;
-    const char *const *form = probe_forms[probe->anchor.kind];
-    tm_append(&file->probed, tm_source_text(source, (TmSpan){copied, token->span.start}));
-    tm_appendf(&file->probed, " %s%td%s", form[0], arrlen(*sites) % TM_MOST_SITES, form[1]);
-    add_site(sites, file, probe->offset,
-             tm_token_in(source, token, "throw AT_ERROR CAFFE_THROW C10_THROW_ERROR") ||
-                 (tm_token_is(source, token, "TORCH_CHECK") && token[1].kind &&
-                  tm_token_is(source, token + 2, "false")));
-    copied = token->span.start;
-  }
-  if (probes) tm_append(&file->probed, tm_source_text(source, (TmSpan){copied, source->size}));
-  arrfree(probes);
+  for (const TmToken *token = open; token < end; token++)
+    if (tm_token_in(source, token, "IsInputOutputAlias Output __VA_ARGS__")) return NULL;
+  return end;
 }
 
-bool tm_probe_changes(TmFile *before, TmFile *after, TmChangedSite **sites) {
-  if (tm_str_equal(tm_source_all(before->source), tm_source_all(after->source))) return false;
-  Side sides[] = {read_side(before), read_side(after)};
-  tm_mark_differences(sides[0].texts, sides[1].texts, sides[0].changed, sides[1].changed);
+static bool is_ordering(const TmSource *source, const TmToken *token) {
+  return token->kind == TM_TOKEN_PUNCTUATION &&
+         tm_str_in(tm_token_text(source, token), "< > <= >=");
+}
+
+// A condition that is new or has new logic must come out both ways, and so must that of a check
+// whose message has changed.
+static void add_test(Prober *prober, const TmPiece *piece) {
+  const TmSource *source = prober->listing->file->source;
+  const TmToken *token = piece->token, *open = token, *end = NULL;
+  while (!end && (open = tm_enclosing_bracket(open)) && open->symbol != '{')
+    end = condition_end(source, open);
+  bool is_logic =
+      tm_token_among(token, "!&|<>") || token->symbol == TM_SYMBOL_OPERATOR ||
+      token->kind == TM_TOKEN_NUMBER || is_ordering(source, token - 1) ||
+      (is_ordering(source, token + 1) && !(token[1].symbol == '<' && tm_closing_angle(token + 1)));
+  if (!end || !(is_logic || token >= end)) return;
+  Insertion opening = {.offset = open->span.end, .order = OPENS_TEST};
+  if (has_insertion(prober, opening)) return;
+  opening.text = tm_format(prober->arena, "TMV_TEST(%td, ",
+                           add_site(prober, piece, TM_SITE_MAY_THROW, "false"));
+  add_site(prober, piece, TM_SITE_MAY_THROW, "true");
+  arrput(prober->insertions, opening);
+  arrput(prober->insertions, ((Insertion){end->span.start, CLOSES_TEST, .text = ")"}));
+}
+
+static const char *doubt_about(const TmListing *listing, const TmPiece *piece,
+                               bool has_one_device) {
+  const TmProbePoint *anchor = &piece->anchor;
+  const char *doubt = piece->edited ? tm_blind_spot(listing, piece, has_one_device) : NULL;
+  if (doubt || piece->doubt) return doubt ? doubt : piece->doubt;
+  if (!piece->token) return "a directive, or an #if arm that is left out, does not run";
+  if (anchor->kind && tm_piece_before(listing, tm_probe_offset(anchor))->arm != piece->arm)
+    return tm_may_be_inactive;
+  return anchor->kind || anchor->role >= TM_IN_PROTOTYPE
+             ? NULL
+             : "it is part of a declaration, which does not run";
+}
+
+static void add_doubt(Prober *prober, const TmPiece *piece, const char *doubt) {
+  TmStr text = {piece->text.at, strcspn(piece->text.at, "\r\n")};
+  if (text.len > piece->text.len) text.len = piece->text.len;
+  if (text.len) doubt = tm_format(prober->arena, "`%.*s`: %s", TM_FMT(text), doubt);
+  if (piece->anchor.kind)
+    add_probe(prober, piece, TM_SITE_UNOBSERVABLE, doubt);
+  else
+    add_site(prober, piece, TM_SITE_UNOBSERVABLE, doubt);
+}
+
+static int compare_insertions(const void *left, const void *right) {
+  const Insertion *a = left, *b = right;
+  if (a->offset != b->offset) return a->offset < b->offset ? -1 : 1;
+  return a->order != b->order ? a->order - b->order : strcmp(a->text, b->text);
+}
+
+static void write_probes(Prober *prober, bool has_one_device) {
+  const TmListing *listing = prober->listing;
+  const char *last_doubt = NULL;
+  TM_EACH(piece, listing->pieces) {
+    bool changed = piece->edited || piece->affected;
+    const char *doubt = changed ? doubt_about(listing, piece, has_one_device) : NULL;
+    if (doubt && doubt != last_doubt) add_doubt(prober, piece, doubt);
+    last_doubt = doubt;
+    if (piece->anchor.kind && changed)
+      add_probe(prober, piece,
+                always_throws(listing->file->source, piece->anchor.token) ? TM_SITE_MAY_THROW
+                                                                          : TM_SITE_MUST_RETURN,
+                NULL);
+    if (piece->anchor.kind && piece->state.len)
+      add_probe(prober, piece, TM_SITE_OF_STATE, tm_copy(prober->arena, piece->state));
+    if (piece->edited && piece->token && piece->token->kind) add_test(prober, piece);
+  }
+  TmFile *file = listing->file;
+  uint32_t copied = tm_source_begin(file->source);
+  TM_SORT(prober->insertions, compare_insertions);
+  TM_EACH(insertion, prober->insertions) {
+    tm_append(&file->probed, tm_source_text(file->source, (TmSpan){copied, insertion->offset}));
+    tm_append(&file->probed, tm_str(insertion->text));
+    copied = insertion->offset;
+  }
+  if (file->probed)
+    tm_append(&file->probed, tm_source_text(file->source, (TmSpan){copied, file->source->size}));
+  arrfree(prober->insertions);
+}
+
+// Only the runtime can pretend to have a GPU, and a file with kernels has all its inputs there.
+static bool has_one_device(const TmProgram *program, const TmFile *file) {
+  TM_EACH(unit, program->units)
+    if (unit->cuda && unit->flavour == TM_ATEN && tm_unit_has(unit, file)) return true;
+  return program->tools->libtorch;
+}
+
+void tm_probe_changes(const TmProgram programs[2], TmFileVersions *pairs, TmArena *arena,
+                      TmChangedSite **sites) {
+  TmListing *listings[2] = {NULL, NULL};
+  tm_list_changes(pairs, listings);
   bool differ = false;
-  for (Side *side = sides; side < sides + TM_COUNT(sides); side++) {
-    differ |= memchr(side->changed, true, arrlenu(side->texts)) != NULL;
-    spread_to_uses(side);
-    write_probes(side, sites);
-    arrfree(side->texts);
-    arrfree(side->anchors);
-    free(side->changed);
+  TM_EACH(pair, pairs) differ |= pair->differ;
+  for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
+    if (differ) tm_spread_changes(&programs[side], listings[side]);
+    TM_EACH(listing, listings[side])
+      write_probes(&(Prober){listing, arena, sites, NULL},
+                   has_one_device(&programs[side], listing->file));
+    TM_EACH(listing, listings[side]) arrfree(listing->pieces);
+    arrfree(listings[side]);
   }
-  return differ;
 }

@@ -1,37 +1,33 @@
-// The places where two versions of a file differ, and the probes that tell when they have run.
+// The places where two versions differ, and the probes that tell when they have run. Every changed
+// token leads to a site, so that none can pass unobserved.
 #pragma once
 
 #include "verifier/program/program.h"
 
+enum { TM_BEFORE, TM_AFTER };
+
+typedef enum {
+  TM_SITE_MUST_RETURN,  // a call that returns must reach it
+  TM_SITE_MAY_THROW,    // or else one that throws
+  TM_SITE_UNOBSERVABLE, // no run would show all of its effect
+  TM_SITE_OF_STATE,     // no change, but a use of something that outlives the call
+} TmSiteKind;
+
 typedef struct {
   const TmFile *file;
   uint32_t line;
-  bool throws; // it raises an error, so it cannot be reached by a call that returns
+  TmSiteKind kind;
+  // The outcome that a condition must have, why a change is unobservable, or the name of the state.
+  const char *detail;
+  const TmFile *home; // where that state is declared, if it is a global variable
 } TmChangedSite;
 
-// Sets both files' probed text, and appends to the stb_ds array `sites`, whose indices the probes
-// report. Returns whether any token differs.
-bool tm_probe_changes(TmFile *before, TmFile *after, TmChangedSite **sites);
-
-// Marks the items that a shortest edit from `a` to `b` (stb_ds arrays) deletes and inserts.
-void tm_mark_differences(const TmStr *a, const TmStr *b, bool *a_changed, bool *b_changed);
-
-// How a probe is written in front of a token.
-typedef enum {
-  TM_NO_PROBE,
-  TM_PROBE_STATEMENT,
-  TM_PROBE_BODY, // the unbraced body of an if or a loop
-  TM_PROBE_BRANCH,
-  TM_PROBE_AND,
-  TM_PROBE_OR,
-} TmProbeKind;
-
-// The nearest point before a token from which control runs straight to it.
 typedef struct {
-  const TmToken *token;
-  TmProbeKind kind;
-  const TmToken *name; // outside a function: what the declaration or the macro defines
-} TmProbePoint;
+  TmFile *files[2]; // NULL in the version that lacks it
+  bool differ;
+} TmFileVersions;
 
-// Returns one anchor for each of the stb_ds array of tokens; free it.
-TmProbePoint *tm_find_anchors(const TmSource *source, const TmToken *tokens, bool macros);
+// `pairs` holds every file of the two programs. Sets `differ` and the files' probed text, and
+// appends to `sites`, whose indices the probes report. Both are stb_ds arrays.
+void tm_probe_changes(const TmProgram programs[2], TmFileVersions *pairs, TmArena *arena,
+                      TmChangedSite **sites);

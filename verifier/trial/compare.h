@@ -21,6 +21,7 @@ bool tm_is_clean(const TmObservation *seen);
 
 typedef enum {
   TM_NO_DIFFERENCE,
+  TM_OTHER_ERROR,
   TM_OTHER_ALIASING,
   TM_OTHER_STRIDES,
   TM_OTHER_GAPS, // the memory between an input's elements

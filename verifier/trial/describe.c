@@ -127,12 +127,13 @@ static void append_argument(char **text, const TmDatum *value, TmParameterKind k
   }
 }
 
-static TmParameterKind kind_of(const TmEntry *entry, const char *label) {
+// NULL for the head of an operator's inputs or outputs.
+static const TmParameter *parameter_of(const TmEntry *entry, const char *label) {
   TmStr rest = tm_str(label), name = {0};
   tm_str_split(&rest, '[', &name);
   TM_EACH(parameter, entry->parameters)
-    if (tm_str_is(name, parameter->name)) return parameter->kind;
-  return TM_TAKES_REAL;
+    if (tm_str_is(name, parameter->name)) return parameter;
+  return NULL;
 }
 
 static const TmDatum *next_value(const TmDatum *value) {
@@ -145,7 +146,10 @@ const char **tm_describe_input(TmArena *arena, const TmInputSpace *space, const 
   tm_append_request(&request, space, input);
   for (const TmDatum *value = (const TmDatum *)request;
        request && (const char *)value < request + arrlen(request); value = next_value(value)) {
-    TmParameterKind kind = kind_of(space->entry, value->label);
+    const TmParameter *all = space->entry->parameters,
+                      *parameter = parameter_of(space->entry, value->label);
+    if (parameter && parameter >= all + arrlen(all) - input->omitted) break;
+    TmParameterKind kind = parameter ? parameter->kind : TM_TAKES_REAL;
     bool list = value->kind == TM_DATUM_LIST;
     if (!*value->label || (list && kind == TM_TAKES_TENSOR && value->sizes[0]) ||
         (space->entry->forms && value->kind == TM_DATUM_NONE && kind != TM_TAKES_BLOB))
@@ -160,6 +164,9 @@ const char **tm_describe_input(TmArena *arena, const TmInputSpace *space, const 
     if (list) tm_appendf(&text, "]");
     arrput(lines, finish(arena, text));
   }
+  for (ptrdiff_t i = arrlen(space->entry->parameters) - input->omitted;
+       i < arrlen(space->entry->parameters); i++)
+    arrput(lines, tm_format(arena, "%s is left to its default", space->entry->parameters[i].name));
   if (input->twice) arrput(lines, "run twice");
   arrfree(request);
   return lines;
@@ -175,7 +182,9 @@ const char *tm_describe_result(TmArena *arena, const TmObservation *seen, ptrdif
   char *text = NULL;
   for (ptrdiff_t i = 0; i < arrlen(result->values); i++) {
     const TmDatum *item = result->values[i];
-    bool implied = item->marks & TM_MARK_INPUT || (item->kind == TM_DATUM_LIST && item->sizes[0]);
+    bool quiet = item->marks & TM_MARK_SIDE_EFFECT && (item->kind != TM_DATUM_TEXT || !item->bytes);
+    bool implied =
+        quiet || item->marks & TM_MARK_INPUT || (item->kind == TM_DATUM_LIST && item->sizes[0]);
     if (value < 0 ? implied : i != value) continue;
     if (value < 0) tm_appendf(&text, "%s%s = ", text ? "\n" : "", item->label);
     append_value(&text, (Shown){item, seen, i});
@@ -241,12 +250,15 @@ void tm_describe_difference(TmArena *arena, const TmObservation *a, const TmObse
       [TM_OTHER_KIND] = "is another kind of value",
   };
   const TmObservation *seen[] = {a, b};
-  bool whole = difference.kind == TM_OTHER_ENDING;
+  bool whole = difference.kind == TM_OTHER_ENDING || difference.kind == TM_OTHER_ERROR;
   for (int side = 0; side < 2; side++)
     verdict->sides[side].result =
         tm_describe_result(arena, seen[side], whole ? -1 : difference.value);
   char *text = NULL;
-  if (whole) {
+  if (difference.kind == TM_OTHER_ERROR) {
+    bool same_words = strcmp(tm_outcome(a)->message, tm_outcome(b)->message) == 0;
+    tm_appendf(&text, "it throws an error %s", same_words ? "of another type" : "with other words");
+  } else if (whole) {
     tm_appendf(&text, "it %s (%s) or %s (%s)", ending_verbs[tm_outcome(a)->ending],
                verdict->sides[0].name, ending_verbs[tm_outcome(b)->ending], verdict->sides[1].name);
   } else {

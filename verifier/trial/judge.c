@@ -38,7 +38,10 @@ static TmCallRequest request_for(const TmBench *bench, const TmInput *input, int
       trial->sides[side].release,
       trial->space.device,
       TM_NO_FENCE,
-      bench->strict ? TM_BLOCKS_TO_HANG : bench->patience};
+      bench->strict ? TM_BLOCKS_TO_HANG : bench->patience,
+      input->omitted,
+      trial->space.compares_versions || strcmp(trial->space.entry->name, "main") == 0,
+      trial->space.keeps_state && !trial->sides[side].program->on_gpu};
 }
 
 static void make_requests(TmBench *bench, const TmInput *input) {
@@ -147,6 +150,24 @@ static bool writes_to_expanded(const TmBench *bench) {
   return false;
 }
 
+// The end of a message, from the first of the code's own strings in it. What comes before is the
+// library's wording, or the spelling of a condition.
+static const char *own_words(const TmTrial *trial, const char *message) {
+  const char *first = message + strlen(message);
+  TM_EACH(phrase, trial->phrases) {
+    const char *at = strstr(message, *phrase);
+    bool is_prose = at == message || strchr(*phrase, ' ');
+    if (at && at < first && is_prose && at[strlen(*phrase)] != '"') first = at;
+  }
+  return first;
+}
+
+static bool is_same_error(const TmTrial *trial, const TmCallResult *a, const TmCallResult *b) {
+  const char *words = own_words(trial, a->message);
+  return strcmp(words, own_words(trial, b->message)) == 0 &&
+         (!*words || strcmp(a->error_type, b->error_type) == 0);
+}
+
 static TmJudgement judge_side(TmBench *bench, const TmInput *input, int side) {
   const TmObservation *reference = &bench->seen[0], *other = &bench->seen[side];
   TmEnding expected = tm_outcome(reference)->ending, got = tm_outcome(other)->ending;
@@ -156,7 +177,9 @@ static TmJudgement judge_side(TmBench *bench, const TmInput *input, int side) {
     judgement.kind = TM_UNKNOWN;
     judgement.side = expected == TM_UNMODELLED ? 0 : side;
   } else if (expected == TM_THREW && got == TM_THREW) {
-    judgement.kind = TM_REJECTED;
+    if (is_same_error(bench->trial, tm_outcome(reference), tm_outcome(other)))
+      judgement.kind = TM_REJECTED;
+    judgement.difference.kind = TM_OTHER_ERROR;
   } else if (!clean && expected != TM_THREW && got != TM_THREW && !tm_is_clean(other)) {
     judgement.kind = TM_UNDEFINED;
   } else if (expected == TM_RETURNED && got == TM_RETURNED) {

@@ -62,6 +62,7 @@ void tm_runner_restart(TmRunner *runner) {
 
 void tm_runner_send(TmRunner *runner, TmCallRequest request) {
   TmWire *wire = runner->wire;
+  if (request.fresh) tm_runner_restart(runner);
   memset(wire, 0, offsetof(TmWire, reached) + runner->site_count);
   wire->entry = request.entry->index;
   wire->poison = request.poison;
@@ -69,6 +70,8 @@ void tm_runner_send(TmRunner *runner, TmCallRequest request) {
   wire->device = request.device;
   wire->repeats = request.twice;
   wire->fence = request.fence;
+  wire->omitted = request.omitted;
+  wire->reports_side_effects = request.reports_side_effects;
   wire->most_blocks = request.most_blocks;
   snprintf(wire->operator_name, sizeof wire->operator_name, "%s", request.entry->name);
   if (request.arguments.len > sizeof wire->request) {
@@ -144,13 +147,17 @@ void tm_runner_receive(TmRunner *runner, TmCallResult *result) {
   result->blames_temporary = wire->blames_temporary;
   snprintf(result->message, sizeof result->message, "%.*s", (int)sizeof wire->message - 1,
            wire->message);
+  snprintf(result->error_type, sizeof result->error_type, "%.*s", (int)sizeof wire->error_type - 1,
+           wire->error_type);
   if (result->ending == TM_RETURNED && !read_values(wire, result)) {
     result->ending = TM_OVERRAN;
     TM_CLEAR(result->values);
     snprintf(result->message, sizeof result->message, "its results are damaged");
   }
   if (result->ending == TM_UNMODELLED && !*result->message) explain_failure(runner, result);
-  result->message[strcspn(result->message, "\n")] = 0;
+  char *backtrace = strstr(result->message, "\nException raised from");
+  if (backtrace) *backtrace = 0;
+  for (char *c = result->message; (c = strchr(c, '\n'));) *c = ' ';
   if (answered && lseek(runner->errors, 0, SEEK_CUR) > 0 && ftruncate(runner->errors, 0) == 0)
     lseek(runner->errors, 0, SEEK_SET);
 }

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
   TmEnding ending;
   char message[sizeof((TmWire *)0)->message];
+  char error_type[sizeof((TmWire *)0)->error_type];
   bool blames_temporary;
   char *reply;            // a buffer
   const TmDatum **values; // stb_ds array, into the reply
@@ -32,6 +33,9 @@ typedef struct {
   TmrDeviceType device;
   TmFence fence;
   int64_t most_blocks;
+  int omitted;
+  bool reports_side_effects;
+  bool fresh; // it must be the first call in its process
 } TmCallRequest;
 
 // A runner that could not start gives TM_UNMODELLED for each call, with the reason.

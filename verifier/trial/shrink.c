@@ -24,11 +24,12 @@ static void reset(Shrinker *shrinker) {
 // Hints may undo a step or turn it into a larger input, so each candidate is weighed.
 static double weight_of(const TmInputSpace *space, TmInput *input) {
   TmTensorRecipe *tensors[TM_MOST_ARGUMENTS * TM_MOST_TENSORS];
-  double weight = input->twice + input->form;
+  double weight = input->twice + input->omitted + input->form;
   for (int i = tm_list_tensors(space, input, tensors); i--;) {
     const TmTensorRecipe *tensor = tensors[i];
     weight += 4 + (tensor->arrangement != TM_PACKED) + tensor->arrangement +
-              (tensor->dtype != TMR_FLOAT) + tensor->filling + tensor->layout + !!tensor->is;
+              (tensor->dtype != TMR_FLOAT) + tensor->filling + tensor->layout + !!tensor->is +
+              tensor->on_pretend_gpu + tensor->requires_grad;
     for (int d = 0; d < tensor->rank; d++) weight += 1 + (tensor->sizes[d] ? tensor->sizes[d] : 3);
   }
   for (int i = 0; i < arrlen(space->entry->parameters); i++) {
@@ -68,6 +69,8 @@ static void simplify(TmTensorRecipe *tensor, int step) {
   case 3: tensor->layout = TMR_STRIDED, tensor->is = 0; break;
   case 4: tensor->dtype = TMR_FLOAT; break;
   case 5: tensor->filling = TM_COUNTING; break;
+  case 6: tensor->on_pretend_gpu = false; break;
+  case 7: tensor->requires_grad = false; break;
   default: tensor->filling = TM_QUARTERS;
   }
 }
@@ -79,7 +82,7 @@ static void drop_dimension(TmTensorRecipe *tensor, int d) {
 
 // Applies a step to the tensor `only`, or to all if that is negative.
 static void shrink_tensors(Shrinker *shrinker, int only) {
-  enum { STEPS = 7 };
+  enum { STEPS = 9 };
   int first = only < 0 ? 0 : only, end = only < 0 ? shrinker->count : only + 1;
   for (int d = TM_MOST_DIMS; end && d--;) {
     int rank = shrinker->tensors[first]->rank;
@@ -124,8 +127,10 @@ static void shrink_sizes(Shrinker *shrinker, int index) {
 
 static void shrink_arguments(Shrinker *shrinker) {
   TmInput *candidate = &shrinker->candidate;
+  int omitted = candidate->omitted;
   candidate->twice = false;
   attempt(shrinker);
+  while (candidate->omitted && omitted-- > 0) candidate->omitted = omitted, attempt(shrinker);
   for (int form = 0; form < candidate->form; form++) candidate->form = form, attempt(shrinker);
   for (int i = 0; i < shrinker->space->symbol_count; i++)
     for (int32_t size = 1; size <= 2; size++) candidate->symbols[i] = size, attempt(shrinker);

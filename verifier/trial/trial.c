@@ -173,7 +173,9 @@ static void visit(Search *search, ptrdiff_t site, const TmInput *input, Traits t
 static void visit_changes(Search *search, const TmInput *input, Traits traits) {
   const TmRunner *runners = search->bench.runners;
   for (ptrdiff_t i = 0; i < arrlen(search->trial->sites); i++) {
-    if (!runners[0].wire->reached[i] && !runners[1].wire->reached[i]) continue;
+    if ((!runners[0].wire->reached[i] && !runners[1].wire->reached[i]) ||
+        search->trial->sites[i].kind == TM_SITE_OF_STATE)
+      continue;
     search->visits[i]++;
     visit(search, i, input, traits);
   }
@@ -194,7 +196,8 @@ static void note_sites(Search *search, bool threw) {
   const TmTrial *trial = search->trial;
   for (int side = 0; side < 2 && side < trial->side_count; side++)
     for (ptrdiff_t i = 0; i < arrlen(trial->sites); i++)
-      if (search->bench.runners[side].wire->reached[i] && (!threw || trial->sites[i].throws))
+      if (search->bench.runners[side].wire->reached[i] &&
+          (!threw || trial->sites[i].kind == TM_SITE_MAY_THROW))
         trial->reached[i] = true;
 }
 
@@ -202,7 +205,9 @@ static void count_grounds(Search *search, const TmInput *input, Traits traits) {
   TmTrial *trial = search->trial;
   if (trial->job->mode == TM_COMPARE_LAYOUTS && !traits.rearranged) return;
   char *request = search->bench.requests[0];
-  size_t bit = (XXH3_64bits(request, arrlenu(request)) + input->twice) % TRIED_BITS;
+  size_t bit =
+      (XXH3_64bits(request, arrlenu(request)) + input->twice + (size_t)2 * input->omitted) %
+      TRIED_BITS;
   if (search->tried[bit / 8] >> bit % 8 & 1) return;
   search->tried[bit / 8] |= 1 << bit % 8;
   trial->verdict.inputs++;

@@ -23,6 +23,7 @@ typedef struct {
   TmInputSpace space;
   TmComparison comparison;
   const TmChangedSite *sites; // stb_ds array
+  const char **phrases;       // stb_ds array: the strings in the code, if errors are compared
   int goal;                   // how many accepted inputs are enough
 
   bool *reached; // for each site: whether an input that gave grounds ran it

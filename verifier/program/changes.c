@@ -1,0 +1,144 @@
+// Cuts each file into pieces, and compares them with the other version's.
+#include "verifier/program/changes.h"
+
+static uint32_t offset_of(const TmListing *listing, const TmPiece *piece) {
+  return piece->text.at - listing->file->source->text;
+}
+
+TmPiece *tm_piece_before(const TmListing *listing, uint32_t offset) {
+  ptrdiff_t low = 0, high = arrlen(listing->pieces);
+  while (high - low > 1) {
+    ptrdiff_t middle = (low + high) / 2;
+    *(offset_of(listing, &listing->pieces[middle]) < offset ? &low : &high) = middle;
+  }
+  return &listing->pieces[low];
+}
+
+const TmToken *tm_enclosing_bracket(const TmToken *token) {
+  if (token->partner < 0) return token + token->partner;
+  for (token--; token->kind && token->partner <= 0; token--) token += token->partner;
+  return token->kind ? token : NULL;
+}
+
+static void add_tokens(TmListing *listing, const TmToken *tokens, bool macros) {
+  const TmSource *source = listing->file->source;
+  TmProbePoint *anchors = tm_find_anchors(source, tokens, macros);
+  TM_EACH(token, tokens) {
+    bool ends_macro = macros && token > tokens && !token->kind;
+    if (ends_macro || (token->kind && token->kind != TM_TOKEN_DIRECTIVE))
+      arrput(listing->pieces, ((TmPiece){.text = tm_token_text(source, token),
+                                         .token = token,
+                                         .anchor = anchors[token - tokens]}));
+  }
+  free(anchors);
+}
+
+static void add_spans(TmListing *listing, const TmSpan *spans) {
+  TM_EACH(span, spans)
+    arrput(listing->pieces, ((TmPiece){.text = tm_source_text(listing->file->source, *span)}));
+}
+
+static int compare_pieces(const void *left, const void *right) {
+  const TmStr *a = &((const TmPiece *)left)->text, *b = &((const TmPiece *)right)->text;
+  return a->at != b->at ? (a->at > b->at) - (a->at < b->at) : (a->len > b->len) - (a->len < b->len);
+}
+
+// What follows the `#`, or nothing if the piece is no directive.
+static TmStr directive_of(const TmPiece *piece) {
+  if (piece->token || !tm_str_starts(piece->text, "#")) return (TmStr){0};
+  return tm_str_from(piece->text, 1 + strspn(piece->text.at + 1, " \t"));
+}
+
+// `#ifndef NAME`, `#define`, `NAME` and the macro's end.
+static bool starts_include_guard(const TmListing *listing, const TmPiece *piece) {
+  return piece + 3 < &arrlast(listing->pieces) && tm_str_starts(directive_of(piece), "ifndef") &&
+         tm_str_has_word(piece->text, piece[2].text) && !piece[3].text.len;
+}
+
+static void number_arms(TmListing *listing) {
+  uint32_t *outer = NULL, arm = 0, count = 0;
+  TM_EACH(piece, listing->pieces) {
+    TmStr directive = directive_of(piece);
+    if (tm_str_starts(directive, "if")) arrput(outer, arm);
+    if (tm_str_starts(directive, "el") ||
+        (tm_str_starts(directive, "if") && !starts_include_guard(listing, piece)))
+      arm = ++count;
+    if (tm_str_starts(directive, "endif") && arrlen(outer)) arm = arrpop(outer);
+    piece->arm = arm;
+  }
+  arrfree(outer);
+}
+
+static TmListing list_file(TmFile *file) {
+  TmListing listing = {file, NULL};
+  if (!file) return listing;
+  add_tokens(&listing, file->tokens.code, false);
+  add_tokens(&listing, file->tokens.macros, true);
+  add_spans(&listing, file->tokens.directives);
+  add_spans(&listing, file->tokens.dropped);
+  TM_SORT(listing.pieces, compare_pieces);
+  number_arms(&listing);
+  return listing;
+}
+
+// With its quotes or angle brackets; nothing if the piece is no #include.
+static TmStr included_by(const TmPiece *piece) {
+  TmStr directive = directive_of(piece);
+  if (!tm_str_starts(directive, "include")) return (TmStr){0};
+  directive = tm_str_from(directive, strlen("include"));
+  return tm_str_from(directive, directive.len ? strspn(directive.at, " \t") : 0);
+}
+
+// PyTorch's headers and the standard ones only declare things, so the compiler checks them.
+static bool includes_a_library(const TmPiece *piece) {
+  TmStr name = included_by(piece);
+  return name.len > 2 &&
+         (tm_is_torch_header(tm_str_from(name, 1)) || (*name.at == '<' && !tm_str_has(name, ".")));
+}
+
+// The text by which a piece is compared. It has the next character where a space there would make
+// other tokens, and one name for both versions of a header.
+static TmStr spelling_of(const TmPiece *piece, const TmFileVersions *pairs, int side) {
+  TmStr text = piece->text, header = included_by(piece);
+  bool is_macro_name = piece->anchor.role == TM_IN_MACRO && piece->anchor.name == piece->token;
+  if (text.len && piece->token)
+    text.len += is_macro_name ? text.at[text.len] == '('
+                              : tm_token_among(piece->token, "+-&|") && text.at[1] == text.at[0];
+  if (header.len < 3 || includes_a_library(piece)) return text;
+  header = tm_str_last_part((TmStr){header.at + 1, header.len - 2}, "/");
+  TM_EACH(pair, pairs)
+    if (pair->files[0] && pair->files[1] && tm_str_equal(tm_file_name(pair->files[side]), header))
+      return tm_str(pair->files[TM_AFTER]->real_path);
+  return text;
+}
+
+static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs) {
+  TmStr *texts[2] = {NULL, NULL};
+  bool *changed[2], differ = false;
+  for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
+    TM_EACH(piece, sides[side]->pieces) arrput(texts[side], spelling_of(piece, pairs, side));
+    changed[side] = tm_alloc(arrlenu(texts[side]) + 1);
+  }
+  tm_mark_differences(texts[0], texts[1], changed[0], changed[1]);
+  for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
+    for (ptrdiff_t i = 0; i < arrlen(texts[side]); i++) {
+      TmPiece *piece = &sides[side]->pieces[i];
+      differ |= changed[side][i];
+      // An edit may as well be said to start at the semicolon before it.
+      bool leads = tm_str_is(piece->text, ";") && changed[side][i + 1];
+      piece->edited = changed[side][i] && !leads && !includes_a_library(piece);
+    }
+    arrfree(texts[side]);
+    free(changed[side]);
+  }
+  return differ;
+}
+
+void tm_list_changes(TmFileVersions *pairs, TmListing *listings[2]) {
+  TM_EACH(pair, pairs) {
+    TmListing sides[] = {list_file(pair->files[TM_BEFORE]), list_file(pair->files[TM_AFTER])};
+    pair->differ = mark_edits((TmListing *[]){&sides[0], &sides[1]}, pairs);
+    for (int side = TM_BEFORE; side <= TM_AFTER; side++)
+      if (sides[side].file) arrput(listings[side], sides[side]);
+  }
+}
