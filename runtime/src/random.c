@@ -6,17 +6,17 @@
 #include <pthread.h>
 
 enum { WORDS = 624, TWIST_OFFSET = 397, NORMAL_BLOCK = 16 };
-static const uint64_t default_seed = 67280421310721;
 
 typedef struct {
   uint32_t words[WORDS];
   int next;
+  uint64_t seed;
   bool seeded;
   bool has_spare; // Normal numbers come in pairs.
   double spare;
 } Generator;
 
-static Generator shared_generator;
+static Generator shared_generator = {.seed = 67280421310721};
 static pthread_mutex_t generator_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void seed_generator(Generator *g, uint64_t seed) {
@@ -25,9 +25,11 @@ static void seed_generator(Generator *g, uint64_t seed) {
     g->words[i] = 1812433253U * (g->words[i - 1] ^ g->words[i - 1] >> 30) + i;
 }
 
+// The words wait for the first draw: `verify` seeds before every call, and few calls draw.
 void tmr_manual_seed(uint64_t seed) {
   pthread_mutex_lock(&generator_lock);
-  seed_generator(&shared_generator, seed);
+  shared_generator.seed = seed;
+  shared_generator.seeded = false;
   pthread_mutex_unlock(&generator_lock);
 }
 
@@ -130,7 +132,7 @@ static void draw_normal_blocks(Generator *g, void *out, int64_t count, TmrDtype 
 void tmr_draw(void *out, int64_t count, TmrDtype dtype, TmrFill fill, bool for_contiguous) {
   pthread_mutex_lock(&generator_lock);
   Generator *g = &shared_generator;
-  if (!g->seeded) seed_generator(g, default_seed);
+  if (!g->seeded) seed_generator(g, g->seed);
   if (fill.kind == TMR_FILL_UNIFORM)
     draw_uniform(g, out, count, dtype, fill);
   else if (fill.kind == TMR_FILL_INTEGER)
