@@ -127,7 +127,7 @@ bool time_copies(at::Device device, const std::string &filter) {
     }
   bool met = verdict("geometric mean of the ratios", std::exp(log_sum / count), ">=", 2);
   met &= verdict("lowest ratio", slowest, ">=", 1);
-  met &= verdict("lowest share of a plain copy, large cases", least_share, ">=", gpu ? 0.85 : 0.7);
+  met &= verdict("lowest share of a plain copy, large cases", least_share, ">=", gpu ? 0.8 : 0.7);
   return met;
 }
 

@@ -69,4 +69,7 @@ const TmrBackend tmr_backend_cpu = {
     .reduce = tmr_cpu_reduce,
     .scan = tmr_cpu_scan,
     .matmul = tmr_cpu_matmul,
+    .sort = tmr_cpu_sort,
+    .gather = tmr_cpu_gather,
+    .nonzero = tmr_cpu_nonzero,
 };

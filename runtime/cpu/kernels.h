@@ -9,6 +9,10 @@ bool tmr_cpu_map(int gpu, const TmrLoop *loop, const TmrMapJob *job, TmrError *e
 bool tmr_cpu_reduce(int gpu, TmrReduceOp op, const TmrRows *rows, TmrError *err);
 bool tmr_cpu_scan(int gpu, TmrScanOp op, const TmrRows *rows, TmrError *err);
 bool tmr_cpu_matmul(int gpu, const TmrProduct *product, TmrError *err);
+bool tmr_cpu_sort(int gpu, const TmrLines *lines, bool descending, TmrError *err);
+bool tmr_cpu_gather(int gpu, const TmrLines *lines, int64_t *stray, TmrError *err);
+bool tmr_cpu_nonzero(int gpu, const TmrLoop *loop, int64_t *coordinates, int64_t *count,
+                     TmrError *err);
 // A copy between different dtypes.
 void tmr_cpu_convert(const TmrLoop *loop);
 

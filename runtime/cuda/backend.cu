@@ -39,7 +39,8 @@ bool transfer(int gpu, void *to, const void *from, size_t bytes, TmrError *err) 
 using namespace tmr_cuda;
 
 const TmrBackend tmr_backend_cuda = {open_device, allocate, release, set_bytes, transfer,
-                                     copy,        map,      reduce,  scan,      matmul};
+                                     copy,        map,      reduce,  scan,      matmul,
+                                     sort,        gather,   nonzero};
 
 int tmr_cuda_device_count(void) {
   int count = 0;

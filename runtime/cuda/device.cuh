@@ -14,6 +14,9 @@ bool map(int gpu, const TmrLoop *loop, const TmrMapJob *job, TmrError *err);
 bool reduce(int gpu, TmrReduceOp op, const TmrRows *rows, TmrError *err);
 bool scan(int gpu, TmrScanOp op, const TmrRows *rows, TmrError *err);
 bool matmul(int gpu, const TmrProduct *product, TmrError *err);
+bool sort(int gpu, const TmrLines *lines, bool descending, TmrError *err);
+bool gather(int gpu, const TmrLines *lines, int64_t *stray, TmrError *err);
+bool nonzero(int gpu, const TmrLoop *loop, int64_t *coordinates, int64_t *count, TmrError *err);
 
 constexpr int THREADS = 256; // In every block.
 
@@ -35,5 +38,19 @@ template <class Call> bool on_gpu(int gpu, const char *doing, TmrError *err, Cal
   bool done = check(cudaSetDevice(gpu), doing, err) && check(call(), doing, err);
   return check(cudaSetDevice(previous), doing, err) && done;
 }
+
+// Device memory for one scope. `data` is null if there was none. Freeing it waits for the kernels.
+template <class T> struct Buffer {
+  const int gpu;
+  T *const data;
+
+  Buffer(int index, int64_t count, TmrError *err)
+      : gpu(index), data(static_cast<T *>(tmr_backend_cuda.allocate(gpu, count * sizeof(T), err))) {
+  }
+  Buffer(const Buffer &) = delete;
+  ~Buffer() {
+    if (data) tmr_backend_cuda.release(gpu, data);
+  }
+};
 
 } // namespace tmr_cuda

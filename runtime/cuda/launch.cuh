@@ -20,14 +20,19 @@ struct Block {
 template <class Kernel>
 __global__ __launch_bounds__(THREADS) void run_blocks(const __grid_constant__ Kernel kernel,
                                                       int64_t blocks) {
-  __shared__ typename Kernel::Shared shared;
+  extern __shared__ uint4 shared[];
   for (int64_t index = blockIdx.x; index < blocks; index += gridDim.x)
-    kernel.run(Block{index}, shared);
+    kernel.run(Block{index}, *reinterpret_cast<typename Kernel::Shared *>(shared));
 }
 
-template <class Kernel> bool launch(int gpu, const Kernel &kernel, int64_t blocks, TmrError *err) {
+// A block gets an array of `shared_count` of its Shared, of 48 KiB at most.
+template <class Kernel>
+bool launch(int gpu, const Kernel &kernel, int64_t blocks, TmrError *err,
+            int64_t shared_count = 1) {
+  size_t shared_bytes = shared_count * sizeof(typename Kernel::Shared);
   return on_gpu(gpu, "launching a kernel", err, [&] {
-    run_blocks<<<static_cast<unsigned>(smaller(blocks, INT32_MAX)), THREADS>>>(kernel, blocks);
+    run_blocks<<<static_cast<unsigned>(smaller(blocks, INT32_MAX)), THREADS, shared_bytes>>>(
+        kernel, blocks);
     return cudaGetLastError();
   });
 }

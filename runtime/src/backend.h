@@ -32,6 +32,13 @@ typedef struct {
   bool real;
 } TmrProduct;
 
+// Lines of the input along one dimension. The loop's operands are the output, and the first element
+// of each line.
+typedef struct {
+  TmrLoop loop;
+  int64_t length, in_step, out_step; // In elements.
+} TmrLines;
+
 // `gpu` is the device index. No kernel is called on zero elements.
 typedef struct {
   // Checks that the device exists, and replaces a negative index with the current one.
@@ -47,6 +54,15 @@ typedef struct {
   bool (*reduce)(int gpu, TmrReduceOp op, const TmrRows *rows, TmrError *err);
   bool (*scan)(int gpu, TmrScanOp op, const TmrRows *rows, TmrError *err);
   bool (*matmul)(int gpu, const TmrProduct *product, TmrError *err);
+  // Fills a line of int64_t with the order of each line.
+  bool (*sort)(int gpu, const TmrLines *lines, bool descending, TmrError *err);
+  // Picks from each line the element that a third operand names. `stray` becomes an index that is
+  // out of bounds, or else 0.
+  bool (*gather)(int gpu, const TmrLines *lines, int64_t *stray, TmrError *err);
+  // Sets `count`. Called again with that, fills a column of `coordinates` for each dimension of
+  // the loop, outermost first.
+  bool (*nonzero)(int gpu, const TmrLoop *loop, int64_t *coordinates, int64_t *count,
+                  TmrError *err);
 } TmrBackend;
 
 extern const TmrBackend tmr_backend_cpu, tmr_backend_cuda;

@@ -98,6 +98,41 @@ TMR_INLINE int64_t tmr_pow_int(int64_t base, int64_t exponent) {
   return result;
 }
 
+// ---- Searching
+
+// Constant sizes compile to one move, and not to a call.
+TMR_INLINE void tmr_copy_element(char *to, const char *from, int64_t size) {
+  switch (size) {
+  case 1: *to = *from; break;
+  case 2: memcpy(to, from, 2); break;
+  case 4: memcpy(to, from, 4); break;
+  default: memcpy(to, from, 8);
+  }
+}
+
+// An integer that orders as the element does, with NaN as the largest.
+TMR_INLINE int64_t tmr_sort_key(const void *data, int64_t index, TmrDtype dtype, bool descending) {
+  int64_t key;
+  if (tmr_compute_dtype(dtype) == TMR_INT64) {
+    key = tmr_load_i64(data, index, dtype);
+  } else {
+    double value = tmr_load_f64(data, index, dtype), size = fabs(value);
+    memcpy(&key, &size, sizeof key);
+    key = isnan(value) ? INT64_MAX : value < 0 ? -key : key;
+  }
+  return descending ? ~key : key;
+}
+
+typedef struct {
+  int64_t key, index;
+} TmrSortItem;
+
+// Equal keys keep their order, so any sort is stable.
+TMR_INLINE int tmr_compare_items(TmrSortItem a, TmrSortItem b) {
+  if (a.key != b.key) return a.key < b.key ? -1 : 1;
+  return (a.index > b.index) - (a.index < b.index);
+}
+
 // ---- Reductions
 
 // A reduction so far: its value and, for the extremes, where that was found (-1: nowhere yet).

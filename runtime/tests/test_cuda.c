@@ -132,6 +132,55 @@ static void products(void **state) {
   }
 }
 
+// Indices up to `end`, in a tensor of these sizes.
+static TmrTensor *indices(TmrInts sizes, int64_t end) {
+  TmrTensor *x = sample(sizes, TMR_INT64);
+  int64_t *data = tmr_storage_data(x->storage);
+  for (int64_t i = 0; i < x->numel; i++) data[i] = below(end);
+  return x;
+}
+
+static void searches(void **state) {
+  (void)state;
+  for (int trial = 0; trial < 160; trial++) {
+    start_over();
+    int64_t sizes[] = {below(5), 1 + below(40), 1 + below(trial % 7 ? 9 : 300)}, picked[3];
+    size_t rank = (size_t)below(4);
+    TmrTensor *x =
+        sample((TmrInts){sizes + 3 - rank, rank}, TMR_BOOL + trial % (TMR_DTYPE_END - 1));
+    // Some elements become zero, and some of the floating ones NaN.
+    must(tmr_map_into(x, (TmrMap){.op = TMR_OP_mul, .inputs = {x, sample(tmr_sizes(x), TMR_BOOL)}},
+                      &err));
+    if (tmr_dtype_is_floating(x->dtype) && below(2))
+      x = ok(tmr_map((TmrMap){.op = TMR_OP_sqrt, .inputs = {x}}, &err));
+    TmrTensor *there = on(gpu, x);
+    assert_agree(tmr_nonzero(x, &err), tmr_nonzero(there, &err), "nonzero", trial);
+    int64_t dim = rank ? below((int64_t)rank) : 0, length = rank ? x->sizes[dim] : 1;
+    for (int down = 0; down < 2; down++)
+      assert_agree(tmr_argsort(x, dim, down, &err), tmr_argsort(there, dim, down, &err), "sort",
+                   trial);
+    if (x->numel == 0) continue;
+    for (int d = 0; d < x->rank; d++) picked[d] = 1 + below(d == dim ? 50 : x->sizes[d]);
+    TmrTensor *index = indices((TmrInts){picked, rank}, length),
+              *expected = tmr_gather(x, dim, index, &err);
+    must(expected != NULL);
+    assert_agree(expected, tmr_gather(there, dim, on(gpu, index), &err), "gather", trial);
+  }
+}
+
+static void gather_refuses_a_stray_index(void **state) {
+  (void)state;
+  TmrTensor *x = on(gpu, counting(TMR_INTS(3), TMR_INTS(1))), *index = indices(TMR_INTS(700), 3);
+  int64_t *data = tmr_storage_data(index->storage);
+  data[600] = 3;
+  assert_invalid(tmr_gather(x, 0, on(gpu, index), &err), "index 3 is out of bounds");
+  data[600] = -1;
+  assert_invalid(tmr_gather(x, 0, on(gpu, index), &err), "index -1 is out of bounds");
+  data[600] = 0;
+  assert_invalid(tmr_gather(ok(tmr_narrow(x, 0, 0, 0, &err)), 0, on(gpu, index), &err),
+                 "out of bounds");
+}
+
 static void devices_do_not_mix(void **state) {
   (void)state;
   TmrTensor *x = counting(TMR_INTS(2, 2), TMR_INTS(1, 4)), *there = on(gpu, x);
@@ -140,7 +189,9 @@ static void devices_do_not_mix(void **state) {
   must(tmr_map_into(there, (TmrMap){.op = TMR_OP_mul, .inputs = {there, two}}, &err));
   must(tmr_copy(x, there, &err));
   assert_values(x, TMR_INTS(0, 8, 2, 10));
-  assert_fails(tmr_nonzero(there, &err), TMR_ERROR_UNSUPPORTED, "CUDA");
+  TmrTensor *zeros =
+      ok(tmr_full(TMR_INTS(1, 1), tmr_int(0), (TmrOptions){.dtype = TMR_INT64}, &err));
+  assert_invalid(tmr_gather(there, 0, zeros, &err), "same device");
   assert_fails(tmr_empty(TMR_INTS(1), (TmrOptions){.device = {TMR_CUDA, 99}}, &err),
                TMR_ERROR_DEVICE, "no GPU 99");
 }
@@ -168,6 +219,8 @@ int main(void) {
       TEST(conversions_and_fills),
       TEST(reductions_and_scans),
       TEST(products),
+      TEST(searches),
+      TEST(gather_refuses_a_stray_index),
       TEST(devices_do_not_mix),
       TEST(guards_work_on_the_gpu),
   };

@@ -236,7 +236,7 @@ TmrTensor *tmr_stack(TmrTensor *const parts[], size_t count, int64_t dim, TmrErr
 TmrTensor *tmr_repeat(const TmrTensor *x, TmrInts repeats, TmrError *err);
 TmrTensor *tmr_index_select(const TmrTensor *x, int64_t dim, TmrTensor *index, TmrError *err);
 
-// ---- Searching, for CPU tensors only
+// ---- Searching
 
 // Stable, with NaN as the largest value.
 TmrTensor *tmr_argsort(const TmrTensor *x, int64_t dim, bool descending, TmrError *err);

@@ -4,6 +4,8 @@
 
 #include "device.cuh"
 
+#include <vector>
+
 namespace tmr_cuda {
 
 struct Block {
@@ -16,13 +18,16 @@ struct Block {
   }
 };
 
-template <class Kernel> bool launch(int, const Kernel &kernel, int64_t blocks, TmrError *err) {
-  typename Kernel::Shared shared;
+template <class Kernel>
+bool launch(int, const Kernel &kernel, int64_t blocks, TmrError *err, int64_t shared_count = 1) {
+  std::vector<typename Kernel::Shared> shared(shared_count);
+  size_t shared_bytes = shared.size() * sizeof shared[0];
   for (int64_t index = blocks - 1; index >= 0; index--) {
-    memset(&shared, 0xEE, sizeof shared);
-    kernel.run(Block{index}, shared);
+    memset(shared.data(), 0xEE, shared_bytes);
+    kernel.run(Block{index}, shared[0]);
   }
-  return check(blocks > 0 ? cudaSuccess : cudaErrorInvalidValue, "launching a kernel", err);
+  bool valid = blocks > 0 && shared_bytes <= 48 << 10;
+  return check(valid ? cudaSuccess : cudaErrorInvalidValue, "launching a kernel", err);
 }
 
 } // namespace tmr_cuda
