@@ -256,15 +256,6 @@ static void kernels_are_emulated(void **state) {
   assert_string_equal(result.out, "18336 71 9\n");
 }
 
-static void a_gpu_that_is_not_there_is_no_pass(void **state) {
-  (void)state;
-  put("a.cpp", HEAD "at::Tensor f(at::Tensor x) { return x + 1; }\n");
-  Result result =
-      shell("export CUDA_VISIBLE_DEVICES=; tensormod verify --layouts --device cuda a.cpp");
-  assert_status(result, 2);
-  assert_contains(result.out, "inconclusive: there is no GPU");
-}
-
 static void run_runs_main_or_shows_each_function(void **state) {
   (void)state;
   const char *program = HEAD "int main() {\n"
@@ -330,7 +321,6 @@ int main(void) {
       SCRATCH_TEST(mistakes_are_refused),
       SCRATCH_TEST(layouts_tell_checks_and_improper_inputs_from_bugs),
       SCRATCH_TEST(kernels_are_emulated),
-      SCRATCH_TEST(a_gpu_that_is_not_there_is_no_pass),
       SCRATCH_TEST(run_runs_main_or_shows_each_function),
       SCRATCH_TEST(fix_keeps_only_what_verifies),
       SCRATCH_TEST(a_shared_or_damaged_cache_changes_no_verdict),

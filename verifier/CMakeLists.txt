@@ -10,7 +10,7 @@ add_dependencies(tm_verifier tmr)
 # What `verify` compiles against is found from the program's own folder, installed or not.
 set(harness_dir ${CMAKE_INSTALL_DATADIR}/tensormod/harness)
 install(DIRECTORY harness/ DESTINATION ${harness_dir})
-foreach(folder verifier/harness runtime/fixture runtime/include)
+foreach(folder verifier/harness runtime runtime/fixture runtime/include)
   get_filename_component(name ${folder} NAME)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${CMAKE_CURRENT_BINARY_DIR}/${name} SYMBOLIC)
 endforeach()
@@ -20,6 +20,21 @@ foreach(kind LIBDIR INCLUDEDIR DATADIR)
 endforeach()
 set_source_files_properties(program/toolchain.c PROPERTIES
   COMPILE_DEFINITIONS "${places};TM_SANITIZE=\"${TENSORMOD_SANITIZE}\"")
+
+# `verify --device cuda` compiles the runtime's CUDA sources, and links them with the rest of it.
+set(core_object tensormod/tmr_core.o)
+set(built_core ${tmr_BINARY_DIR}/${core_object})
+file(MAKE_DIRECTORY ${tmr_BINARY_DIR}/tensormod)
+add_custom_command(OUTPUT ${built_core} DEPENDS tmr_core $<TARGET_OBJECTS:tmr_core> COMMAND_EXPAND_LISTS
+                   COMMAND ${CMAKE_C_COMPILER} -r -nostdlib $<TARGET_OBJECTS:tmr_core> -o ${built_core})
+add_custom_target(tmr_core_object DEPENDS ${built_core})
+add_dependencies(tm_verifier tmr_core_object)
+install(FILES ${built_core} DESTINATION ${CMAKE_INSTALL_LIBDIR}/tensormod)
+install(DIRECTORY ../runtime/cuda ../runtime/src DESTINATION ${CMAKE_INSTALL_DATADIR}/tensormod/runtime
+        PATTERN *.c EXCLUDE)
+list(GET OpenMP_C_LIB_NAMES 0 openmp)
+set_source_files_properties(program/cuda_runtime.c PROPERTIES
+  COMPILE_DEFINITIONS "TM_CORE_OBJECT=\"${core_object}\";TM_OPENMP=\"${openmp}\"")
 
 # `verify` compiles the harness itself. This puts it under the compiler's warnings and clang-tidy.
 if(TENSORMOD_TESTS)

@@ -71,7 +71,8 @@ bool tm_workbench_open(TmWorkbench *workbench, const TmVerifyJob *job, TmError *
     bool shares = side == TM_AFTER && job->mode == TM_COMPARE_VERSIONS;
     workbench->programs[side].tools = shares ? &workbench->tools[TM_BEFORE] : tools;
     const char **flags = libtorch || !job->libtorch ? job->flags : NULL;
-    if ((!shares && !tm_toolchain_open(tools, &workbench->arena, libtorch, flags, err)) ||
+    if ((!shares &&
+         !tm_toolchain_open(tools, &workbench->arena, libtorch, job->on_gpu, flags, err)) ||
         !tm_program_read(&workbench->programs[side], job,
                          side == TM_AFTER || job->mode != TM_COMPARE_VERSIONS, err))
       return false;

@@ -18,5 +18,8 @@ const char *tm_standard_of_headers(TmArena *arena, const char *include);
 // Appends the include flags for the machine's PyTorch. Returns false if there is none of that
 // `release` (0 for any).
 bool tm_add_installed_flags(const char ***flags, TmArena *arena, int release);
+// The CUDA Toolkit's folder, or NULL: $CUDA_HOME, $CUDA_PATH, that of the nvcc on the path, or
+// /usr/local/cuda.
+const char *tm_cuda_toolkit(TmArena *arena);
 // Appends the flags for the file's language, with or without a CUDA toolkit.
 void tm_add_language_flags(const char ***flags, TmArena *arena, TmStr path, TmStr text);

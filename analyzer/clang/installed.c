@@ -73,12 +73,32 @@ bool tm_add_installed_flags(const char ***flags, TmArena *arena, int release) {
   return include;
 }
 
-static const char *cuda_toolkit(TmArena *arena) {
-  const char *places[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda"};
-  for (size_t i = 0; i < TM_COUNT(places); i++)
-    if (places[i] && tm_exists(tm_join(arena, places[i], "include/cuda_runtime.h")))
-      return places[i];
+// conda keeps the toolkit in a folder for each target.
+static const char *toolkit_in(TmArena *arena, const char *prefix) {
+  static const char *const folders[] = {"", "/targets/x86_64-linux", "/targets/sbsa-linux"};
+  for (size_t i = 0; prefix && *prefix && i < TM_COUNT(folders); i++) {
+    const char *toolkit = tm_format(arena, "%s%s", prefix, folders[i]);
+    if (tm_exists(tm_join(arena, toolkit, "include/cuda_runtime.h"))) return toolkit;
+  }
   return NULL;
+}
+
+static const char *prefix_of_nvcc(TmArena *arena) {
+  const char *path = getenv("PATH");
+  for (TmStr rest = tm_str(path ? path : ""), folder; tm_str_split(&rest, ':', &folder);) {
+    const char *nvcc = tm_real_path(arena, tm_format(arena, "%.*s/nvcc", TM_FMT(folder)));
+    if (nvcc) return tm_parent(arena, tm_parent(arena, nvcc));
+  }
+  return NULL;
+}
+
+const char *tm_cuda_toolkit(TmArena *arena) {
+  const char *prefixes[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), prefix_of_nvcc(arena),
+                            "/usr/local/cuda"},
+             *toolkit = NULL;
+  for (size_t i = 0; !toolkit && i < TM_COUNT(prefixes); i++)
+    toolkit = toolkit_in(arena, prefixes[i]);
+  return toolkit;
 }
 
 // Clang before 22 includes a header that CUDA 13 dropped.
@@ -96,7 +116,7 @@ static void add_words(const char ***flags, TmArena *arena, const char *words) {
 void tm_add_language_flags(const char ***flags, TmArena *arena, TmStr path, TmStr text) {
   TmStr extension = tm_str_last_part(path, ".");
   bool is_cuda = tm_str_in(extension, "cu cuh hip") || tm_str_has(text, "__global__");
-  const char *toolkit = cuda_toolkit(arena);
+  const char *toolkit = tm_cuda_toolkit(arena);
   if (is_cuda && toolkit) {
     add_words(flags, arena, "-xcuda --cuda-host-only -nocudalib");
     arrput(*flags, tm_format(arena, "--cuda-path=%s", toolkit));
@@ -109,7 +129,8 @@ void tm_add_language_flags(const char ***flags, TmArena *arena, TmStr path, TmSt
               "-D__global__= -D__device__= -D__host__= -D__shared__= -D__constant__= "
               "-D__forceinline__=inline -D__launch_bounds__(...)=");
   if (toolkit) {
-    arrput(*flags, tm_format(arena, "-isystem%s/include", toolkit));
+    // Debian's is /usr/include, which must stay behind the C++ library's headers.
+    arrput(*flags, tm_format(arena, "-idirafter%s/include", toolkit));
     arrput(*flags, tm_format(arena, "-isystem%s/include/cccl", toolkit));
   }
   add_words(flags, arena,

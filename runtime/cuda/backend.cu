@@ -6,7 +6,10 @@ namespace {
 
 bool open_device(int *gpu, TmrError *err) {
   int count = 0;
-  if (!check(cudaGetDeviceCount(&count), "looking for a GPU", err)) return false;
+  cudaError_t status = cudaGetDeviceCount(&count);
+  if (!check(status, "looking for a GPU", err))
+    return TMR_FAIL(err, TMR_ERROR_DEVICE, "there is no GPU; CUDA says: %s",
+                    cudaGetErrorString(status));
   if (*gpu >= count)
     return TMR_FAIL(err, TMR_ERROR_DEVICE, "there is no GPU %d: CUDA sees %d", *gpu, count);
   return *gpu >= 0 || check(cudaGetDevice(gpu), "asking for the current GPU", err);

@@ -2,19 +2,14 @@
 // interface, so it serves the reference runtime and the real library alike.
 #pragma once
 
+#include "probes.h"
+
 #include <ATen/ATen.h>
 #include <string>
 #include <tuple>
 #include <utility>
 
 namespace tmv {
-
-extern unsigned char *reached;
-constexpr bool reach(int site) {
-  return !__builtin_is_constant_evaluated() && (reached[site] = 1) == 0;
-}
-// A condition has two sites: the first for false, and the next for true.
-constexpr bool test(int site, bool outcome) { return reach(site + outcome), outcome; }
 
 // The arguments of the current call. One that is no list has the single item 0.
 bool given(int argument);
@@ -86,15 +81,3 @@ template <class T> void give_as(const char *name, const T &value) {
 }
 
 } // namespace tmv
-
-// The probes at rewritten sites. Kernels on a GPU cannot report, so theirs count as not reached.
-#ifdef __CUDA_ARCH__
-#define TMV_REACH(site) false
-#define TMV_TEST(site, ...) (__VA_ARGS__)
-#define TMV_OPERAND(site)
-#else
-#define TMV_REACH(site) ::tmv::reach(site)
-#define TMV_TEST(site, ...) ::tmv::test(site, static_cast<bool>(__VA_ARGS__))
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the operand that follows completes it.
-#define TMV_OPERAND(site) TMV_REACH(site) ? throw 0:
-#endif

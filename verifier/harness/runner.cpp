@@ -47,6 +47,8 @@ TmWire *wire;
 Call *call;
 uintptr_t code_start;
 unsigned char unwatched[TM_MOST_SITES];
+static_assert(most_sites == sizeof unwatched, "the probes and the wire must agree");
+std::vector<TakeMarks> gpu_files;
 
 const TmDatum *item_of(int argument, int item) { return call->arguments[argument].items[item]; }
 
@@ -102,6 +104,22 @@ void prepare_call() {
   take_printed(STDERR_FILENO);
 }
 
+// A GPU that has failed gives no marks, so its sites count as not reached.
+void add_marks_from_gpu() {
+  static unsigned char marks[most_sites];
+  for (TakeMarks take : gpu_files)
+    if (take(marks) && std::memchr(marks, 1, sizeof marks))
+      for (int site = 0; site < most_sites; site++) reached[site] |= marks[site];
+}
+
+void require_gpu() {
+#ifdef TMV_LIBTORCH
+  if (!at::hasCUDA()) throw Unmodelled{"there is no GPU, or the library was built without CUDA"};
+#else
+  at::empty({0}, at::kCUDA); // Throws with CUDA's reason.
+#endif
+}
+
 struct Program {
   void *library;
   std::vector<std::string> operators[TMR_CUDA + 1];
@@ -111,8 +129,7 @@ struct Program {
     call = &current;
     current.arguments = read_arguments(*wire);
     prepare_call();
-    if (wire->device == TMR_CUDA && !at::hasCUDA())
-      throw Unmodelled{"there is no GPU, or the library was built without CUDA"};
+    if (wire->device == TMR_CUDA) require_gpu();
     if (wire->entry >= 0) {
       make_inputs();
       for (int run = 0; run <= wire->repeats; run++)
@@ -147,6 +164,7 @@ struct Program {
       end_with(TM_THREW, "an exception of unknown type");
     }
     call = nullptr;
+    add_marks_from_gpu();
 #ifndef TMV_LIBTORCH
     TmrError damage;
     if (!tmr_check_guards(&damage)) end_with(TM_OVERRAN, damage.message);
@@ -252,6 +270,8 @@ template <class T> void give_number(TmrDtype type, T value) {
 } // namespace
 
 unsigned char *reached = unwatched;
+
+bool watch_gpu(TakeMarks take) { return gpu_files.push_back(take), true; }
 
 bool given(int argument) { return call->arguments[argument].value->kind != TM_DATUM_NONE; }
 int omitted() { return wire->omitted; }

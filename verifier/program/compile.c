@@ -77,9 +77,11 @@ static const char **compile_command(const TmProgram *program, TmBuildUnit *unit,
     TM_ADD_FLAGS(&command, "-nodefaultlibs", "-Wl,-Bsymbolic-functions", "-xc++");
   }
   if (!unit->cuda && program->on_gpu && tools->cuda && mentions_cuda(unit))
-    TM_ADD_FLAGS(&command, tm_format(arena, "-idirafter%s/include", tools->cuda),
-                 tm_format(arena, "-L%s/lib64", tools->cuda),
-                 tm_format(arena, "-Wl,-rpath,%s/lib64,--no-as-needed", tools->cuda), "-lcudart");
+    TM_ADD_FLAGS(
+        &command, tm_format(arena, "-idirafter%s/include", tools->cuda),
+        tm_format(arena, "-L%s/lib64", tools->cuda), tm_format(arena, "-L%s/lib", tools->cuda),
+        tm_format(arena, "-Wl,-rpath,%s/lib64:%s/lib,--no-as-needed", tools->cuda, tools->cuda),
+        "-lcudart");
   if (!is_c(unit)) tm_add_stand_in_flags(&command, program, unit);
   TM_EACH(flag, unit->defines) arrput(command, *flag);
   arrput(command, "-shared");
@@ -166,8 +168,7 @@ static const char *explain_failure(const TmProgram *program, TmBuildUnit *unit, 
 void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced) {
   const TmToolchain *tools = program->tools;
   TmArena *arena = &unit->arena;
-  if (unit->cuda && program->on_gpu && !tools->cuda)
-    unit->problem = "nvcc was not found: install the CUDA Toolkit or set CUDA_HOME";
+  if (unit->cuda && program->on_gpu && !tools->cuda) unit->problem = TM_NO_NVCC;
   if (unit->problem) return;
   const char **command = compile_command(program, unit, traced);
   char **texts = NULL, *key = NULL;

@@ -3,6 +3,7 @@
 #include "analyzer/clang/flags.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "verifier/program/cuda_runtime.h"
 
 #include <fts.h>
 #include <ftw.h>
@@ -14,14 +15,11 @@
 
 enum { DAYS_KEPT = 7, OPEN_FOLDERS = 16 };
 
-// Where things are, from the program's folder.
-typedef struct {
-  const char *harness, *fixture, *include, *library;
-} Places;
-
-static const Places known_places[] = {
-    {"verifier/harness", "verifier/fixture", "verifier/include", "runtime"},
-    {TM_DATADIR "/tensormod/harness", TM_INCLUDEDIR "/tmr/fixture", TM_INCLUDEDIR, TM_LIBDIR},
+// From the program's folder.
+static const TmPlaces known_places[] = {
+    {"verifier/harness", "verifier/fixture", "verifier/include", "runtime", "verifier/runtime"},
+    {TM_DATADIR "/tensormod/harness", TM_INCLUDEDIR "/tmr/fixture", TM_INCLUDEDIR, TM_LIBDIR,
+     TM_DATADIR "/tensormod/runtime"},
 };
 
 static const char *const flavour_names[] = {"aten", "caffe2"};
@@ -30,22 +28,23 @@ void tm_add_flags(const char ***flags, const char *const *more) {
   for (; *more; more++) arrput(*flags, *more);
 }
 
-static bool find_places(TmArena *arena, Places *found, TmError *err) {
+static bool find_places(TmArena *arena, TmPlaces *found, TmError *err) {
   const char *program = tm_real_path(arena, "/proc/self/exe"),
              *folder = program ? tm_parent(arena, program) : ".";
-  for (const Places *at = known_places; at < known_places + TM_COUNT(known_places); at++) {
-    *found = (Places){tm_real_path(arena, tm_join(arena, folder, at->harness)),
-                      tm_real_path(arena, tm_join(arena, folder, at->fixture)),
-                      tm_real_path(arena, tm_join(arena, folder, at->include)),
-                      tm_real_path(arena, tm_join(arena, folder, at->library))};
-    if (found->harness && found->fixture && found->include && found->library) return true;
+  for (const TmPlaces *at = known_places; at < known_places + TM_COUNT(known_places); at++) {
+    *found = (TmPlaces){tm_real_path(arena, tm_join(arena, folder, at->harness)),
+                        tm_real_path(arena, tm_join(arena, folder, at->fixture)),
+                        tm_real_path(arena, tm_join(arena, folder, at->include)),
+                        tm_real_path(arena, tm_join(arena, folder, at->library)),
+                        tm_real_path(arena, tm_join(arena, folder, at->sources))};
+    if (found->harness && found->fixture && found->include && found->library && found->sources)
+      return true;
   }
   return tm_fail(err, "the reference runtime is not installed beside %s: install tensormod again",
                  folder);
 }
 
-// Appends lines that change when a file under `path` does.
-static void stamp_tree(char **key, const char *path) {
+void tm_stamp_tree(char **key, const char *path) {
   FTS *walk = fts_open((char *const[]){(char *)path, NULL}, FTS_LOGICAL, NULL);
   for (FTSENT *file; walk && (file = fts_read(walk));)
     if (file->fts_info == FTS_F)
@@ -76,15 +75,37 @@ static void remove_unused(TmArena *arena, const char *root) {
   globfree(&found);
 }
 
-static void use_runtime(TmToolchain *tools, TmArena *arena, const Places *places) {
-  tools->headers = places->fixture;
-  arrput(tools->header_flags, tm_format(arena, "-I%s", places->fixture));
-  TM_ADD_FLAGS(&tools->link_flags, tm_format(arena, "-L%s", places->library), "-Xlinker", "-rpath",
-               "-Xlinker", places->library, "-ltmr");
-  if (*TM_SANITIZE) arrput(tools->link_flags, "-fsanitize=" TM_SANITIZE);
+const char *tm_open_cache_folder(TmArena *arena, TmStr key, TmError *err) {
+  const char *root = tm_cache_folder(arena, "verify"),
+             *folder =
+                 root ? tm_format(arena, "%s/tools-%s", root, tm_cache_name(arena, key)) : NULL;
+  if (root && !tm_exists(folder)) remove_unused(arena, root);
+  if (!root || !tm_make_folders(folder)) {
+    tm_fail(err, "cannot make the cache folder: set TENSORMOD_CACHE_DIR to a writable one");
+    return NULL;
+  }
+  utime(folder, NULL);
+  return folder;
 }
 
-static void use_libtorch(TmToolchain *tools, TmArena *arena, const Places *places) {
+static bool use_runtime(TmToolchain *tools, TmArena *arena, const TmPlaces *places, bool on_gpu,
+                        TmError *err) {
+  tools->headers = places->fixture;
+  arrput(tools->header_flags, tm_format(arena, "-I%s", places->fixture));
+  if (*TM_SANITIZE) arrput(tools->link_flags, "-fsanitize=" TM_SANITIZE);
+  if (!on_gpu) {
+    TM_ADD_FLAGS(&tools->link_flags, tm_format(arena, "-L%s", places->library), "-Xlinker",
+                 "-rpath", "-Xlinker", places->library, "-ltmr");
+    return true;
+  }
+  if (!tools->cuda) return tm_fail(err, TM_NO_NVCC);
+  const char *library =
+      tm_build_cuda_runtime(arena, tm_join(arena, tools->cuda, "bin/nvcc"), places, err);
+  if (library) arrput(tools->link_flags, library);
+  return library;
+}
+
+static void use_libtorch(TmToolchain *tools, TmArena *arena, const TmPlaces *places) {
   const char *lib = tm_join(arena, tools->libtorch, "lib");
   tools->headers = tm_join(arena, tools->libtorch, "include");
   TM_ADD_FLAGS(&tools->header_flags, "-DTMV_LIBTORCH",
@@ -103,46 +124,43 @@ static void use_libtorch(TmToolchain *tools, TmArena *arena, const Places *place
 }
 
 static const char *find_cuda(TmArena *arena) {
-  const char *chosen = getenv("CUDA_HOME"), *home = chosen && *chosen ? chosen : "/usr/local/cuda";
-  return tm_exists(tm_join(arena, home, "bin/nvcc")) ? home : NULL;
+  const char *home = tm_cuda_toolkit(arena);
+  return home && tm_exists(tm_join(arena, home, "bin/nvcc")) ? home : NULL;
 }
 
-static bool open_cache(TmToolchain *tools, TmArena *arena, const Places *places, TmError *err) {
+static bool open_cache(TmToolchain *tools, TmArena *arena, const TmPlaces *places, TmError *err) {
   char *key = NULL;
   bool compiles = tm_run((TmCommand){.argv = TM_ARGV(tools->compiler, "--version")}, &key) == 0;
   TM_EACH(flag, tools->header_flags) tm_appendf(&key, "%s\n", *flag);
   TM_EACH(flag, tools->user_flags) tm_appendf(&key, "%s\n", *flag);
   TM_EACH(flag, tools->link_flags) tm_appendf(&key, "%s\n", *flag);
-  stamp_tree(&key, places->harness);
-  stamp_tree(&key, tm_join(arena, places->include, "tmr"));
-  stamp_tree(&key, tools->libtorch ? tm_join(arena, tools->headers, "c10") : places->fixture);
-  const char *root = tm_cache_folder(arena, "verify"),
-             *name = tm_cache_name(arena, tm_buffer_str(key));
+  tm_stamp_tree(&key, places->harness);
+  tm_stamp_tree(&key, tm_join(arena, places->include, "tmr"));
+  tm_stamp_tree(&key, tools->libtorch ? tm_join(arena, tools->headers, "c10") : places->fixture);
+  if (compiles)
+    tools->cache = tm_open_cache_folder(arena, tm_buffer_str(key), err);
+  else
+    tm_fail(err, "the C++ compiler `%s` cannot be run: install it (g++ on Debian) or set CXX",
+            tools->compiler);
   arrfree(key);
-  if (!compiles)
-    return tm_fail(err,
-                   "the C++ compiler `%s` cannot be run: install it (g++ on Debian) or set CXX",
-                   tools->compiler);
-  tools->cache = root ? tm_format(arena, "%s/tools-%s", root, name) : NULL;
-  if (root && !tm_exists(tools->cache)) remove_unused(arena, root);
-  if (!root || !tm_make_folders(tools->cache))
-    return tm_fail(err, "cannot make the cache folder: set TENSORMOD_CACHE_DIR to a writable one");
-  utime(tools->cache, NULL);
-  return true;
+  return tools->cache;
 }
 
-bool tm_toolchain_open(TmToolchain *tools, TmArena *arena, const char *libtorch,
+bool tm_toolchain_open(TmToolchain *tools, TmArena *arena, const char *libtorch, bool on_gpu,
                        const char **user_flags, TmError *err) {
   const char *chosen = getenv("CXX");
   *tools = (TmToolchain){.compiler = chosen && *chosen ? chosen : "c++", .cuda = find_cuda(arena)};
-  Places places;
+  TmPlaces places;
   if (!find_places(arena, &places, err)) return false;
   if (libtorch && !tm_exists(tm_join(arena, libtorch, "include/ATen/ATen.h")))
     return tm_fail(err, "--libtorch: %s has no include/ATen/ATen.h", libtorch);
   tools->libtorch = libtorch ? tm_real_path(arena, libtorch) : NULL;
   tools->harness = places.harness;
   arrput(tools->link_flags, "-Wl,--no-as-needed");
-  (libtorch ? use_libtorch : use_runtime)(tools, arena, &places);
+  if (libtorch)
+    use_libtorch(tools, arena, &places);
+  else if (!use_runtime(tools, arena, &places, on_gpu, err))
+    return false;
   tools->standard = tm_standard_of_headers(arena, tools->headers);
   TM_ADD_FLAGS(&tools->header_flags, "-DTORCH_EXTENSION_NAME=extension",
                tm_format(arena, "-I%s", places.include));

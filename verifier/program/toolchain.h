@@ -5,6 +5,13 @@
 
 typedef enum { TM_ATEN, TM_CAFFE2, TM_FLAVOURS } TmFlavour;
 
+// The folders of the installation. `sources` holds the runtime's cuda/ and its private headers.
+typedef struct {
+  const char *harness, *fixture, *include, *library, *sources;
+} TmPlaces;
+
+#define TM_NO_NVCC "nvcc was not found: install the CUDA Toolkit or set CUDA_HOME"
+
 // Lists of flags are stb_ds arrays.
 typedef struct {
   const char *compiler;
@@ -17,7 +24,7 @@ typedef struct {
   const char **header_flags, **user_flags, **link_flags;
 } TmToolchain;
 
-bool tm_toolchain_open(TmToolchain *tools, TmArena *arena, const char *libtorch,
+bool tm_toolchain_open(TmToolchain *tools, TmArena *arena, const char *libtorch, bool on_gpu,
                        const char **user_flags, TmError *err);
 void tm_toolchain_free(TmToolchain *tools);
 
@@ -33,6 +40,10 @@ bool tm_is_built(TmArena *arena, const char *output);
 const char *tm_compile_to(TmArena *arena, const char **command, const char *output);
 
 const char *tm_runner_path(TmArena *arena, const TmToolchain *tools, TmFlavour flavour);
+// Appends to a cache key lines that change when a file under `path` does.
+void tm_stamp_tree(char **key, const char *path);
+// The folder for what is built from `key`, or NULL. It is removed some days after its last use.
+const char *tm_open_cache_folder(TmArena *arena, TmStr key, TmError *err);
 void tm_remove_tree(const char *path);
 
 void tm_add_flags(const char ***flags, const char *const *more); // which ends with NULL
