@@ -15,6 +15,7 @@ static void need_nvcc(void) {
 static void put_kernel(const char *path, const char *one, const char *rare) {
   put(path,
       TEXT(HEAD
+           "constexpr int one = 1, unity = 1;\n"
            "#define ONE %s\n"
            "__host__ __device__ constexpr int width(bool wide) { return wide ? ONE : ONE; }\n"
            "__global__ void step(float *out, const float *in, int n) {\n"
@@ -43,8 +44,8 @@ static void put_kernel(const char *path, const char *one, const char *rare) {
 static void a_gpu_that_is_not_there_is_no_pass(void **state) {
   (void)state;
   need_nvcc();
-  put_kernel("old.cu", "1", "0");
-  put_kernel("new.cu", "(3 - 2)", "0");
+  put_kernel("old.cu", "one", "i");
+  put_kernel("new.cu", "unity", "i");
   Result result = shell(NO_GPU PAIR);
   assert_status(result, 2);
   assert_contains(result.out, "f: inconclusive: there is no GPU; CUDA says: ");
@@ -54,11 +55,11 @@ static void a_changed_kernel_is_same_only_if_the_change_ran(void **state) {
   (void)state;
   if (shell("nvidia-smi -L").status != 0) skip();
   need_nvcc();
-  put_kernel("old.cu", "1", "0");
-  put_kernel("new.cu", "(3 - 2)", "0");
-  assert_contains(shell(PAIR).out, "f: same on ");
-  put_kernel("new.cu", "1", "7");
-  assert_contains(shell(PAIR).out, "no accepted input reached the change at new.cu:13");
+  put_kernel("old.cu", "one", "i");
+  put_kernel("new.cu", "unity", "i");
+  assert_status(shell(PAIR), 0);
+  put_kernel("new.cu", "one", "n");
+  assert_contains(shell(PAIR).out, "new.cu:13: inconclusive: no accepted input reached");
 }
 
 // The runner's half of the probes in kernels, with a stand-in for the GPU's.

@@ -16,10 +16,9 @@ static void append_text(char **buffer, const TmFile *file, bool emulated) {
 
 static void add_nvcc_command(const char ***command, TmArena *arena, const TmToolchain *tools,
                              bool traced) {
-  TM_ADD_FLAGS(command, tm_join(arena, tools->cuda, "bin/nvcc"), tools->standard, "-w",
-               "-Xcompiler", traced ? "-fPIC,-fsanitize-coverage=trace-pc" : "-fPIC",
-               "--expt-relaxed-constexpr", "--extended-lambda", "--fmad=false", "-Xlinker",
-               "-Bsymbolic-functions");
+  TM_ADD_FLAGS(command, tools->nvcc, tools->standard, "-w", "-Xcompiler",
+               traced ? "-fPIC,-fsanitize-coverage=trace-pc" : "-fPIC", "--expt-relaxed-constexpr",
+               "--extended-lambda", "--fmad=false", "-Xlinker", "-Bsymbolic-functions");
   TM_EACH(flag, tools->header_flags) arrput(*command, *flag);
   TM_EACH(flag, tools->user_flags) arrput(*command, *flag);
   TM_ADD_FLAGS(command, "-include", tm_join(arena, tools->harness, "harness.h"), "-x", "cu");
@@ -168,7 +167,7 @@ static const char *explain_failure(const TmProgram *program, TmBuildUnit *unit, 
 void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced) {
   const TmToolchain *tools = program->tools;
   TmArena *arena = &unit->arena;
-  if (unit->cuda && program->on_gpu && !tools->cuda) unit->problem = TM_NO_NVCC;
+  if (unit->cuda && program->on_gpu && !tools->nvcc) unit->problem = TM_NO_NVCC;
   if (unit->problem) return;
   const char **command = compile_command(program, unit, traced);
   char **texts = NULL, *key = NULL;

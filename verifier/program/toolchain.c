@@ -98,9 +98,8 @@ static bool use_runtime(TmToolchain *tools, TmArena *arena, const TmPlaces *plac
                  "-rpath", "-Xlinker", places->library, "-ltmr");
     return true;
   }
-  if (!tools->cuda) return tm_fail(err, TM_NO_NVCC);
-  const char *library =
-      tm_build_cuda_runtime(arena, tm_join(arena, tools->cuda, "bin/nvcc"), places, err);
+  if (!tools->nvcc) return tm_fail(err, TM_NO_NVCC);
+  const char *library = tm_build_cuda_runtime(arena, tools->nvcc, places, err);
   if (library) arrput(tools->link_flags, library);
   return library;
 }
@@ -121,11 +120,6 @@ static void use_libtorch(TmToolchain *tools, TmArena *arena, const TmPlaces *pla
     TM_ADD_FLAGS(&tools->link_flags, "-ltorch", "-ltorch_cpu");
   if (tm_exists(tm_join(arena, lib, "libtorch_cuda.so")))
     TM_ADD_FLAGS(&tools->link_flags, "-ltorch_cuda", "-lc10_cuda");
-}
-
-static const char *find_cuda(TmArena *arena) {
-  const char *home = tm_cuda_toolkit(arena);
-  return home && tm_exists(tm_join(arena, home, "bin/nvcc")) ? home : NULL;
 }
 
 static bool open_cache(TmToolchain *tools, TmArena *arena, const TmPlaces *places, TmError *err) {
@@ -149,7 +143,10 @@ static bool open_cache(TmToolchain *tools, TmArena *arena, const TmPlaces *place
 bool tm_toolchain_open(TmToolchain *tools, TmArena *arena, const char *libtorch, bool on_gpu,
                        const char **user_flags, TmError *err) {
   const char *chosen = getenv("CXX");
-  *tools = (TmToolchain){.compiler = chosen && *chosen ? chosen : "c++", .cuda = find_cuda(arena)};
+  *tools =
+      (TmToolchain){.compiler = chosen && *chosen ? chosen : "c++", .cuda = tm_cuda_toolkit(arena)};
+  // nvcc looks for its parts beside the name that it was called by.
+  if (tools->cuda) tools->nvcc = tm_real_path(arena, tm_join(arena, tools->cuda, "bin/nvcc"));
   TmPlaces places;
   if (!find_places(arena, &places, err)) return false;
   if (libtorch && !tm_exists(tm_join(arena, libtorch, "include/ATen/ATen.h")))

@@ -20,6 +20,7 @@ typedef struct {
   const char *headers;  // the folder of the library's ATen/
   const char *standard; // the flag for the C++ that it needs
   const char *cuda;     // the toolkit's folder, or NULL
+  const char *nvcc;     // or NULL
   const char *cache;    // a folder that changes with all of these
   const char **header_flags, **user_flags, **link_flags;
 } TmToolchain;
