@@ -4,6 +4,8 @@
 
 #define HEAD "#include <torch/extension.h>\n"
 #define PAIR "tensormod verify --before old.cu --after new.cu --device cuda"
+// CUDA maps memory where ASan keeps a gap.
+#define ON_GPU "ASAN_OPTIONS=$ASAN_OPTIONS:protect_shadow_gap=0 "
 #define NO_GPU "export CUDA_VISIBLE_DEVICES=; "
 
 static void need_nvcc(void) {
@@ -57,9 +59,9 @@ static void a_changed_kernel_is_same_only_if_the_change_ran(void **state) {
   need_nvcc();
   put_kernel("old.cu", "one", "i");
   put_kernel("new.cu", "unity", "i");
-  assert_status(shell(PAIR), 0);
+  assert_status(shell(ON_GPU PAIR), 0);
   put_kernel("new.cu", "one", "n");
-  assert_contains(shell(PAIR).out, "new.cu:13: inconclusive: no accepted input reached");
+  assert_contains(shell(ON_GPU PAIR).out, "new.cu:13: inconclusive: no accepted input reached");
 }
 
 // The runner's half of the probes in kernels, with a stand-in for the GPU's.
