@@ -34,7 +34,7 @@ install(DIRECTORY ../runtime/cuda ../runtime/src DESTINATION ${CMAKE_INSTALL_DAT
         PATTERN *.c EXCLUDE)
 list(GET OpenMP_C_LIB_NAMES 0 openmp)
 set_source_files_properties(program/cuda_runtime.c PROPERTIES
-  COMPILE_DEFINITIONS "TM_CORE_OBJECT=\"${core_object}\";TM_OPENMP=\"${openmp}\"")
+  COMPILE_DEFINITIONS "TM_CORE_OBJECT=\"${core_object}\";TM_OPENMP=\"-l${openmp}\"")
 
 # `verify` compiles the harness itself. This puts it under the compiler's warnings and clang-tidy.
 if(TENSORMOD_TESTS)

@@ -178,7 +178,7 @@ struct Shape {
   int64_t rows, columns;
 };
 
-// The quickest on an H100, for elements of 1, 2 and 4 bytes. Those of 8 were not timed.
+// For elements of 1, 2, 4 and 8 bytes. docs/performance.md has what was timed with these tiles.
 constexpr Shape aligned_tiles[] = {{128, 128}, {64, 128}, {64, 64}, {64, 32}};
 constexpr Shape ragged_tiles[] = {{256, 64}, {256, 64}, {128, 32}, {128, 16}};
 constexpr int MOST_JOINED_ROWS = 256, JOINED_ROW_BYTES = 128;

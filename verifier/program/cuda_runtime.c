@@ -25,7 +25,7 @@ static const char *compile(TmArena *arena, const char *nvcc, const TmPlaces *pla
   TM_ADD_FLAGS(&command, nvcc, "-std=c++17", "-O2", "-w", "-arch=sm_75", "--fmad=false", "-shared",
                "-Xcompiler", "-fPIC,-fvisibility=hidden", "-Xlinker", "-Bsymbolic-functions", "-I",
                kernels, "-I", tm_join(arena, places->sources, "src"), "-I", places->include,
-               tm_join(arena, places->library, TM_CORE_OBJECT), "-l" TM_OPENMP, "-lm");
+               tm_join(arena, places->library, TM_CORE_OBJECT), TM_OPENMP, "-lm");
   add_sources(&command, arena, kernels);
   return tm_compile_to(arena, command, library);
 }
