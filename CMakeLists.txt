@@ -22,8 +22,6 @@ if(TENSORMOD_SANITIZE)
 endif()
 
 include(cmake/Dependencies.cmake)
-# Before the warnings, which are for our own code.
-include(cmake/TreeSitter.cmake)
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>")
 if(TENSORMOD_STRICT)
@@ -44,7 +42,7 @@ function(tensormod_layer name)
 endfunction()
 
 tensormod_layer(base tm_dependencies)
-tensormod_layer(analyzer tm_base tree_sitter)
+tensormod_layer(analyzer tm_base)
 tensormod_layer(rewriters tm_analyzer)
 tensormod_layer(rules tm_rewriters)
 add_subdirectory(verifier)

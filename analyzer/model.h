@@ -3,7 +3,7 @@
 
 #include "analyzer/outline.h"
 
-enum { TM_MAX_DEPTH = 4000, TM_MAX_PYTHON_INDENTS = 100 };
+enum { TM_MAX_DEPTH = 4000 };
 
 // Children are in brackets.
 typedef enum {
@@ -52,6 +52,13 @@ typedef enum {
   TM_TRY = 1 << 8,
   TM_CLASS = 1 << 9,
   TM_CONST = 1 << 10,
+  TM_STEPPED = 1 << 11, // a slice
+  TM_WITH = 1 << 12,    // a block: [its items, its body]
+  TM_ELSE = 1 << 13,    // a block of a `try`
+  TM_FINALLY = 1 << 14, // likewise
+  TM_YIELD = 1 << 15,   // these three are of kind TM_OTHER
+  TM_IMPORT = 1 << 16,  // [the names that it binds]
+  TM_SHARED = 1 << 17,  // [the names that are `global` or `nonlocal`]
 } TmFlag;
 
 typedef struct TmNode TmNode;
@@ -67,12 +74,11 @@ typedef struct {
 
 // Nodes lie in source order, each followed by its descendants, so walks need no recursion.
 struct TmNode {
-  uint8_t kind;
-  uint16_t flags;
+  uint32_t kind : 8, flags : 24;
   uint32_t size; // with its descendants
   TmSpan span;
   TmSpan name_span;
-  TmStr name, scope, type; // from the parsed text, where `a##b` reads `a$b`
+  TmStr name, scope, type;
   const TmNode *parent;
   TmVariable *variable; // of an unqualified name, a declaration or a parameter
   const TmNode *next_use;

@@ -30,8 +30,6 @@ typedef struct {
   TmStr owner;       // the class, or the last qualifier of the name
   TmStr bases;       // what the enclosing class derives from, as written
   const char *space; // the enclosing C++ namespaces, as in "at::native"
-  const TmTokenRange
-      *omitted; // statements that the model leaves out, up to an empty range; or NULL
   TmModel *model;
 } TmUnit;
 

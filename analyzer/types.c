@@ -82,23 +82,8 @@ static TmType outer_name_type(Inference *in, TmUnit *unit, TmStr name) {
   return found.node ? declared_type(in, found.unit, found.node) : TM_TYPE_UNKNOWN;
 }
 
-// What a lambda around the name captures under it, as in `[name = value]`, or NULL.
-static const TmNode *captured_value(const TmNode *name) {
-  const TmNode *declaration = name->variable ? name->variable->declaration : NULL;
-  for (const TmNode *lambda = tm_enclosing(name, TM_FUNCTION);
-       lambda && lambda->parent && !(declaration && tm_contains(lambda, declaration));
-       lambda = tm_enclosing(lambda->parent, TM_FUNCTION))
-    TM_EACH_CHILD(capture, lambda)
-      if (capture->kind == TM_OTHER && capture->size > 2 && !tm_contains(capture, name) &&
-          tm_str_equal(capture[1].name, name->name))
-        return tm_last(capture);
-  return NULL;
-}
-
 static TmType name_type(Inference *in, TmUnit *unit, const TmNode *node) {
   const TmVariable *variable = node->variable;
-  const TmNode *captured = is_python(unit) ? NULL : captured_value(node);
-  if (captured) return infer(in, unit, captured);
   if (variable && variable->declaration)
     return is_python(unit) && variable->bindings > 1
                ? rebound_type(in, unit, variable)

@@ -2,15 +2,18 @@
 
 #include "base/bytes.h"
 
-enum { SLOTS = 1 << 14 }; // sparse, so that most identifiers are dismissed by one byte
+// Slots are sparse, so that most identifiers are dismissed by one byte.
+enum { SLOTS = 1 << 14, BUCKETS = 1 << 10 };
 
 typedef struct {
   TmStr word;
   uint64_t hash, tags;
+  uint32_t next; // in its bucket, from 1
 } Word;
 
 struct TmWordSet {
   uint8_t taken[SLOTS];
+  uint32_t first[BUCKETS];
   Word *words;
 };
 
@@ -40,18 +43,28 @@ static size_t slot_of(uint64_t hash) { return hash >> 50; }
 TmWordSet *tm_word_set_new(void) { return tm_alloc(sizeof(TmWordSet)); }
 
 static Word *find(const TmWordSet *set, TmStr word, uint64_t hash) {
-  TM_EACH(entry, set->words)
-    if (entry->hash == hash && tm_str_equal(entry->word, word)) return entry;
+  for (uint32_t at = set->first[slot_of(hash) % BUCKETS]; at; at = set->words[at - 1].next)
+    if (set->words[at - 1].hash == hash && tm_str_equal(set->words[at - 1].word, word))
+      return &set->words[at - 1];
   return NULL;
 }
 
 void tm_word_set_add(TmWordSet *set, TmStr word, uint64_t tags) {
-  Word entry = {word, tm_word_hash(word), tags}, *known = find(set, word, entry.hash);
-  if (known)
+  uint64_t hash = tm_word_hash(word);
+  Word *known = find(set, word, hash);
+  if (known) {
     known->tags |= tags;
-  else
-    arrput(set->words, entry);
-  set->taken[slot_of(entry.hash)] = 1;
+    return;
+  }
+  uint32_t *first = &set->first[slot_of(hash) % BUCKETS];
+  arrput(set->words, ((Word){word, hash, tags, *first}));
+  *first = arrlenu(set->words);
+  set->taken[slot_of(hash)] = 1;
+}
+
+void tm_word_set_add_all(TmWordSet *set, const char *words, uint64_t tags) {
+  for (TmStr rest = tm_str(words), word; tm_str_split(&rest, ' ', &word);)
+    tm_word_set_add(set, word, tags);
 }
 
 uint64_t tm_word_set_find(const TmWordSet *set, TmStr word) {

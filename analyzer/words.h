@@ -8,6 +8,7 @@ typedef struct TmWordSet TmWordSet;
 
 TmWordSet *tm_word_set_new(void);
 void tm_word_set_add(TmWordSet *set, TmStr word, uint64_t tags); // borrows `word`
+void tm_word_set_add_all(TmWordSet *set, const char *words, uint64_t tags); // space-separated
 uint64_t tm_word_set_find(const TmWordSet *set, TmStr word);
 void tm_word_set_free(TmWordSet *set);
 

@@ -25,11 +25,6 @@ tensormod_install_output(_tensormod ${CMAKE_INSTALL_DATADIR}/zsh/site-functions 
 
 set(docs ${CMAKE_INSTALL_DATADIR}/doc/tensormod)
 install(DIRECTORY docs/ packaging/licenses DESTINATION ${docs})
-foreach(package tree-sitter tree-sitter-cuda tree-sitter-python)
-  install(FILES ${${package}_DIR}/LICENSE DESTINATION ${docs}/licenses RENAME ${package}.txt)
-endforeach()
-install(FILES ${tree-sitter_DIR}/vendor/tree-sitter/lib/src/unicode/LICENSE
-        DESTINATION ${docs}/licenses RENAME icu.txt)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "OWNER <owner@example.org>")

@@ -182,7 +182,7 @@ static void floods_take_little_memory(void **state) {
                 0);
   Result result = shell("tensormod check --clang never --format concise");
   assert_contains(result.out, "spaces.cpp:1:");
-  assert_contains(result.err, "angles.cpp: the code around line 1 is past a limit: parsing it");
+  assert_contains(result.err, "angles.cpp: the code around line 1 is past a limit: it nests");
 }
 
 static void files_past_a_limit_are_refused_and_the_rest_go_on(void **state) {
@@ -190,18 +190,13 @@ static void files_past_a_limit_are_refused_and_the_rest_go_on(void **state) {
   put("good.py", old_text);
   assert_status(shell("truncate -s 65M huge.py\n"
                       "python3 -c \"print('void f() { at::zeros_like(x' + ' + 1' * 100000 + '); "
-                      "}')\" >deep.cpp\n"
-                      "python3 -c \"print(''.join(' ' * i + 'if x:\\n' for i in range(600)) + ' ' "
-                      "* 600 + 'torch.zeros_like(x)')\" >indented.py"),
+                      "}')\" >deep.cpp"),
                 0);
   Result result = shell("tensormod fix --clang never");
   assert_status(result, 2);
   assert_contains(result.err, "huge.py: it is larger than the limit of 64 MiB");
   assert_contains(result.err,
                   "deep.cpp: the code around line 1 is past a limit: it nests more than 4000 deep");
-  assert_contains(
-      result.err,
-      "indented.py: the code around line 601 is past a limit: it is indented more than 100 levels");
   assert_string_equal(get("good.py"), new_text);
 }
 

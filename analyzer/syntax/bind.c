@@ -1,5 +1,5 @@
 // Links names to variables: by block in C++, by function in Python.
-#include "analyzer/syntax/lower.h"
+#include "analyzer/syntax/parser.h"
 
 #include <uthash.h>
 
@@ -53,6 +53,11 @@ static TmVariable *declare(Binder *binder, const TmNode *node, const TmNode *sco
 
 static void use(Binder *binder, TmNode *node) {
   Binding *binding = look_up(binder, node->name, node)->innermost;
+  // In a lambda's `[x = x.t()]`, the second `x` is the outer one.
+  const TmNode *declaration = binding ? binding->variable.declaration : NULL;
+  if (declaration && declaration->kind == TM_DECLARE && declaration->parent->kind == TM_FUNCTION &&
+      tm_contains(declaration, node))
+    binding = binding->shadowed;
   if (!binding) binding = (Binding *)declare(binder, node, binder->root, NULL);
   node->variable = &binding->variable;
   *(binding->last_use ? &binding->last_use->next_use : &binding->variable.first_use) = node;

@@ -1,5 +1,5 @@
 // Tokens: enough of each language's lexical rules to tell code from comments and strings, and to
-// pair brackets. They let us hand tree-sitter one function instead of the file.
+// pair brackets. They let us parse one function instead of the file.
 #pragma once
 
 #include "analyzer/source.h"

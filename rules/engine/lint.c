@@ -1,7 +1,6 @@
 #include "rules/engine/lint.h"
 
 #include "analyzer/embedded.h"
-#include "analyzer/focus.h"
 #include "analyzer/phrase.h"
 #include "base/deadline.h"
 
@@ -76,20 +75,8 @@ static int compare_sites(const void *left, const void *right) {
   return (a->span.start > b->span.start) - (a->span.start < b->span.start);
 }
 
-static TmUnit *focus_on(const Site *sites, size_t count) {
-  uint64_t rules = 0;
-  for (size_t i = 0; i < count; i++) rules |= sites[i].rules;
-  for (int i = 0; tm_rules[i]; i++)
-    if (rules >> i & 1 && tm_rules[i]->needs_function) return sites->unit;
-  uint32_t *offsets = NULL;
-  for (size_t i = 0; i < count; i++) arrput(offsets, sites[i].span.start);
-  TmUnit *unit = tm_unit_focused(sites->unit, offsets);
-  arrfree(offsets);
-  return unit;
-}
-
 static void lint_unit(TmLint *lint, Site *sites, size_t count) {
-  TmUnit *unit = focus_on(sites, count);
+  TmUnit *unit = sites->unit;
   const TmModel *model = tm_model(unit);
   if (!model->root) {
     uint32_t line = tm_source_position(unit->outline->source, sites->span.start).line;

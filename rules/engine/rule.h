@@ -74,7 +74,7 @@ struct TmRule {
   // Optional, and only for speed: false if the tokens around a name show there is nothing to find.
   bool (*is_worth_parsing)(const TmUnit *unit, const TmToken *name);
   void (*on_call)(TmLint *lint, const TmNode *call);
-  bool needs_function; // all of it: neither a call cut out of broken code, nor a focused model
+  bool needs_function; // all of it, not a call cut out of broken code
 };
 
 enum { TM_MOST_RULES = 64 };
