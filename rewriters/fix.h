@@ -1,7 +1,7 @@
 // A proposed change to a file, and how far it can be trusted.
 #pragma once
 
-#include "analyzer/source.h"
+#include "analyzer/text/source.h"
 
 typedef struct {
   TmSpan span;

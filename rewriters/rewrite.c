@@ -1,7 +1,7 @@
 #include "rewriters/rewrite.h"
 
-#include "analyzer/embedded.h"
-#include "analyzer/model.h"
+#include "analyzer/syntax/embedded.h"
+#include "analyzer/syntax/model.h"
 
 TmRewrite tm_rewrite_begin(TmSource *source) { return (TmRewrite){source, source, NULL}; }
 

@@ -1,7 +1,7 @@
 // Builds edits that follow the layout of the code around them.
 #pragma once
 
-#include "analyzer/model.h"
+#include "analyzer/syntax/model.h"
 #include "rewriters/fix.h"
 
 // Where edits go, and the code that they change.

@@ -1,4 +1,5 @@
-#include "analyzer/types.h"
+#include "analyzer/meaning/callee.h"
+#include "analyzer/meaning/types.h"
 #include "rules/formats/add_format.h"
 
 static bool is_worth_parsing(const TmUnit *unit, const TmToken *name) {

@@ -1,5 +1,5 @@
-#include "analyzer/names.h"
-#include "analyzer/tensor_api.h"
+#include "analyzer/meaning/names.h"
+#include "analyzer/meaning/tensor_api.h"
 #include "rules/engine/rule.h"
 #include "rules/formats/known.h"
 

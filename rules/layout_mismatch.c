@@ -1,5 +1,6 @@
-#include "analyzer/tensor_api.h"
-#include "analyzer/types.h"
+#include "analyzer/meaning/callee.h"
+#include "analyzer/meaning/tensor_api.h"
+#include "analyzer/meaning/types.h"
 #include "rules/formats/add_format.h"
 
 static const struct {

@@ -1,5 +1,5 @@
-#include "analyzer/checkout.h"
-#include "analyzer/phrase.h"
+#include "analyzer/meaning/checkout.h"
+#include "analyzer/syntax/phrase.h"
 #include "rewriters/includes.h"
 #include "rules/table/match.h"
 

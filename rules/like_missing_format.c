@@ -1,4 +1,5 @@
-#include "analyzer/tensor_api.h"
+#include "analyzer/meaning/callee.h"
+#include "analyzer/meaning/tensor_api.h"
 #include "rules/formats/add_format.h"
 
 static bool is_worth_parsing(const TmUnit *unit, const TmToken *name) {

@@ -1,4 +1,4 @@
-#include "analyzer/phrase.h"
+#include "analyzer/syntax/phrase.h"
 #include "rules/caffe2/alias_test.h"
 
 // Whether the `&` at `offset` may take an address for `==`, `!=` or a check of either.

@@ -1,5 +1,5 @@
-#include "analyzer/effects.h"
-#include "analyzer/phrase.h"
+#include "analyzer/meaning/effects.h"
+#include "analyzer/syntax/phrase.h"
 #include "rules/caffe2/output_flow.h"
 #include "rules/formats/add_format.h"
 #include "rules/formats/channels_last.h"

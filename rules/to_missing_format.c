@@ -1,4 +1,4 @@
-#include "analyzer/types.h"
+#include "analyzer/meaning/types.h"
 #include "rules/formats/add_format.h"
 #include "rules/formats/strided.h"
 

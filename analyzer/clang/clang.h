@@ -1,8 +1,8 @@
 // Types from libclang. It runs in a worker process, which may crash or time out without harm.
 #pragma once
 
-#include "analyzer/source.h"
-#include "analyzer/words.h"
+#include "analyzer/text/source.h"
+#include "analyzer/text/words.h"
 
 typedef enum { TM_CLANG_AUTO, TM_CLANG_ALWAYS, TM_CLANG_NEVER } TmClangMode;
 

@@ -1,6 +1,6 @@
 // Finds the function that a call means, and runs it on the call's arguments.
 #include "analyzer/layout/trace.h"
-#include "analyzer/names.h"
+#include "analyzer/meaning/names.h"
 
 enum {
   DEEPEST_CALL = 8,

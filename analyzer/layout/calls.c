@@ -1,6 +1,6 @@
 // Evaluates a call: as a built-in, a check, a kernel launch or a callee of the project's.
 #include "analyzer/layout/trace.h"
-#include "analyzer/tensor_api.h"
+#include "analyzer/meaning/tensor_api.h"
 
 static bool is_python(const TmTrace *t) { return t->frame->unit->outline->language == TM_PYTHON; }
 

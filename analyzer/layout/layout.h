@@ -1,7 +1,7 @@
 // The layout analysis: what is known of each `*_like` and `clone` result, and how it is used.
 #pragma once
 
-#include "analyzer/analysis.h"
+#include "analyzer/meaning/analysis.h"
 
 // Code in the file at hand or in the library, so valid until the library is trimmed.
 typedef struct {

@@ -1,6 +1,6 @@
 // Index arithmetic in kernels: which terms make up an address tells what layout it assumes.
 #include "analyzer/layout/trace.h"
-#include "analyzer/words.h"
+#include "analyzer/text/words.h"
 
 TmValue *tm_number(TmTrace *t, uint32_t terms, const TmNode *node) {
   TmValue *number = tm_value(t, TM_VALUE_NUMBER, NULL, node);

@@ -1,6 +1,6 @@
 // Whether strides other than row-major can reach a value: within a trace, and from its callers.
 #include "analyzer/layout/trace.h"
-#include "analyzer/names.h"
+#include "analyzer/meaning/names.h"
 
 enum { FARTHEST_CALLER = 3, MOST_CALLER_FILES = 12, MOST_CALLS = 16 };
 

@@ -1,9 +1,9 @@
 // What PyTorch's own functions and methods do to abstract tensors.
-#include "analyzer/format_argument.h"
 #include "analyzer/layout/trace.h"
-#include "analyzer/names.h"
-#include "analyzer/tensor_api.h"
-#include "analyzer/types.h"
+#include "analyzer/meaning/format_argument.h"
+#include "analyzer/meaning/names.h"
+#include "analyzer/meaning/tensor_api.h"
+#include "analyzer/meaning/types.h"
 
 // A call seen as a method, whichever way it is spelled.
 typedef struct {

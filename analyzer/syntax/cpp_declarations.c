@@ -1,5 +1,5 @@
 #include "analyzer/syntax/cpp.h"
-#include "analyzer/words.h"
+#include "analyzer/text/words.h"
 
 #include <pthread.h>
 
@@ -13,9 +13,10 @@ static const char *const keywords[] = {
     [TM_WORD_ATTRIBUTE] = "alignas __align__ __attribute__ __declspec __launch_bounds__",
     [TM_WORD_LITERAL] = "true false nullptr NULL",
     [TM_WORD_OPERATOR] = "sizeof alignof new delete not and or throw co_await",
-    [TM_WORD_STATEMENT] = "if else for while do switch case default return co_return goto try catch "
-                          "break continue using typedef namespace template static_assert asm "
-                          "__asm__ __asm",
+    [TM_WORD_STATEMENT] =
+        "if else for while do switch case default return co_return goto try catch "
+        "break continue using typedef namespace template static_assert asm "
+        "__asm__ __asm",
 };
 
 // Filled once, then only read.
@@ -40,7 +41,8 @@ static bool compares(const TmToken *open, const TmToken *close) {
     bool is_logical = tm_token_among(token, "&|") && tm_joins(token, token->symbol) &&
                       !tm_token_among(token + 2, ">,");
     if ((is_logical || token->symbol == '?' || token->symbol == '=') &&
-        !(close[1].symbol == TM_SYMBOL_SCOPE || (close[1].symbol == '<' && tm_joins(close + 1, '<'))))
+        !(close[1].symbol == TM_SYMBOL_SCOPE ||
+          (close[1].symbol == '<' && tm_joins(close + 1, '<'))))
       return !(close[1].symbol == '(' && (close[1].partner == 1 || token->symbol == '?'));
   }
   const TmToken *next = close + 1;
@@ -104,8 +106,7 @@ static bool is_spelled_as_macro(const TmParser *p, const TmToken *token) {
 static bool is_specifier_macro(const TmParser *p, const TmToken *token) {
   return token->kind == TM_TOKEN_WORD && token[1].kind == TM_TOKEN_WORD &&
          (tm_cpp_word(p, token + 1) == TM_WORD_BUILT_IN ||
-          (tm_cpp_word(p, token + 1) <= TM_WORD_SPECIFIER &&
-           is_spelled_as_macro(p, token) &&
+          (tm_cpp_word(p, token + 1) <= TM_WORD_SPECIFIER && is_spelled_as_macro(p, token) &&
            (token[2].kind == TM_TOKEN_WORD || token[2].symbol == TM_SYMBOL_SCOPE)));
 }
 

@@ -1,5 +1,5 @@
 // Splits C++ tokens into functions, macros and other declarations.
-#include "analyzer/outline.h"
+#include "analyzer/syntax/outline.h"
 
 enum { LONGEST_NAMESPACE = 200 }; // rules ask only about the outermost
 

@@ -1,5 +1,5 @@
 // Splits Python tokens into outermost functions and the rest, and reads the imports.
-#include "analyzer/outline.h"
+#include "analyzer/syntax/outline.h"
 
 typedef struct {
   uint16_t indent;

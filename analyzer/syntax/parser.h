@@ -2,7 +2,7 @@
 // recursively, and lean on the paired brackets to get past what they cannot read.
 #pragma once
 
-#include "analyzer/model.h"
+#include "analyzer/syntax/model.h"
 
 typedef struct {
   const TmUnit *unit;

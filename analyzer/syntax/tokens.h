@@ -2,7 +2,7 @@
 // pair brackets. They let us parse one function instead of the file.
 #pragma once
 
-#include "analyzer/source.h"
+#include "analyzer/text/source.h"
 #include "base/bytes.h"
 
 typedef enum {

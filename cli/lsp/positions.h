@@ -1,7 +1,7 @@
 // The protocol counts lines from 0, and columns in UTF-16 code units.
 #pragma once
 
-#include "analyzer/source.h"
+#include "analyzer/text/source.h"
 #include "base/json.h"
 
 // Set `source` and zero the rest. It remembers its place, so that a long line is counted once.

@@ -1,7 +1,7 @@
 #include "rules/caffe2/alias_test.h"
 
-#include "analyzer/effects.h"
-#include "analyzer/phrase.h"
+#include "analyzer/meaning/effects.h"
+#include "analyzer/syntax/phrase.h"
 #include "rules/caffe2/operator.h"
 
 // The call that a pointer to a tensor was taken from: `&X`, `Y` or `(void*)Y`.

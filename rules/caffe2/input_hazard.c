@@ -1,6 +1,6 @@
 // The new `Output` retypes and allocates at once. If the output is also an input, code that uses
 // that input before `mutable_data` can tell.
-#include "analyzer/types.h"
+#include "analyzer/meaning/types.h"
 #include "rules/caffe2/operator.h"
 #include "rules/caffe2/output_flow.h"
 

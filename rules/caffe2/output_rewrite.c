@@ -1,6 +1,6 @@
 #include "rules/caffe2/output_rewrite.h"
 
-#include "analyzer/effects.h"
+#include "analyzer/meaning/effects.h"
 #include "rules/caffe2/sizes.h"
 
 // What becomes of the old `Y = Output(i)`.

@@ -1,6 +1,6 @@
 #include "rules/caffe2/sizes.h"
 
-#include "analyzer/types.h"
+#include "analyzer/meaning/types.h"
 
 static bool is_postfix(const TmNode *node) {
   return node->kind == TM_NAME || node->kind == TM_MEMBER || node->kind == TM_CALL ||

@@ -1,5 +1,5 @@
 // Finds the words that make a file worth lexing.
-#include "analyzer/embedded.h"
+#include "analyzer/syntax/embedded.h"
 #include "rules/engine/lint.h"
 #include "rules/table/table.h"
 

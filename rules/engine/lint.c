@@ -1,7 +1,7 @@
 #include "rules/engine/lint.h"
 
-#include "analyzer/embedded.h"
-#include "analyzer/phrase.h"
+#include "analyzer/syntax/embedded.h"
+#include "analyzer/syntax/phrase.h"
 #include "base/deadline.h"
 
 enum { MOST_VARIANTS = 16 };

@@ -1,6 +1,6 @@
 #include "rules/engine/locator.h"
 
-#include "analyzer/embedded.h"
+#include "analyzer/syntax/embedded.h"
 
 enum { STATEMENT_REACH = 256, LONGEST_CODE = 120 };
 

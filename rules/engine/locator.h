@@ -1,7 +1,7 @@
 // The code around a finding, from tokens alone.
 #pragma once
 
-#include "analyzer/outline.h"
+#include "analyzer/syntax/outline.h"
 
 // Set `source` and zero the rest. The file is read into tokens on first use.
 typedef struct {

@@ -1,8 +1,8 @@
 // What a rule is made of, and what it can do while it runs.
 #pragma once
 
-#include "analyzer/analysis.h"
 #include "analyzer/layout/layout.h"
+#include "analyzer/meaning/analysis.h"
 #include "rewriters/style.h"
 #include "rules/engine/settings.h"
 

@@ -1,7 +1,7 @@
 // Checks or fixes many files, on all cores.
 #pragma once
 
-#include "analyzer/discover.h"
+#include "analyzer/text/discover.h"
 #include "rules/engine/file.h"
 
 #include <stdatomic.h>

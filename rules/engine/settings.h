@@ -1,7 +1,7 @@
 // What the user has asked for.
 #pragma once
 
-#include "analyzer/format_argument.h"
+#include "analyzer/meaning/format_argument.h"
 
 // A format as the user wants it written.
 typedef struct {

@@ -1,6 +1,6 @@
 #include "rules/formats/add_format.h"
 
-#include "analyzer/types.h"
+#include "analyzer/meaning/types.h"
 
 // From this release on, at::native functions take dtype, layout, device and pinning one by one.
 enum { UNPACKED_NATIVE_OPTIONS = 109 };

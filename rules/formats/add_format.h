@@ -1,7 +1,7 @@
 // Adds a memory format to a call: shared by the rules that find one missing or wrong.
 #pragma once
 
-#include "analyzer/names.h"
+#include "analyzer/meaning/names.h"
 #include "rules/engine/rule.h"
 
 // The format that a call gets under `release` when it names none.

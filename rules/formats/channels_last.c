@@ -1,6 +1,6 @@
 #include "rules/formats/channels_last.h"
 
-#include "analyzer/effects.h"
+#include "analyzer/meaning/effects.h"
 
 enum { MOST_FACTORS = 16, DEEPEST_PRODUCT = 8 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/model.h"
+#include "analyzer/syntax/model.h"
 
 // The items of a list of sizes or strides.
 typedef struct {

@@ -1,7 +1,7 @@
 #include "rules/formats/known.h"
 
-#include "analyzer/names.h"
-#include "analyzer/tensor_api.h"
+#include "analyzer/meaning/names.h"
+#include "analyzer/meaning/tensor_api.h"
 
 enum { LONGEST_CHAIN = 12, FARTHEST_GUARD = 2048 };
 

@@ -1,7 +1,7 @@
 // What the tokens of a function show about a value for certain.
 #pragma once
 
-#include "analyzer/phrase.h"
+#include "analyzer/syntax/phrase.h"
 
 typedef struct {
   int rank;                      // 0 if it is not known

@@ -1,6 +1,6 @@
 #include "rules/formats/strided.h"
 
-#include "analyzer/tensor_api.h"
+#include "analyzer/meaning/tensor_api.h"
 
 enum { LONGEST_CHAIN = 8, MOST_USES = 256 };
 

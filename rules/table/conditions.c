@@ -1,5 +1,5 @@
 // What a new name asks of a call that the old one did not.
-#include "analyzer/types.h"
+#include "analyzer/meaning/types.h"
 #include "rules/table/match.h"
 
 enum { MOST_STEPS = 16 };

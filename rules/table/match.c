@@ -1,8 +1,8 @@
 // Finds the entry that describes a word or an include, and reports it.
 #include "rules/table/match.h"
 
-#include "analyzer/checkout.h"
-#include "analyzer/names.h"
+#include "analyzer/meaning/checkout.h"
+#include "analyzer/meaning/names.h"
 #include "base/files.h"
 #include "base/paths.h"
 #include "rewriters/includes.h"

@@ -1,7 +1,7 @@
 // A place in the code that an entry of a table describes.
 #pragma once
 
-#include "analyzer/phrase.h"
+#include "analyzer/syntax/phrase.h"
 #include "rules/table/table.h"
 
 typedef struct {

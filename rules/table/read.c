@@ -1,5 +1,5 @@
 // Reads and checks the entries of a table.
-#include "analyzer/checkout.h"
+#include "analyzer/meaning/checkout.h"
 #include "rules/table/table.h"
 
 enum { MOST_ARGUMENTS = 63 };

@@ -1,6 +1,6 @@
 // What a matched method is called on, and whether the project has a name of its own.
-#include "analyzer/names.h"
-#include "analyzer/types.h"
+#include "analyzer/meaning/names.h"
+#include "analyzer/meaning/types.h"
 #include "rules/table/match.h"
 
 enum { LONGEST_CHAIN = 8 };

@@ -1,5 +1,5 @@
 // Writes the edits that an entry of a table asks for.
-#include "analyzer/names.h"
+#include "analyzer/meaning/names.h"
 #include "rewriters/includes.h"
 #include "rules/table/match.h"
 

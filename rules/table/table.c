@@ -1,6 +1,6 @@
 #include "rules/table/table.h"
 
-#include "analyzer/checkout.h"
+#include "analyzer/meaning/checkout.h"
 
 static TmPattern pattern_of(const TmEntry *entry, TmStr name) {
   TmPattern pattern = {.entry = entry, .is_prefix = tm_str_ends(name, "*")};

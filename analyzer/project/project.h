@@ -1,0 +1,21 @@
+// The files around those being analysed, for finding a name's definition or its users.
+#pragma once
+
+#include "analyzer/text/words.h"
+
+// Shared by all threads.
+typedef struct TmProject TmProject;
+
+// The project is the git checkout that holds each path. Outside one, it is the folder itself, or
+// the folder that holds a file, without its subfolders. Nothing is read until a name is sought.
+TmProject *tm_project_new(const char *const *paths, size_t count);
+void tm_project_free(TmProject *project);
+
+// Saves reading a file again. Takes over `vocabulary`, and borrows `path` for good.
+void tm_project_note(TmProject *project, const char *path, const struct stat *status,
+                     TmVocabulary vocabulary);
+
+// The other files in the language of `from` that may hold `name`, and `also` unless it is empty,
+// nearest to `from` first. Free the stb_ds array, not its strings.
+const char **tm_project_files_with(TmProject *project, const TmSource *from, TmStr name,
+                                   TmStr also);
