@@ -1,6 +1,7 @@
 // Allocation. Running out of memory ends the process with status 2, so callers never check.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -19,6 +20,11 @@ void *tm_realloc(void *memory, size_t size);
 // Sorts an stb_ds array, which may be empty.
 #define TM_SORT(array, compare)                                                                    \
   ((array) ? qsort(array, arrlenu(array), sizeof *(array), compare) : (void)0)
+// How many items of a sorted array lie below `key`.
+size_t tm_count_below(const void *items, size_t count, size_t size, const void *key,
+                      bool (*is_below)(const void *item, const void *key));
+#define TM_COUNT_BELOW(array, key, is_below)                                                       \
+  tm_count_below(array, arrlenu(array), sizeof *(array), key, is_below)
 #define TM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 // Many small allocations that are freed together. A zeroed arena is ready for use.

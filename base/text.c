@@ -2,6 +2,11 @@
 
 #include <stdio.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+uint64_t tm_name_hash(TmStr name) { return XXH3_64bits(name.at, name.len); }
+
 bool tm_str_starts(TmStr str, const char *prefix) {
   size_t len = strlen(prefix);
   return str.len >= len && tm_str_is((TmStr){str.at, len}, prefix);

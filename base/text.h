@@ -49,6 +49,9 @@ TmStr tm_str_last_part(TmStr str, const char *separators);
 // Cuts the text up to the next `separator` off `rest`. Returns false once `rest` is empty.
 bool tm_str_split(TmStr *rest, char separator, TmStr *part);
 
+// Wide enough to stand for the name.
+uint64_t tm_name_hash(TmStr name);
+
 // The length of the valid UTF-8 character that `str` starts with, or 0.
 size_t tm_utf8_length(TmStr str);
 

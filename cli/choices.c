@@ -35,13 +35,13 @@ bool tm_fail_unknown(TmError *err, const char *what, TmStr given, const char *kn
 }
 
 const char *tm_rule_names(TmArena *arena) {
-  const char *names = tm_rules[0]->name;
-  for (size_t i = 1; tm_rules[i]; i++) names = tm_format(arena, "%s %s", names, tm_rules[i]->name);
+  const char *names = TM_GROUPS;
+  for (size_t i = 0; tm_rules[i]; i++) names = tm_format(arena, "%s %s", names, tm_rules[i]->name);
   return names;
 }
 
 uint64_t tm_find_rule(TmStr name, TmError *err) {
-  uint64_t bit = tm_rule_bit(name);
+  uint64_t bit = tm_rule_bits(name);
   TmArena arena = {0};
   if (!bit) tm_fail_unknown(err, "rule", name, tm_rule_names(&arena));
   tm_arena_free(&arena);
@@ -108,6 +108,8 @@ bool tm_choose(TmChoices *choices, TmArena *arena, const char *key, const char *
   if (tm_str_is(name, "spelling")) return tm_parse_spelling(value, &choices->spelling, err);
   if (tm_str_is(name, "assume-strided"))
     return parse_switch(key, value, &choices->assume_strided, err);
+  if (tm_str_is(name, "views-of-parameters"))
+    return parse_switch(key, value, &choices->views_of_parameters, err);
   if (tm_str_is(name, "clang-format")) return parse_switch(key, value, &choices->clang_format, err);
   return add_check(choices, arena, value, err);
 }
@@ -127,6 +129,7 @@ void tm_choices_merge(TmChoices *choices, const TmChoices *over) {
   if (over->release) choices->release = over->release;
   if (over->assume_strided) choices->assume_strided = over->assume_strided;
   if (over->clang_format) choices->clang_format = over->clang_format;
+  if (over->views_of_parameters) choices->views_of_parameters = over->views_of_parameters;
   if (over->spelling.cpp) choices->spelling = over->spelling;
   if (over->contiguity_checks) choices->contiguity_checks = over->contiguity_checks;
 }
@@ -136,6 +139,8 @@ void tm_choices_apply(const TmChoices *choices, TmSettings *settings) {
   uint64_t rules = choices->has_selection ? choices->selected | tm_rule_bit(tm_str("unparsed"))
                                           : tm_default_rules(settings->release) | choices->own;
   settings->rules = (rules | choices->added) & ~choices->ignored;
+  settings->named = choices->selected | choices->added;
+  settings->views_of_parameters = choices->views_of_parameters == TM_ON;
   settings->warnings = choices->warnings;
   settings->errors = choices->errors;
   settings->assume_strided = choices->assume_strided == TM_ON;

@@ -12,14 +12,14 @@ typedef struct {
   uint64_t selected, added, ignored, warnings, errors;
   uint64_t own; // those of the rule files that it names
   TmRelease release;
-  TmSwitch assume_strided, clang_format;
+  TmSwitch assume_strided, clang_format, views_of_parameters;
   TmSpelling spelling;
   const char *contiguity_checks;
 } TmChoices;
 
 // Sets `key` from `value`, or adds to it if it is a list. Borrows `value`. The key must be one of:
 // select extend-select ignore torch assume-strided spelling clang-format contiguity-checks
-// rules (a file of them, to be given before any of their names)
+// views-of-parameters rules (a file of them, to be given before any of their names)
 bool tm_choose(TmChoices *choices, TmArena *arena, const char *key, const char *value,
                TmError *err);
 // Lays a more specific source over a general one.
@@ -31,5 +31,5 @@ const char *tm_rule_names(TmArena *arena); // space-separated
 int tm_pick(const char *what, const char *given, const char *known, TmError *err);
 // A message that `given` is no `what`, which suggests the nearest of the space-separated `known`.
 bool tm_fail_unknown(TmError *err, const char *what, TmStr given, const char *known);
-// The bit of the named rule, or 0 with `err` set.
+// The bits of the named rule or group, or 0 with `err` set.
 uint64_t tm_find_rule(TmStr name, TmError *err);

@@ -10,20 +10,23 @@ static void explain(const TmRule *rule) {
            rule->default_below % 100);
   else
     fputs("On by default", stdout);
-  printf(", as %s %s.\n\n%s", rule->severity == TM_WARNING ? "a" : "an",
-         tm_severity_name(rule->severity), rule->details);
+  printf(", as %s %s", rule->severity == TM_WARNING ? "a" : "an", tm_severity_name(rule->severity));
+  if (rule->group) printf(", in `%s`", rule->group);
+  printf(".\n\n%s", rule->details);
 }
 
 static TmStatus rules(const TmOptions *options) {
   for (int i = 0; !options->operand_count && tm_rules[i]; i++)
-    printf("%-22s %s%s\n", tm_rules[i]->name, tm_rules[i]->summary,
-           options->settings.rules >> i & 1 ? "" : " (off)");
+    printf("%-22s %-13s %s%s\n", tm_rules[i]->name, tm_rules[i]->group ? tm_rules[i]->group : "",
+           tm_rules[i]->summary, options->settings.rules >> i & 1 ? "" : " (off)");
   for (size_t i = 0; i < options->operand_count; i++) {
     TmError err;
     uint64_t bit = tm_find_rule(tm_str(options->operands[i]), &err);
     if (!bit) return tm_complain(err.message);
-    if (i) putchar('\n');
-    explain(tm_rules[__builtin_ctzll(bit)]);
+    for (uint64_t left = bit; left; left &= left - 1) {
+      if (i || left != bit) putchar('\n');
+      explain(tm_rules[__builtin_ctzll(left)]);
+    }
   }
   return TM_CLEAN;
 }
@@ -32,5 +35,5 @@ const TmCliCommand tm_command_rules = {
     "rules", "List the rules, or explain one",
     "Usage: tensormod rules [NAME...]\n"
     "\n"
-    "Lists the rules, or explains the named ones with an example.\n",
+    "Lists the rules, or explains the named ones, or those of a group, with an example.\n",
     rules, ""};

@@ -5,7 +5,8 @@
 #include "base/yaml.h"
 
 #define LIST_KEYS "select extend-select ignore contiguity-checks"
-#define CHOICE_KEYS LIST_KEYS " torch assume-strided spelling clang-format severity"
+#define CHOICE_KEYS                                                                                \
+  LIST_KEYS " torch assume-strided spelling clang-format views-of-parameters severity"
 #define FILE_KEYS "version exclude overrides rule-files baseline fail-on clang compile-commands"
 
 static bool expect(const TmYaml *node, TmYamlKind kind, const char *what, TmError *err) {
@@ -47,6 +48,8 @@ static bool read_severities(const TmYaml *node, TmChoices *choices, TmError *err
     int severity = bit ? tm_pick("severity", entry->text, TM_SEVERITIES, err) : -1;
     if (severity < 0) return tm_yaml_blame(entry, err);
     *(severity ? &choices->errors : &choices->warnings) |= bit;
+    // A later line may make an exception in a group.
+    *(severity ? &choices->warnings : &choices->errors) &= ~bit;
   }
   return true;
 }

@@ -11,7 +11,7 @@ enum { MOST_JOBS = 1024, MOST_SHARDS = 100000, MOST_SECONDS = 86400, FIRST_LONG_
 static const char shared_flags[] =
     "select= extend-select= ignore= torch= spelling= assume-strided clang-format unsafe-fixes "
     "format= clang= color= jobs= help config= no-config exclude= baseline= no-baseline since= "
-    "shard= fail-on= rules= time-limit=";
+    "shard= fail-on= rules= time-limit= views-of-parameters";
 
 bool tm_parse_count(const char *flag, const char *text, int most, int *count, TmError *err) {
   char *end;

@@ -1,6 +1,8 @@
 // The default format: source, carets, the reason and the suggested edit.
 #include "cli/report.h"
 
+enum { MOST_ROUTINE = 10 };
+
 static const char BOLD[] = "1", RED[] = "31", GREEN[] = "32", BLUE[] = "1;34", CYAN[] = "1;36";
 
 typedef struct {
@@ -134,9 +136,33 @@ static void write_finding(Page *page, const char *path, const TmFinding *finding
   putc('\n', page->stream);
 }
 
+// Findings that the user did not ask for by name, and that could bury the bugs.
+static bool is_routine(const TmRunFile *file, const TmFinding *finding) {
+  const TmRule *rule = finding->rule;
+  return rule->group && strcmp(rule->group, "explicit") == 0 && finding->severity == TM_WARNING &&
+         !(file->settings->named & tm_rule_bit(tm_str(rule->name)));
+}
+
+// Bugs come last, where the eye lands, and their errors last of all.
+static int round_of(const TmFinding *finding) {
+  bool is_bug = finding->rule->group && tm_str_in(tm_str("bugs"), finding->rule->group);
+  return is_bug ? 1 + (finding->severity == TM_ERROR_SEVERITY) : 0;
+}
+
 void tm_write_text(const TmOutput *output, const TmRun *run) {
-  TM_EACH(file, run->files) {
-    Page page = {output, output->stream, file->settings, file->result.rewrite.current, 0};
-    TM_EACH(finding, file->result.report.findings) write_finding(&page, file->path, finding);
+  size_t routine = 0;
+  TM_EACH(file, run->files)
+    TM_EACH(finding, file->result.report.findings) routine += is_routine(file, finding);
+  bool folds = routine > MOST_ROUTINE;
+  if (folds)
+    fprintf(output->stream, "%zu calls have no memory format; `--select explicit` lists them.\n\n",
+            routine);
+  for (int round = 0; round < 3; round++) {
+    TM_EACH(file, run->files) {
+      Page page = {output, output->stream, file->settings, file->result.rewrite.current, 0};
+      TM_EACH(finding, file->result.report.findings)
+        if (round_of(finding) == round && !(folds && is_routine(file, finding)))
+          write_finding(&page, file->path, finding);
+    }
   }
 }

@@ -3,7 +3,7 @@
 enum { MOST_CLANG_WARNINGS = 5 };
 
 typedef struct {
-  size_t findings, errors, fixed, changed_files, problems;
+  size_t findings, errors, undecided, fixed, changed_files, problems;
   TmHiddenCounts hidden;
   size_t by_grade[TM_FIX_NONE + 1];
   size_t by_clang_state[TM_CLANG_PARSED + 1];
@@ -35,6 +35,7 @@ static void count_file(Tally *tally, const TmRunFile *file) {
     tally->by_grade[tm_fix_applies(file->settings, &finding->fix) ? TM_FIX_SAFE
                                                                   : finding->fix.grade]++;
   }
+  tally->undecided += result->report.undecided;
   tally->hidden.suppressed += result->hidden.suppressed;
   tally->hidden.baselined += result->hidden.baselined;
   tally->by_clang_state[result->clang]++;
@@ -92,6 +93,10 @@ TmStatus tm_summarise(const TmRun *run, const TmSettings *settings, TmOutcome ou
   else
     fprintf(stderr, ". Checked %zu file%s", files, plural(files));
   say_method(&tally);
+  if (tally.undecided)
+    fprintf(stderr,
+            "The layout of %zu tensor%s stayed undecided; `--select undecided-layout` says why.\n",
+            tally.undecided, plural(tally.undecided));
   if (outcome == TM_RECORDED) return tally.problems ? TM_FAILED : TM_CLEAN;
   if (tally.by_grade[TM_FIX_SAFE])
     fprintf(stderr, "%zu can be fixed with `tensormod fix`.\n", tally.by_grade[TM_FIX_SAFE]);

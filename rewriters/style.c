@@ -41,6 +41,15 @@ void tm_edit_insert_line(TmEditor editor, uint32_t before, const char *text) {
   insert(editor, before, tm_format(editor.arena, "%s%s", text, new_line_like(editor, before)));
 }
 
+void tm_edit_append_line(TmEditor editor, TmSpan statement, const char *text) {
+  // A comment stays with the statement that it follows.
+  TmStr rest = after_on_line(source_of(editor), statement.end);
+  const char *next = rest.at + strspn(rest.at, " \t");
+  bool has_comment = *next == '#' || (next[0] == '/' && next[1] == '/');
+  insert(editor, statement.end + (has_comment ? rest.len : 0),
+         tm_format(editor.arena, "%s%s", new_line_like(editor, statement.start), text));
+}
+
 bool tm_has_directive(const TmUnit *unit, TmSpan span) {
   const char *text = unit->outline->source->text;
   if (unit->outline->language != TM_CPP || unit->kind == TM_UNIT_MACRO) return false;

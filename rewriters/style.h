@@ -19,6 +19,8 @@ void tm_edit_append_argument(TmEditor editor, const TmNode *call, const char *ke
 void tm_edit_delete_statement(TmEditor editor, TmSpan statement);
 // Adds a statement before another, on a line of its own.
 void tm_edit_insert_line(TmEditor editor, uint32_t before, const char *text);
+// Adds a statement after another, on a line of its own.
+void tm_edit_append_line(TmEditor editor, TmSpan statement, const char *text);
 // The comments in `span`, each followed by what starts the next statement at that place.
 const char *tm_comments_within(TmEditor editor, TmSpan span, uint32_t place);
 

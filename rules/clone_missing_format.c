@@ -42,6 +42,7 @@ const TmRule tm_rule_clone_missing_format = {
                "The fix is graded as for `like-missing-format`. Objects that are known not to be "
                "tensors are left alone.\n"
                "Where the type is not known, the fix is unsafe.\n",
+    .group = "explicit",
     .languages = TM_CPP | TM_PYTHON,
     .default_below = TM_PRESERVE_BY_DEFAULT,
     .reads_formulas = true,

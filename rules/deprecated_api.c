@@ -64,6 +64,7 @@ const TmRule tm_rule_deprecated_api = {
         "Without `--torch`, a fix is written only if it builds from PyTorch 1.13 on, and with the "
         "headers that\n"
         "Clang finds. So `std::optional` waits for `--torch 2.3` or later.\n",
+    .group = "upgrade",
     .languages = TM_CPP,
     .table = table_of,
     .sift = tm_table_sift,

@@ -280,6 +280,7 @@ const TmRule tm_rule_format_misuse = {
                "What throws is reported as an error. The two fixes, for `to` and for integers, "
                "change what the code does, so\n"
                "they are unsafe. Only a format that is written out in the call is judged.\n",
+    .group = "bugs",
     .languages = TM_CPP | TM_PYTHON,
     .words = "has_memory_format memory_format_opt memory_format " CPP_FORMATS " " PYTHON_FORMATS
              " " LEGACY_FORMATS,

@@ -178,6 +178,7 @@ const TmRule tm_rule_legacy_th_call = {
                "only reported: it returns a raw pointer "
                "that the caller frees, so\n"
                "the variable's type, its uses and every `free` must change together.\n",
+    .group = "upgrade",
     .languages = TM_CPP,
     .words = SPELLINGS("resizeAs") SPELLINGS("newClone") "_th_clone _th_resize_as_",
     .on_word = check,

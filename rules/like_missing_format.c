@@ -36,6 +36,7 @@ const TmRule tm_rule_like_missing_format = {
         "`--spelling` chooses another. Any format throws on some sparse tensors, so the fix is "
         "safe only where\n"
         "the code shows the tensor to be strided; elsewhere it waits for `--assume-strided`.\n",
+    .group = "explicit",
     .languages = TM_CPP | TM_PYTHON,
     .reads_formulas = true,
     .words = TM_LIKE_OPERATORS,

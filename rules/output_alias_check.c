@@ -136,6 +136,7 @@ const TmRule tm_rule_output_alias_check = {
                "variable unused or drop the only `Output` call. A failed check no longer prints "
                "the two addresses. A test that\n"
                "only guards `ResizeLike` is left to `output-resize`, which removes it.\n",
+    .group = "upgrade",
     .languages = TM_CPP,
     .words = "Output",
     .sift = sift,

@@ -166,6 +166,7 @@ const TmRule tm_rule_output_copy_from = {
                "source has effects, since it is named twice, if a device other than the CPU is "
                "named, or if the operator is\n"
                "exported to c10.\n",
+    .group = "upgrade",
     .languages = TM_CPP,
     .words = "CopyFrom",
     .sift = sift,

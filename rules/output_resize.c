@@ -150,6 +150,7 @@ const TmRule tm_rule_output_resize = {
         "input of\n"
         "the output's type may be read in the same statement as `mutable_data`, where C++ sets no "
         "order.\n",
+    .group = "upgrade",
     .languages = TM_CPP,
     .words = "Resize ResizeLike",
     .sift = sift,

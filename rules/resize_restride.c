@@ -3,7 +3,6 @@
 #include "rules/caffe2/output_flow.h"
 #include "rules/formats/add_format.h"
 #include "rules/formats/channels_last.h"
-#include "rules/formats/strided.h"
 
 enum { RESIZE_WITH_FORMAT = 104, CHANNELS_LAST_3D = 105 };
 
@@ -125,7 +124,8 @@ static void judge_tensor(TmLint *lint, TmFix *fix, const TmNode *resize, const T
   const TmNode *tensor = tm_receiver(resize);
   if (tm_format_spelled(tm_definition(tm_last(restride))->name) == TM_FORMAT_PRESERVE)
     tm_withhold(fix, TM_FIX_UNSAFE, "a restride to Preserve throws");
-  if (tm_is_near_sparse(lint->unit) ||
+  TmSiteFacts facts = tm_facts_of_call(lint, resize);
+  if (facts.is_near_sparse ||
       tm_unit_has_word(lint->unit,
                        "names has_names refine_names rename rename_ Dimname DimnameList"))
     tm_withhold(fix, TM_FIX_UNSAFE,
@@ -133,7 +133,7 @@ static void judge_tensor(TmLint *lint, TmFix *fix, const TmNode *resize, const T
                 "format throws");
   if (tm_is_call(tm_definition(tensor), "expand expand_as broadcast_to"))
     tm_withhold(fix, TM_FIX_UNSAFE, "an expanded tensor would reach past its storage");
-  if (tm_str_is(resize->name, "resize_") && !tm_is_shown_strided(tensor))
+  if (tm_str_is(resize->name, "resize_") && !facts.is_strided)
     tm_withhold(fix, TM_FIX_IF_STRIDED,
                 "nothing here shows that the tensor is an ordinary one, and a format throws on a "
                 "quantized or named one");
@@ -200,6 +200,7 @@ const TmRule tm_rule_resize_restride = {
         "unless the code shows an ordinary tensor. It is unsafe if the restride's arguments read "
         "the tensor or have\n"
         "effects, or if anything but reads and other tensors' resizes lies between the calls.\n",
+    .group = "upgrade",
     .languages = TM_CPP | TM_PYTHON,
     .words = "as_strided_ empty_tensor_restride",
     .is_worth_parsing = is_worth_parsing,

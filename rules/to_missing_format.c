@@ -1,6 +1,5 @@
 #include "analyzer/meaning/types.h"
 #include "rules/formats/add_format.h"
-#include "rules/formats/strided.h"
 
 #define SHORTHANDS "float double half bfloat16 int long short char byte bool"
 
@@ -118,14 +117,10 @@ static void check(TmLint *lint, const TmNode *call) {
     tm_withhold(&fix, TM_FIX_UNSAFE, "it is not certain that this is a tensor");
   if (chosen != current)
     tm_withhold(&fix, TM_FIX_UNSAFE, "the chosen format is not the one that the call gets now");
-  if (chosen != TM_FORMAT_PRESERVE && tm_is_near_sparse(lint->unit))
-    tm_withhold(
-        &fix, TM_FIX_UNSAFE,
-        "this code deals in sparse, mkldnn or quantized tensors, where Contiguous can throw");
-  if (chosen != TM_FORMAT_PRESERVE && !tm_is_shown_strided(call))
-    tm_withhold(
-        &fix, TM_FIX_IF_STRIDED,
-        "nothing here shows that the tensor is strided, and Contiguous throws on a sparse one");
+  if (chosen != TM_FORMAT_PRESERVE) {
+    TmSiteFacts facts = tm_facts_of_call(lint, call);
+    tm_judge_tensor_kind(&fix, &facts);
+  }
 
   TmFinding *finding = tm_report(
       lint, call->name_span, "`%.*s` has no memory format, so a copy %s", TM_FMT(call->name),
@@ -157,6 +152,7 @@ const TmRule tm_rule_to_missing_format = {
                "the object may be a module,\n"
                "and where the code may be scripted, since TorchScript takes a format only in a "
                "`to` that has a dtype.\n",
+    .group = "explicit",
     .languages = TM_CPP | TM_PYTHON,
     .default_below = TM_PRESERVE_BY_DEFAULT,
     .words = "to cuda cpu " SHORTHANDS,

@@ -1,87 +1,224 @@
-// Analyses a function in two passes: alone, and then with the callees that can still tell more.
-#include "analyzer/layout/trace.h"
+// Turns the claims of a file's functions into bugs: one for each tensor and function.
+#include "analyzer/layout/layout.h"
 
-static const uint64_t FOLLOW_RESULT = 1ULL << 63;
+#include "analyzer/layout/fakes.h"
+#include "analyzer/layout/reach.h"
+#include "analyzer/layout/supply.h"
+#include "analyzer/meaning/tensor_api.h"
 
-static bool mark_followed(TmValue *value, void *unused) {
-  (void)unused;
-  value->is_followed = true;
-  return value->kind != TM_VALUE_FRESH || !value->is_strided;
+struct TmFileLayouts {
+  TmCodebase *codebase;
+  const TmSource *source;
+  TmFlowOptions options;
+  TmSummaries summaries; // once opened
+  TmSupplier supplier;
+  TmBug *bugs;
+  bool is_judged;
+};
+
+TmFileLayouts *tm_layouts_new(TmCodebase *codebase, const TmSource *source, TmFlowOptions options) {
+  TmFileLayouts *layouts = tm_alloc(sizeof *layouts);
+  *layouts = (TmFileLayouts){.codebase = codebase, .source = source, .options = options};
+  return layouts;
 }
 
-static bool find_followed(TmValue *value, void *found) {
-  *(bool *)found |= value->is_followed;
-  return !*(bool *)found && value->kind != TM_VALUE_SHAPE && value->kind != TM_VALUE_STRIDES &&
-         value->kind != TM_VALUE_OPTIONS && value->kind != TM_VALUE_FRESH;
+void tm_layouts_free(TmFileLayouts *layouts) {
+  if (!layouts) return;
+  arrfree(layouts->bugs);
+  tm_supplier_free(&layouts->supplier);
+  TmView view = layouts->summaries.view;
+  tm_summaries_close(&layouts->summaries);
+  tm_view_close(&view);
+  free(layouts);
 }
 
-static bool is_followed(TmValue *value) {
-  bool found = false;
-  tm_visit_sources(value, find_followed, &found);
-  return found;
-}
-
-// By node, the arguments of each call that bear on an open question; NULL if none does.
-static uint64_t *choose_calls(TmTrace *t, const TmUnit *unit) {
-  TM_EACH(each, t->sites) {
-    const TmSite *site = *each;
-    TmSiteFacts facts;
-    tm_judge_kind(unit, site, &facts);
-    bool is_at_risk =
-        site->keeps_strides && tm_risk(site->source, site->moment.time, site->moment.time).origin;
-    if (is_at_risk || (!facts.is_strided && !facts.near_sparse))
-      tm_visit_sources(site->result, mark_followed, NULL);
+static const TmModule *open_module(TmFileLayouts *layouts) {
+  if (!layouts->supplier.summaries) {
+    tm_summaries_open(&layouts->summaries, tm_view_open(layouts->codebase, layouts->source),
+                      layouts->options);
+    layouts->supplier.summaries = &layouts->summaries;
   }
-  const TmNode *root = unit->model->root;
-  uint64_t *chosen = NULL;
-  TM_EACH(call, t->calls) {
-    uint64_t bits = call->result->is_followed ? FOLLOW_RESULT : 0;
-    for (size_t i = 0; i < call->count; i++)
-      if (is_followed(call->arguments[i])) bits |= i < 63 ? 1ULL << i : FOLLOW_RESULT;
-    if (bits && !chosen) chosen = tm_alloc(root->size * sizeof *chosen);
-    if (bits) chosen[call->node - root] |= bits;
-  }
-  return chosen;
+  return layouts->summaries.view.module;
 }
 
-// A site is met once for each way into its lambda, and must be harmless on all.
-static void conclude(TmTrace *t, const TmUnit *unit) {
-  TM_EACH(site, t->sites) {
-    TmSiteFacts facts = {.hazard = tm_find_hazard(t, *site)};
-    tm_judge_kind(unit, *site, &facts);
-    const TmSiteFacts **known =
-        &unit->model->layout[(*site)->result->place.node - unit->model->root];
-    if (*known) {
-      facts.is_strided &= (*known)->is_strided;
-      facts.near_sparse |= (*known)->near_sparse;
-      if ((*known)->hazard.kind) facts.hazard = (*known)->hazard;
+bool tm_may_have_layout_bugs(const TmSource *source) {
+  if (source->language != TM_CPP)
+    return tm_source_has(source, "torch") || tm_source_has(source, "triton");
+  // Caffe2's tensors are always contiguous.
+  return (tm_source_has(source, "Tensor") || tm_source_has(source, "data_ptr")) &&
+         (!tm_source_has(source, "namespace caffe2") || tm_source_has(source, "at::Tensor"));
+}
+
+static TmBugKind kind_of(const TmClaim *claim) {
+  TmSourceKind source = claim->origin.kind;
+  if (source == TM_FROM_UNDECIDED) return TM_BUG_UNDECIDED;
+  if (claim->is_allocation) return TM_BUG_MISMATCH;
+  switch (claim->use.kind) {
+  case TM_USE_DANGLING: return TM_BUG_DANGLING;
+  case TM_USE_VIEW:
+    return source == TM_FROM_OUTSIDE && !claim->use.is_expected ? TM_BUG_VIEW_OF_PARAMETER
+                                                                : TM_BUG_VIEW;
+  case TM_USE_LOST_WRITE:
+  case TM_USE_LOST_FLAG: return TM_BUG_MISMATCH;
+  default: return source == TM_FROM_OUTSIDE ? TM_BUG_UNCHECKED : TM_BUG_MISMATCH;
+  }
+}
+
+// Each view and each pointer is mended by itself. The other uses of a tensor are mended together.
+static uint64_t subject_of(const TmBug *bug) {
+  const TmClaim *claim = &bug->claim;
+  bool stands_alone = !claim->is_allocation &&
+                      (claim->use.kind == TM_USE_VIEW || claim->use.kind == TM_USE_DANGLING);
+  return stands_alone ? 2ULL << 32 | claim->site.span.end
+                      : (uint64_t)claim->is_allocation << 32 | claim->tensor;
+}
+
+static int compare_subjects(const void *left, const void *right) {
+  const TmBug *a = left, *b = right;
+  if (subject_of(a) != subject_of(b)) return subject_of(a) < subject_of(b) ? -1 : 1;
+  if (a->kind != b->kind) return (int)a->kind - (int)b->kind;
+  if (a->claim.site.span.start != b->claim.site.span.start)
+    return a->claim.site.span.start < b->claim.site.span.start ? -1 : 1;
+  if (a->claim.origin.kind != b->claim.origin.kind)
+    return b->claim.origin.kind - a->claim.origin.kind;
+  // A lost write explains more than the addresses that it is made through.
+  if (a->claim.use.kind != b->claim.use.kind) return b->claim.use.kind - a->claim.use.kind;
+  return (a->claim.use.place.span.start > b->claim.use.place.span.start) -
+         (a->claim.use.place.span.start < b->claim.use.place.span.start);
+}
+
+static bool subject_is_below(const void *item, const void *key) {
+  return subject_of(item) < *(const uint64_t *)key;
+}
+
+// When an allocation and its source are both misread, packing the source mends both.
+static void fold_sources(TmBug *bugs) {
+  TM_EACH(bug, bugs) {
+    if (!bug->claim.is_allocation || bug->kind != TM_BUG_MISMATCH) continue;
+    uint64_t source = bug->claim.source;
+    size_t at = TM_COUNT_BELOW(bugs, &source, subject_is_below);
+    if (at == arrlenu(bugs) || subject_of(&bugs[at]) != source ||
+        bugs[at].kind > TM_BUG_UNCHECKED || bugs[at].claim.use.kind >= TM_USE_LOST_WRITE)
+      continue;
+    bug->source_is_misread = bugs[at].source_is_misread = true;
+    bug->claim.origin.layouts |= bugs[at].claim.origin.layouts;
+    bug->claim.use.is_written = bugs[at].claim.use.is_written;
+  }
+}
+
+static void judge_function(TmFileLayouts *layouts, const TmFunction *function) {
+  TmBug *bugs = NULL;
+  TM_EACH_IN(claim, tm_summary(&layouts->summaries, function)->claims) {
+    TmBug bug = {.claim = *claim};
+    if (claim->origin.kind == TM_FROM_CALLER) {
+      TmSupply supply = tm_supply(&layouts->supplier, function, claim->origin.key);
+      bug.claim.origin = supply.origin;
+      bug.steps = supply.steps;
+    } else if (claim->origin.kind == TM_FROM_OUTSIDE && function->module->is_test) {
+      continue;
     }
-    *known = tm_arena_copy(&t->analysis->arena, &facts, sizeof facts);
+    TmOrigin *origin = &bug.claim.origin;
+    if ((origin->kind == TM_FROM_GRADIENT || origin->kind == TM_FROM_OUTSIDE) && !bug.steps &&
+        !tm_is_plausible(origin->layouts, claim->use.rank))
+      *origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_SHAPE, .place = origin->place};
+    bug.kind = kind_of(&bug.claim);
+    // A view of a tensor of unknown origin is everywhere, and would bury the rest.
+    bool is_dull =
+        bug.kind == TM_BUG_UNDECIDED && (claim->use.kind >= TM_USE_OVERLAP ||
+                                         (claim->use.kind == TM_USE_VIEW && !claim->is_allocation));
+    if (origin->kind && !is_dull) arrput(bugs, bug);
   }
+  TM_SORT(bugs, compare_subjects);
+  fold_sources(bugs);
+  TM_EACH(bug, bugs)
+    if ((bug == bugs || subject_of(bug - 1) != subject_of(bug)) &&
+        (bug->claim.is_allocation || !bug->source_is_misread))
+      arrput(layouts->bugs, *bug);
+  arrfree(bugs);
 }
 
-static void analyse(TmAnalysis *analysis, TmUnit *unit) {
-  unit->model->layout =
-      tm_arena_alloc(&analysis->arena, unit->model->root->size * sizeof(TmSiteFacts *));
-  // The function's own slot stands for sites that the trace does not recognise.
-  unit->model->layout[0] =
-      tm_arena_copy(&analysis->arena, &(TmSiteFacts){.near_sparse = tm_is_near_sparse(unit)},
-                    sizeof(TmSiteFacts));
-  TmTrace trace = {.analysis = analysis};
-  tm_trace_unit(&trace, unit);
-  uint64_t *chosen = choose_calls(&trace, unit);
-  if (chosen) {
-    tm_trace_free(&trace);
-    trace = (TmTrace){.analysis = analysis, .follow = chosen};
-    tm_trace_unit(&trace, unit);
-  }
-  conclude(&trace, unit);
-  tm_trace_free(&trace);
-  free(chosen);
+static int compare_sites(const void *left, const void *right) {
+  const TmBug *a = left, *b = right;
+  if (a->claim.site.span.start != b->claim.site.span.start)
+    return a->claim.site.span.start < b->claim.site.span.start ? -1 : 1;
+  return a->kind != b->kind ? (int)a->kind - (int)b->kind : compare_subjects(left, right);
 }
 
-const TmSiteFacts *tm_site_facts(TmAnalysis *analysis, TmUnit *unit, const TmNode *call) {
-  if (!unit->model->layout) analyse(analysis, unit);
-  const TmSiteFacts *facts = unit->model->layout[call - unit->model->root];
-  return facts ? facts : unit->model->layout[0];
+const TmBug *tm_layout_bugs(TmFileLayouts *layouts) {
+  if (layouts->is_judged) return layouts->bugs;
+  layouts->is_judged = true;
+  if (!tm_may_have_layout_bugs(layouts->source)) return NULL;
+  const TmModule *module = open_module(layouts);
+  TM_EACH(function, module->functions) judge_function(layouts, function);
+  tm_compare_fakes(&layouts->summaries, module, &layouts->bugs);
+  TM_SORT(layouts->bugs, compare_sites);
+  return layouts->bugs;
+}
+
+static bool offset_is_below(const void *item, const void *key) {
+  return *(const uint32_t *)item < *(const uint32_t *)key;
+}
+
+static bool site_is_below(const void *item, const void *key) {
+  return ((const TmBug *)item)->claim.site.span.start < *(const uint32_t *)key;
+}
+
+// A class with `__torch_function__` can have a tensor's methods and still refuse a format.
+static bool has_lookalikes(const TmView *view) {
+  TmStr hook = tm_str("__torch_function__");
+  if (tm_source_has(view->module->source, hook.at)) return true;
+  for (const TmModule *const *module = tm_modules_with(view, hook, TM_PYTHON); *module; module++) {
+    TmNamedRange defined = tm_functions_named(*module, hook);
+    if (!(*module)->is_sample && defined.first != defined.end) return true;
+  }
+  return false;
+}
+
+TmSiteFacts tm_site_facts(TmFileLayouts *layouts, uint32_t offset) {
+  const TmBug *bugs = tm_layout_bugs(layouts);
+  const TmFunction *function = tm_function_at(open_module(layouts), offset);
+  if (!function) return (TmSiteFacts){0};
+  const TmSummary *summary = tm_summary(&layouts->summaries, function);
+  TmSiteFacts facts = {.is_near_sparse = summary->is_near_sparse};
+  size_t at = tm_count_below(summary->strided_sites.at, summary->strided_sites.count, sizeof offset,
+                             &offset, offset_is_below);
+  facts.is_strided = at < summary->strided_sites.count && summary->strided_sites.at[at] == offset &&
+                     !(summary->trusts_python_uses && has_lookalikes(&layouts->summaries.view));
+  for (at = TM_COUNT_BELOW(bugs, &offset, site_is_below);
+       at < arrlenu(bugs) && bugs[at].claim.site.span.start == offset && !facts.bug; at++)
+    if (bugs[at].claim.is_allocation) facts.bug = &bugs[at];
+  return facts;
+}
+
+TmUnguarded *tm_unguarded_launches(TmFileLayouts *layouts) {
+  TmUnguarded *launches = NULL;
+  if (!tm_may_have_layout_bugs(layouts->source)) return NULL;
+  const TmModule *module = open_module(layouts);
+  for (const TmFunction *function = module->functions;
+       function < module->functions + module->function_count; function++) {
+    const TmSummary *summary =
+        function->tensor_parameters ? tm_summary(&layouts->summaries, function) : NULL;
+    if (summary && summary->launch.module &&
+        tm_is_reached_from_python(&layouts->summaries, function, true))
+      arrput(launches, ((TmUnguarded){summary->launch, summary->launched_tensor}));
+  }
+  return launches;
+}
+
+bool tm_runs_for_python(TmFileLayouts *layouts, uint32_t offset) {
+  const TmFunction *function = tm_function_at(open_module(layouts), offset);
+  return function && tm_is_reached_from_python(&layouts->summaries, function, false);
+}
+
+TmLocated tm_locate(TmFileLayouts *layouts, TmPlace place) {
+  const TmView *view = &layouts->summaries.view;
+  TmSource *source = place.module->source;
+  bool is_here = strcmp(place.module->path, view->module->path) == 0;
+  // A source remembers the last position that it was asked for.
+  tm_codebase_lock(view->codebase);
+  TmLocated located = {is_here ? NULL : tm_shown_path(view, place.module),
+                       tm_source_position(source, place.span.start),
+                       tm_source_text(source, tm_source_line(source, place.span.start))};
+  tm_codebase_unlock(view->codebase);
+  return located;
 }

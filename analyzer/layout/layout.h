@@ -1,42 +1,68 @@
-// The layout analysis: what is known of each `*_like` and `clone` result, and how it is used.
+// The layout analysis as rules see it: the bugs in one file, and what is known of its allocations.
 #pragma once
 
-#include "analyzer/meaning/analysis.h"
+#include "analyzer/flow/summary.h"
 
-// Code in the file at hand or in the library, so valid until the library is trimmed.
-typedef struct {
-  const TmUnit *unit;
-  const TmNode *node;
-} TmPlace;
+// A call on the way from where a layout arises to the function that cannot handle it.
+typedef struct TmStep {
+  TmPlace call;
+  const struct TmStep *earlier;
+} TmStep;
 
 typedef enum {
-  TM_HAZARD_NONE,
-  TM_HAZARD_INPUT_PACKED, // a kernel pairs it with a packed input
-  TM_HAZARD_WRITE_LOST,   // a write goes to a copy that is thrown away
-  TM_HAZARD_VIEW_THROWS,
-  TM_HAZARD_ROW_MAJOR,     // a kernel indexes it without its strides
-  TM_HAZARD_SOME_STRIDES,  // a kernel gets its strides, but not the innermost
-  TM_HAZARD_WRONG_STRIDES, // a kernel gets the strides of a copy
-  TM_HAZARD_REJECTED,      // a callee or collective needs it contiguous
-} TmHazardKind;
+  TM_BUG_MISMATCH,  // the project or autograd supplies the layout
+  TM_BUG_UNCHECKED, // an entry point's caller may
+  TM_BUG_VIEW,
+  TM_BUG_VIEW_OF_PARAMETER,
+  TM_BUG_DANGLING,
+  TM_BUG_FAKE,
+  TM_BUG_UNDECIDED,
+} TmBugKind;
 
 typedef struct {
-  TmHazardKind kind;
-  TmPlace origin; // where other strides come from: a parameter, or a transpose
-  TmPlace copy;   // the `contiguous` or `reshape` involved, if any
-  TmPlace call;   // the call in the allocating function that leads to the use, if any
-  TmPlace use;
-  bool is_permuted;         // the origin makes other strides certain
-  bool input_needs_packing; // a format alone would not mend it
-} TmHazard;
+  TmBugKind kind;
+  TmClaim claim;          // its origin is the first one, in whatever function that lies
+  const TmStep *steps;    // the last first
+  bool source_is_misread; // of an allocation: what it is made from needs packing too
+} TmBug;
 
-typedef struct TmSiteFacts {
-  bool is_strided;  // shown to be an ordinary strided tensor
-  bool near_sparse; // otherwise: the code deals in sparse, mkldnn or quantized tensors
-  TmHazard hazard;
+typedef struct TmFileLayouts TmFileLayouts;
+
+// Nothing is read before the first question. `source` is borrowed.
+TmFileLayouts *tm_layouts_new(TmCodebase *codebase, const TmSource *source, TmFlowOptions options);
+void tm_layouts_free(TmFileLayouts *layouts);
+
+// False if the text shows that the file has no bugs to find.
+bool tm_may_have_layout_bugs(const TmSource *source);
+// An stb_ds array in source order, with what stayed undecided.
+const TmBug *tm_layout_bugs(TmFileLayouts *layouts);
+
+typedef struct {
+  bool is_strided;     // shown to be an ordinary strided tensor
+  bool is_near_sparse; // the function deals in sparse, mkldnn or quantized tensors
+  const TmBug *bug;    // or what stayed undecided; NULL if neither
 } TmSiteFacts;
 
-// For a `*_like` or `clone` call of the file at hand. The unit is analysed on first use.
-const TmSiteFacts *tm_site_facts(TmAnalysis *analysis, TmUnit *unit, const TmNode *call);
-// Whether the function deals in sparse, mkldnn or quantized tensors.
-bool tm_is_near_sparse(const TmUnit *unit);
+// For the call that makes a tensor, whose name starts at `offset`.
+TmSiteFacts tm_site_facts(TmFileLayouts *layouts, uint32_t offset);
+
+typedef struct {
+  TmPlace call, tensor; // the second is a parameter, and may be missing
+} TmUnguarded;
+
+// The first launch of each function that Python can reach with no device guard; an stb_ds array.
+TmUnguarded *tm_unguarded_launches(TmFileLayouts *layouts);
+// Whether Python can reach the function or macro that holds `offset`.
+bool tm_runs_for_python(TmFileLayouts *layouts, uint32_t offset);
+
+// What a note needs of a place, which may lie in any file.
+typedef struct {
+  const char *path; // NULL for the file at hand
+  TmPosition position;
+  TmStr line;
+} TmLocated;
+
+TmLocated tm_locate(TmFileLayouts *layouts, TmPlace place);
+static inline TmStr tm_place_text(TmPlace place) {
+  return tm_source_text(place.module->source, place.span);
+}

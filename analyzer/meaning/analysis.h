@@ -12,7 +12,6 @@ enum { TM_PRESERVE_BY_DEFAULT = 105, TM_CURRENT_RELEASE = 9999 };
 
 typedef struct {
   TmRelease release;
-  const char *contiguity_checks; // the user's own, space-separated; or NULL
   TmLibrary *library;
   TmClangFile *clang; // NULL when Clang is not to be asked
   TmArena arena;      // lives as long as the file's outline

@@ -22,7 +22,7 @@ bool tm_changes_between(const TmNode *expression, const TmNode *from, const TmNo
 
 static bool is_query(const TmNode *call) {
   TmApi api = tm_api(call->name);
-  return (api >= TM_API_STRIDE && api <= TM_API_PROPERTY) ||
+  return (api >= TM_API_STRIDE && api <= TM_API_PROPERTY) || tm_str_is(call->name, "has_value") ||
          tm_str_in(call->name, "suggest_memory_format is_contiguous value value_or at Input Get "
                                "InputSize OutputSize int len min max");
 }

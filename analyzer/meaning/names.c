@@ -42,11 +42,6 @@ const char *tm_python_name(TmAnalysis *analysis, const TmUnit *unit, const TmNod
   return python_name(analysis, unit, node, LONGEST_ALIAS_CHAIN);
 }
 
-TmStr tm_python_module_of(TmStr name) {
-  size_t len = tm_str_last_part(name, ".").at - name.at;
-  return (TmStr){name.at, len - (len > strspn(name.at, "."))};
-}
-
 static bool is_bound_in(const TmUnit *unit, TmStr name) {
   TmAnswer *answer = tm_memo(unit->outline->memo, __func__, unit->model, name);
   if (answer->is_known) return answer->yes;

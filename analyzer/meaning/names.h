@@ -7,8 +7,6 @@
 // The full name of a Python name or attribute chain, such as "torch.nn.functional.relu", or NULL
 // if it starts at a local. Names that were not imported stay as written.
 const char *tm_python_name(TmAnalysis *analysis, const TmUnit *unit, const TmNode *node);
-// The module in a full name: `a.b` of `a.b.c`, and `.` of `.c`.
-TmStr tm_python_module_of(TmStr name);
 
 // A name for the `torch` module that holds at `node`, or an empty string.
 TmStr tm_torch_module_name(const TmUnit *unit, const TmNode *node);

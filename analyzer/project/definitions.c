@@ -1,11 +1,9 @@
-// Finds what a name means in other files. Includes and imports are followed on disk; the whole
-// project is searched only when they cannot tell, since that means reading all of it.
+// Finds the headers and declarations that a C++ file can see, by following its includes on disk.
 #include "analyzer/project/library.h"
 
-#include "analyzer/meaning/names.h"
 #include "base/files.h"
 
-enum { MOST_FILES_SEARCHED = 24, MOST_VISIBLE = 16, FARTHEST_ROOT = 8, LONGEST_REEXPORT = 4 };
+enum { MOST_VISIBLE = 16, FARTHEST_ROOT = 8 };
 
 static const char *folder_above(TmArena *arena, const char *folder) {
   return tm_str_in(tm_str_last_part(tm_str(folder), "/"), ". ..") ? tm_join(arena, folder, "..")
@@ -41,7 +39,7 @@ static bool is_worth_opening(const TmOutline *from, TmStr name) {
          !tm_str_starts(name, "caffe2/core/") && !tm_str_starts(name, "caffe2/utils/");
 }
 
-// The headers that a file includes itself, up to a NULL. The answer says whether any was not found.
+// The headers that a file includes itself, up to a NULL.
 static const TmAnswer *included_by(TmLibrary *library, TmOutline *from) {
   TmAnswer *answer = tm_memo(from->memo, __func__, NULL, (TmStr){0});
   if (answer->found) return answer;
@@ -52,7 +50,6 @@ static const TmAnswer *included_by(TmLibrary *library, TmOutline *from) {
     if (last == headers + MOST_VISIBLE || !is_worth_opening(from, name)) continue;
     const char *path = find_nearby(from, tm_copy(&from->arena, name), "include");
     if (path && (*last = tm_library_open(library, path))) last++;
-    answer->yes |= !path;
   }
   answer->found = headers;
   return answer;
@@ -82,100 +79,6 @@ const char **tm_library_companions(TmLibrary *library, TmArena *arena, const TmS
     if (strcmp(path, source->path) != 0 && tm_library_read(library, path)) arrput(paths, path);
   }
   return paths;
-}
-
-// Whether the text after a C++ name reads `(...)` and then something other than a call's sequel.
-static bool precedes_body(const char *at) {
-  at += strspn(at, " \t");
-  if (*at != '(') return false;
-  for (int depth = 0; *at; at++)
-    if (!(depth += (*at == '(') - (*at == ')'))) break;
-  return *at && !strchr(";,).", at[1 + strspn(at + 1, " \t\r\n")]);
-}
-
-// Most files that hold a name only use it, and this is cheaper than their outlines.
-static bool may_define(const TmSource *source, TmStr name) {
-  const char *end = source->text + source->size;
-  for (const char *at = source->text; (at = memmem(at, end - at, name.at, name.len)); at++) {
-    TmStr before = {source->text, at - source->text};
-    if (tm_is_word_byte(at[name.len]) || (before.len && tm_is_word_byte(at[-1]))) continue;
-    while (before.len && (before.at[before.len - 1] == ' ' || before.at[before.len - 1] == '\t'))
-      before.len--;
-    if (tm_str_ends(before, "define") || precedes_body(at + name.len)) return true;
-  }
-  return false;
-}
-
-static TmUnit **defined_in(TmLibrary *library, const char **paths, TmStr name) {
-  TmUnit **units = NULL;
-  for (ptrdiff_t i = 0; !units && i < arrlen(paths) && i < MOST_FILES_SEARCHED; i++) {
-    const TmSource *source = tm_library_read(library, paths[i]);
-    if (source && may_define(source, name))
-      units = tm_units_named(tm_library_open(library, paths[i]), name);
-  }
-  arrfree(paths);
-  return units;
-}
-
-static TmUnit **cpp_definitions(TmLibrary *library, TmOutline *from, TmStr name) {
-  TmOutline **visible = tm_library_visible(library, from);
-  TmUnit **units = NULL;
-  TM_EACH(outline, visible)
-    if (!units) units = tm_units_named(*outline, name);
-  bool is_elsewhere = included_by(library, from)->yes;
-  TM_EACH(outline, visible) {
-    if (units || !*tm_declarations_with(*outline, name)) continue;
-    units =
-        defined_in(library, tm_library_companions(library, &from->arena, (*outline)->source), name);
-    is_elsewhere = true;
-  }
-  arrfree(visible);
-  return units || !is_elsewhere
-             ? units
-             : defined_in(library, tm_library_files_with(library, from, name), name);
-}
-
-static TmOutline *open_module(TmLibrary *library, TmOutline *from, TmStr module) {
-  TmAnswer *answer = tm_memo(from->memo, __func__, NULL, module);
-  if (answer->is_known) return (TmOutline *)answer->found;
-  TmArena *arena = &from->arena;
-  char *name = tm_copy(arena, module);
-  const char *folder = NULL, *path = NULL;
-  for (; *name == '.'; name++)
-    folder = folder ? folder_above(arena, folder) : tm_parent(arena, from->source->path);
-  for (char *dot = name; (dot = strchr(dot, '.'));) *dot = '/';
-  const char *files[] = {tm_format(arena, "%s.py", name),
-                         *name ? tm_join(arena, name, "__init__.py") : "__init__.py"};
-  for (size_t i = 0; i < TM_COUNT(files) && !(path && tm_exists(path)); i++)
-    path = folder ? tm_join(arena, folder, files[i]) : find_nearby(from, files[i], "src");
-  *answer = (TmAnswer){.is_known = true, .found = path ? tm_library_open(library, path) : NULL};
-  return (TmOutline *)answer->found;
-}
-
-// A package often imports a name only to pass it on.
-static TmUnit **python_definitions(TmLibrary *library, TmOutline *from, TmStr name, TmStr module,
-                                   int steps) {
-  TmOutline *home = module.len ? open_module(library, from, module) : from;
-  TmUnit **units = home ? tm_units_named(home, name) : NULL;
-  if (units || !home || !steps) return units;
-  const TmAlias *alias = tm_alias_at(home, name, home->region.start);
-  if (alias)
-    return python_definitions(library, home, tm_str_last_part(tm_str(alias->target), "."),
-                              tm_python_module_of(tm_str(alias->target)), steps - 1);
-  TM_EACH(star, home->aliases)
-    if (!units && tm_str_is(star->name, "*"))
-      units = python_definitions(library, home, name, tm_str(star->target), steps / 2);
-  return units;
-}
-
-TmUnit **tm_library_definitions(TmLibrary *library, TmOutline *from, TmStr name, TmStr module) {
-  if (from->language == TM_PYTHON)
-    return python_definitions(library, from, name, module, LONGEST_REEXPORT);
-  if (!name.len || tm_units_named(from, name)) return tm_units_named(from, name);
-  TmAnswer *answer = tm_memo(from->memo, __func__, NULL, name);
-  if (!answer->is_known)
-    *answer = (TmAnswer){.is_known = true, .found = cpp_definitions(library, from, name)};
-  return (TmUnit **)answer->found;
 }
 
 static const TmNode *declaration_in(TmUnit *unit, TmStr name) {

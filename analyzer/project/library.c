@@ -66,12 +66,6 @@ TmOutline *tm_library_open(TmLibrary *library, const char *path) {
   return file->outline;
 }
 
-const char **tm_library_files_with(TmLibrary *library, const TmOutline *from, TmStr name) {
-  return from->language == from->source->language
-             ? tm_project_files_with(library->project, from->source, name, (TmStr){0})
-             : NULL;
-}
-
 const char **tm_library_files_with_both(TmLibrary *library, const TmOutline *from, TmStr first,
                                         TmStr second) {
   const char **candidates =

@@ -15,8 +15,6 @@ void tm_library_trim(TmLibrary *library);
 // These return NULL if the file cannot be read.
 const TmSource *tm_library_read(TmLibrary *library, const char *path);
 TmOutline *tm_library_open(TmLibrary *library, const char *path);
-// As tm_project_files_with.
-const char **tm_library_files_with(TmLibrary *library, const TmOutline *from, TmStr name);
 
 // The other files that do hold both words. It is quick to ask again with the same `first`.
 const char **tm_library_files_with_both(TmLibrary *library, const TmOutline *from, TmStr first,
@@ -24,10 +22,6 @@ const char **tm_library_files_with_both(TmLibrary *library, const TmOutline *fro
 
 // `from`, then the project's headers that it includes, up to two steps away. Free the stb_ds array.
 TmOutline **tm_library_visible(TmLibrary *library, TmOutline *from);
-
-// The functions and macros that the name means in `from`, wherever in the project they are.
-// `module`, if not empty, is the dotted Python module that the name was imported from.
-TmUnit **tm_library_definitions(TmLibrary *library, TmOutline *from, TmStr name, TmStr module);
 
 typedef struct {
   TmUnit *unit;

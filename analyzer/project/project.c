@@ -2,6 +2,7 @@
 
 #include "analyzer/text/discover.h"
 #include "base/files.h"
+#include "base/paths.h"
 
 #include <dirent.h>
 #include <pthread.h>
@@ -105,7 +106,7 @@ static int compare_files(const void *left, const void *right) {
 }
 
 static const char *absolute(const TmProject *project, TmArena *arena, const char *path) {
-  return tm_join(arena, project->folder ? project->folder : ".", path);
+  return tm_absolute_path(arena, project->folder ? project->folder : "/", path);
 }
 
 static void complete(TmProject *project) {
@@ -159,6 +160,23 @@ static const Entry **holders_of(TmProject *project, TmStr name, TmLanguage langu
   }
   pthread_mutex_unlock(&project->lock);
   return holders->entries;
+}
+
+const char *tm_project_top(const TmProject *project, TmArena *arena) {
+  const char *here = tm_physical_path(arena, "."),
+             *first = tm_absolute_path(arena, here, project->given ? project->given[0] : "."),
+             *checkout = tm_find_upwards(arena, first, ".git");
+  return checkout                     ? checkout
+         : tm_path_below(here, first) ? here
+         : tm_language_of(first)      ? tm_parent(arena, first)
+                                      : first;
+}
+
+const char **tm_project_holders(TmProject *project, TmStr name, TmLanguage language) {
+  const Entry **holders = holders_of(project, name, language);
+  const char **paths = NULL;
+  TM_EACH(holder, holders) arrput(paths, (*holder)->absolute);
+  return paths;
 }
 
 const char **tm_project_files_with(TmProject *project, const TmSource *from, TmStr name,

@@ -15,6 +15,11 @@ void tm_project_free(TmProject *project);
 void tm_project_note(TmProject *project, const char *path, const struct stat *status,
                      TmVocabulary vocabulary);
 
+// The absolute path of the folder that holds it.
+const char *tm_project_top(const TmProject *project, TmArena *arena);
+// The absolute paths of the files in a language that may hold `name`. Free the stb_ds array, not
+// its strings.
+const char **tm_project_holders(TmProject *project, TmStr name, TmLanguage language);
 // The other files in the language of `from` that may hold `name`, and `also` unless it is empty,
 // nearest to `from` first. Free the stb_ds array, not its strings.
 const char **tm_project_files_with(TmProject *project, const TmSource *from, TmStr name,

@@ -12,6 +12,7 @@ typedef struct Binding {
 
 typedef struct {
   Binding *innermost;
+  const TmNode *shared_by; // the function that last declared it `global` or `nonlocal`
   UT_hash_handle hh;
 } Name;
 
@@ -81,21 +82,32 @@ static void note_binding(const TmNode *node) {
   bool is_plain = assignment == parent && tm_str_is(parent->name, "=");
   if (assignment)
     give_value(node->variable, is_plain ? tm_next(node) : NULL);
-  else if (parent->kind == TM_UNARY && tm_str_in(parent->name, "++ --"))
+  else if ((parent->kind == TM_UNARY && tm_str_in(parent->name, "++ --")) ||
+           (parent->flags & TM_IMPORT && node->variable->declaration))
     give_value(node->variable, NULL);
+  node->variable->is_shared |= (parent->flags & TM_SHARED) != 0;
 }
 
-static bool opens_python_scope(const TmNode *node) {
-  return node->kind == TM_FUNCTION || node->kind == TM_COMPREHENSION;
+// A comprehension binds the targets of its own `for`; its `:=` binds in the function.
+static bool binds_in(const TmNode *node, const TmNode *scope) {
+  if (node->kind != TM_NAME)
+    return scope->kind == TM_FUNCTION && (node->kind == TM_PARAMETER || node->kind == TM_FUNCTION);
+  const TmNode *assignment = assignment_to(node);
+  return assignment &&
+         (assignment->parent->kind == TM_COMPREHENSION && tm_str_is(assignment->name, "in")
+              ? assignment->parent == scope
+              : scope->kind == TM_FUNCTION);
 }
 
 // A Python name is local throughout the function that binds it anywhere.
 static void declare_python_locals(Binder *binder, const TmNode *scope) {
   for (const TmNode *node = scope + 1; node < tm_after(scope);
-       node = opens_python_scope(node) ? tm_after(node) : node + 1) {
-    bool binds = node->kind == TM_NAME ? assignment_to(node) != NULL
-                                       : node->kind == TM_PARAMETER || node->kind == TM_FUNCTION;
-    if (binds && node->name.len) declare(binder, node, scope, node);
+       node = node->kind == TM_FUNCTION ? tm_after(node) : node + 1) {
+    Name *name = node->parent->flags & TM_SHARED ? look_up(binder, node->name, node) : NULL;
+    if (name) name->shared_by = scope;
+    if (node->name.len && binds_in(node, scope) &&
+        look_up(binder, node->name, node)->shared_by != scope)
+      declare(binder, node, scope, node);
   }
 }
 
@@ -128,7 +140,8 @@ uint32_t tm_bind_variables(TmNode *root, TmLanguage language, TmArena *arena) {
       else
         note_binding(node);
     }
-    if (language == TM_PYTHON && opens_python_scope(node)) declare_python_locals(&binder, node);
+    if (language == TM_PYTHON && (node->kind == TM_FUNCTION || node->kind == TM_COMPREHENSION))
+      declare_python_locals(&binder, node);
   }
   HASH_CLEAR(hh, binder.names);
   tm_arena_free(&binder.scratch);

@@ -198,7 +198,8 @@ static void parse_string(TmParser *p) {
   TmMark mark = tm_mark(p);
   while (tm_at_kind(p, TM_TOKEN_STRING) || tm_at(p, '#') ||
          (tm_cpp_word(p, p->at) == TM_WORD_NAME && p->at[1].symbol != ':')) {
-    bool is_macro_call = p->at->kind == TM_TOKEN_WORD && p->at[1].partner > 0 && p->at[1].symbol == '(';
+    bool is_macro_call =
+        p->at->kind == TM_TOKEN_WORD && p->at[1].partner > 0 && p->at[1].symbol == '(';
     p->at = is_macro_call ? tm_token_skip(p->at + 1) : p->at + 1;
   }
   tm_finish(p, TM_STRING, mark);
@@ -322,10 +323,12 @@ static void parse_postfix(TmParser *p) {
 static bool is_cast(const TmParser *p) {
   const TmToken *close = p->at + p->at->partner, *next = close + 1;
   bool is_certain = false;
-  if (next >= p->end || close <= p->at || type_end(p, p->at + 1, &is_certain) != close) return false;
+  if (next >= p->end || close <= p->at || type_end(p, p->at + 1, &is_certain) != close)
+    return false;
   if (next->kind != TM_TOKEN_PUNCTUATION) return !tm_token_in(p->source, next, "and or");
   if (next->symbol == '(') {
-    for (const TmToken *token = next + 1; token < next + next->partner; token = tm_token_skip(token))
+    for (const TmToken *token = next + 1; token < next + next->partner;
+         token = tm_token_skip(token))
       if (token->symbol == ',' && !is_certain) return false;
     return next->partner > 1;
   }

@@ -74,7 +74,8 @@ static void parse_condition(TmParser *p) {
 }
 
 static void parse_if(TmParser *p, TmMark mark) {
-  p->at += tm_at_kind(p, TM_TOKEN_WORD) && tm_str_hints(tm_token_text(p->source, p->at), "constexpr");
+  p->at +=
+      tm_at_kind(p, TM_TOKEN_WORD) && tm_str_hints(tm_token_text(p->source, p->at), "constexpr");
   parse_condition(p);
   parse_body(p);
   if (tm_accept_word(p, "else")) parse_body(p);

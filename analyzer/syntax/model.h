@@ -70,6 +70,7 @@ typedef struct {
   const TmNode *first_use;
   uint32_t index;    // among the model's variables
   uint32_t bindings; // how often it is given a value
+  bool is_shared;    // it is `global` or `nonlocal`, so any call may change it
 } TmVariable;
 
 // Nodes lie in source order, each followed by its descendants, so walks need no recursion.
@@ -90,7 +91,6 @@ struct TmModel {
   uint32_t errors;     // places that did not parse
   const uint32_t *error_offsets;
   uint32_t variable_count;
-  const struct TmSiteFacts **layout; // by node, once layout.h has been asked
 };
 
 // Parses the unit on first use. The outline owns the result.

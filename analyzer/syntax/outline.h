@@ -30,6 +30,7 @@ typedef struct {
   TmStr owner;       // the class, or the last qualifier of the name
   TmStr bases;       // what the enclosing class derives from, as written
   const char *space; // the enclosing C++ namespaces, as in "at::native"
+  bool is_anonymous; // one of those has no name
   TmModel *model;
 } TmUnit;
 

@@ -7,6 +7,7 @@ typedef struct {
   const TmToken *close;
   const char *space;
   TmStr owner, bases;
+  bool is_anonymous;
 } Scope;
 
 // What stands between the start of a declaration and a brace.
@@ -63,6 +64,7 @@ static TmUnit *add_unit(TmOutline *outline, const Scope *scope, const TmToken *f
                  .body = first,
                  .end = end,
                  .space = scope->space,
+                 .is_anonymous = scope->is_anonymous,
                  .owner = scope->owner,
                  .bases = scope->bases};
   arrput(outline->units, unit);
@@ -89,6 +91,7 @@ static Scope inner_scope(TmOutline *outline, Scope scope, const Header *header,
   if (header->namespace_word && strlen(scope.space) < LONGEST_NAMESPACE) {
     const TmToken *token = header->namespace_word + 1;
     const char *name = tm_read_qualified_name(outline, &token, TM_SYMBOL_SCOPE);
+    scope.is_anonymous |= !*name;
     scope.space =
         tm_format(&outline->arena, "%s%s%s", scope.space, *scope.space && *name ? "::" : "", name);
   } else if (header->class_word) {

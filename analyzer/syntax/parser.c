@@ -35,9 +35,9 @@ TmStr tm_spelling(TmParser *p, const TmToken *first, const TmToken *end) {
   if (first >= end) return (TmStr){0};
   TmStr text = tm_source_text(p->source, (TmSpan){first->span.start, end[-1].span.end});
   const TmToken *token = first + 1;
-  while (token < end && (token->span.start == token[-1].span.end ||
-                         (token->span.start == token[-1].span.end + 1 &&
-                          p->source->text[token[-1].span.end] == ' ')))
+  while (token < end &&
+         (token->span.start == token[-1].span.end || (token->span.start == token[-1].span.end + 1 &&
+                                                      p->source->text[token[-1].span.end] == ' ')))
     token++;
   if (token == end) return text;
   char *copy = tm_arena_alloc(p->arena, text.len + 1), *to = copy;

@@ -45,7 +45,8 @@ static Operator word_operator(const TmParser *p) {
   if (tm_token_is(source, p->at, "and")) return (Operator){AND, 1};
   if (tm_token_is(source, p->at, "in")) return (Operator){COMPARISON, 1};
   if (tm_token_is(source, p->at, "is"))
-    return (Operator){COMPARISON, 1 + (p->at + 1 < p->end && tm_token_is(source, p->at + 1, "not"))};
+    return (Operator){COMPARISON,
+                      1 + (p->at + 1 < p->end && tm_token_is(source, p->at + 1, "not"))};
   bool is_not_in = tm_token_is(source, p->at, "not") && tm_token_is(source, p->at + 1, "in");
   return (Operator){is_not_in && p->at + 1 < p->end ? COMPARISON : NO_OPERATOR, 2};
 }
@@ -289,7 +290,8 @@ TmStr tm_python_annotation(TmParser *p) {
 void tm_python_parameters(TmParser *p, bool are_annotated) {
   while (!tm_at_end(p) && !tm_at(p, ':')) {
     TmMark mark = tm_mark(p);
-    while (tm_accept(p, '*') || tm_accept(p, '/')) {}
+    while (tm_accept(p, '*') || tm_accept(p, '/')) {
+    }
     const TmToken *name = p->at;
     if (tm_at_kind(p, TM_TOKEN_WORD)) {
       p->at++;

@@ -214,7 +214,8 @@ static void parse_case(TmParser *p) {
     }
     TmMark capture = tm_mark(p);
     if (p->at->kind == TM_TOKEN_WORD && p->at[-1].symbol != '.' &&
-        !tm_token_among(p->at + 1, ".(=") && !tm_token_in(p->source, p->at, "_ as True False None")) {
+        !tm_token_among(p->at + 1, ".(=") &&
+        !tm_token_in(p->source, p->at, "_ as True False None")) {
       tm_leaf(p, TM_NAME, 1);
       tm_finish(p, TM_OTHER, tm_mark(p));
       finish_binding(p, capture, "as");

@@ -63,6 +63,7 @@ TmSource *tm_source_read(const char *path, TmError *err) {
   } else {
     source = allocate(path, status.st_size);
     source->status = status;
+    source->is_saved = true;
     problem = read_into(source, fd);
   }
   if (fd >= 0) close(fd);

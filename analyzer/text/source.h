@@ -25,6 +25,7 @@ typedef struct TmSource {
   char *text; // followed by TM_SOURCE_PADDING zero bytes, so scanners may look ahead
   uint32_t size;
   struct stat status;    // when it was read
+  bool is_saved;         // the text is what the file held then
   uint32_t *line_starts; // filled on first use
   uint32_t last_offset;  // the last position asked for, so that long lines are counted once
   TmPosition last_position;

@@ -5,15 +5,15 @@
 #include "cli/uri.h"
 
 void tm_workspace_refresh(TmWorkspace *workspace) {
-  tm_project_free(workspace->project);
-  workspace->project = NULL;
+  tm_codebase_free(workspace->codebase);
+  workspace->codebase = NULL;
   TM_EACH(document, workspace->documents)
     (*document)->is_stale = true, (*document)->is_published = false;
 }
 
 void tm_workspace_free(TmWorkspace *workspace) {
   while (arrlen(workspace->documents)) tm_close_document(workspace, workspace->documents[0]);
-  tm_project_free(workspace->project);
+  tm_codebase_free(workspace->codebase);
   arrfree(workspace->documents);
   arrfree(workspace->project_root);
 }
@@ -63,18 +63,18 @@ void tm_set_text(TmDocument *document, json_t *text, json_t *version) {
   document->is_published = document->may_lag = false;
 }
 
-static TmProject *project_of(TmWorkspace *workspace, const char *path) {
+static TmCodebase *codebase_of(TmWorkspace *workspace, const char *path) {
   TmArena arena = {0};
   const char *checkout = tm_checkout_of(&arena, path);
   TmStr root = tm_str(checkout ? checkout : tm_parent(&arena, path));
-  if (!workspace->project || !tm_str_equal(root, tm_buffer_str(workspace->project_root))) {
-    tm_project_free(workspace->project);
-    workspace->project = tm_project_new(&path, 1);
+  if (!workspace->codebase || !tm_str_equal(root, tm_buffer_str(workspace->project_root))) {
+    tm_codebase_free(workspace->codebase);
+    workspace->codebase = tm_codebase_new(&path, 1);
     TM_CLEAR(workspace->project_root);
     tm_append(&workspace->project_root, root);
   }
   tm_arena_free(&arena);
-  return workspace->project;
+  return workspace->codebase;
 }
 
 // The configuration is read each time, so that an edit to it needs no restart.
@@ -91,7 +91,7 @@ static TmInspection inspect(TmWorkspace *workspace, const TmDocument *document, 
                .path_count = 1,
                .fixes = fixes,
                .text = &text,
-               .project = project_of(workspace, document->path)};
+               .codebase = codebase_of(workspace, document->path)};
   if (!inspection.config || !tm_run_job(&inspection.run, &settings, job, &inspection.problem) ||
       !arrlen(inspection.run.files))
     return inspection;

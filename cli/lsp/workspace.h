@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
   const TmOptions *options;
   TmDocument **documents; // stb_ds array
-  TmProject *project;     // of the document last inspected, kept while the user types
+  TmCodebase *codebase;   // of the document last inspected, kept while the user types
   char *project_root;     // a buffer
 } TmWorkspace;
 

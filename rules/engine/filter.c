@@ -6,7 +6,7 @@
 extern const TmRule tm_rule_unused_suppression;
 
 static bool is_running(const TmSettings *settings, TmStr rule) {
-  return settings->rules & tm_rule_bit(rule);
+  return settings->rules & tm_rule_bits(rule);
 }
 
 bool tm_may_have_unused_suppressions(const TmSettings *settings, const TmSource *source) {
@@ -49,7 +49,7 @@ typedef struct {
 } Filter;
 
 static void add_unused(Filter *filter, const TmSuppression *suppression) {
-  bool is_known = tm_rule_bit(suppression->rule);
+  bool is_known = tm_rule_bits(suppression->rule);
   if (suppression->is_used || (is_known && !is_running(filter->settings, suppression->rule)))
     return;
   const TmRule *rule = &tm_rule_unused_suppression;

@@ -6,7 +6,7 @@
 
 enum { MOST_VARIANTS = 16 };
 
-extern const TmRule tm_rule_unparsed;
+extern const TmRule tm_rule_unparsed, tm_rule_undecided_layout;
 
 // A trigger word in code, with the rules that want to see its call.
 typedef struct {
@@ -197,7 +197,9 @@ static void lint_outline(TmLint *lint, TmOutline *outline, const TmHit *hit, con
 static int compare_findings(const void *left, const void *right) {
   const TmFinding *a = left, *b = right;
   if (a->span.start != b->span.start) return a->span.start < b->span.start ? -1 : 1;
-  return strcmp(a->rule->name, b->rule->name);
+  int order = strcmp(a->rule->name, b->rule->name);
+  // A macro's one name can stand for several tensors.
+  return order || !a->rule->on_file ? order : strcmp(a->message, b->message);
 }
 
 static void put_in_order(TmReport *report, TmSource *source) {
@@ -217,30 +219,58 @@ static void put_in_order(TmReport *report, TmSource *source) {
   arrsetlen(report->findings, kept);
 }
 
+bool tm_wants_file(const TmSettings *settings, const TmSource *source) {
+  for (int i = 0; tm_rules[i]; i++)
+    if (settings->rules >> i & 1 && tm_rules[i]->on_file) return tm_may_have_layout_bugs(source);
+  return false;
+}
+
+static void run_file_rules(TmLint *lint) {
+  bool has_run = false;
+  for (int i = 0; tm_rules[i] && !tm_deadline_passed(); i++) {
+    if (!(lint->settings->rules >> i & 1) || !tm_rules[i]->on_file) continue;
+    lint->rule = tm_rules[i];
+    lint->rule->on_file(lint);
+    has_run = true;
+  }
+  if (!has_run || lint->settings->rules & tm_rule_bit(tm_str(tm_rule_undecided_layout.name)))
+    return;
+  TM_EACH(bug, tm_layout_bugs(lint->layouts))
+    lint->report->undecided += bug->kind == TM_BUG_UNDECIDED;
+}
+
 static TmReport lint_code(const TmLinter *linter, TmSource *source, const TmHit *hits,
                           TmClangFile *clang) {
   TmReport report = {0};
   TmLint lint = {.settings = linter->settings,
                  .analysis = {.release = linter->settings->release,
-                              .contiguity_checks = linter->settings->contiguity_checks,
                               .library = linter->library,
                               .clang = clang},
-                 .report = &report};
+                 .report = &report,
+                 .source = source};
+  lint.layouts = tm_layouts_new(linter->codebase, source->host ? source->host : source,
+                                (TmFlowOptions){linter->settings->release < TM_PRESERVE_BY_DEFAULT,
+                                                linter->settings->contiguity_checks});
+  run_file_rules(&lint);
   TmHit *left = NULL;
   // Each variant of the file takes the #if arms that hold the hits which are still left.
   for (int variant = 0; arrlen(hits) && variant < MOST_VARIANTS; variant++) {
     uint32_t *wanted = NULL;
     TM_EACH(hit, left) arrput(wanted, hit->span.start);
-    TmOutline *outline = tm_outline_new(source, source->language, tm_source_body(source), wanted);
+    TmOutline *outline =
+        variant ? tm_outline_new(source, source->language, tm_source_body(source), wanted)
+                : tm_lint_outline(&lint);
     TmHit *next = NULL;
     lint_outline(&lint, outline, hits, hits + arrlen(hits), &next);
-    tm_outline_free(outline);
+    if (variant) tm_outline_free(outline);
     arrfree(wanted);
     arrfree(left);
     hits = left = next;
   }
   TM_EACH(hit, left) report_unparsed(&lint, source, hit->span);
   arrfree(left);
+  tm_outline_free(lint.outline);
+  tm_layouts_free(lint.layouts);
   tm_arena_free(&lint.analysis.arena);
   tm_library_trim(linter->library);
   put_in_order(&report, source);
@@ -258,8 +288,9 @@ static void move_to_host(TmReport *report, const TmSource *code) {
 }
 
 TmReport tm_lint(const TmLinter *linter, TmSource *source, const TmHit *hits, TmClangFile *clang) {
-  if (source->language != TM_HOST || !arrlen(hits)) return lint_code(linter, source, hits, clang);
+  if (source->language != TM_HOST) return lint_code(linter, source, hits, clang);
   TmReport report = {0};
+  if (!arrlen(hits) && !tm_wants_file(linter->settings, source)) return report;
   TmSource *code = tm_hosted_code(source, &report.refusal);
   if (code) {
     report = lint_code(linter, code, hits, NULL);

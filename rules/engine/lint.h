@@ -11,6 +11,7 @@ typedef struct {
   const TmSettings *settings;
   const TmWordSet *words;
   TmLibrary *library;
+  TmCodebase *codebase;
   TmClang *clang; // NULL if it is never asked
 } TmLinter;
 
@@ -18,6 +19,9 @@ typedef struct {
 // NULL if there are none. `vocabulary` may be NULL.
 void tm_find_hits(const TmLinter *linter, const TmSource *source, TmHit **hits,
                   TmVocabulary *vocabulary);
+
+// Whether the file needs a look even if it has no hits.
+bool tm_wants_file(const TmSettings *settings, const TmSource *source);
 
 // `hits` come from tm_find_hits. `clang` may be NULL.
 TmReport tm_lint(const TmLinter *linter, TmSource *source, const TmHit *hits, TmClangFile *clang);

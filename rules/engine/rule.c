@@ -6,6 +6,14 @@ uint64_t tm_rule_bit(TmStr name) {
   return 0;
 }
 
+uint64_t tm_rule_bits(TmStr name) {
+  uint64_t bits = tm_rule_bit(name);
+  // A user's rule keeps its name, even if a group has it too.
+  for (int i = 0, is_rule = bits != 0; tm_rules[i] && !is_rule; i++)
+    if (tm_rules[i]->group && tm_str_in(name, tm_rules[i]->group)) bits |= 1ULL << i;
+  return bits;
+}
+
 uint64_t tm_default_rules(TmRelease release) {
   uint64_t rules = 0;
   for (int i = 0; tm_rules[i]; i++)
@@ -28,13 +36,17 @@ TmFinding *tm_report(TmLint *lint, TmSpan span, const char *format, ...) {
 }
 
 void tm_note(TmLint *lint, TmFinding *finding, TmPlace place, const char *message) {
-  if (!place.node) return;
-  TmSource *source = place.unit->outline->source;
+  if (!place.module) return;
   TmArena *arena = &lint->report->arena;
-  uint32_t offset = place.node->name_span.start;
-  TmNote note = {tm_copy(arena, tm_str(source->path)), message, tm_source_position(source, offset),
-                 tm_copy(arena, tm_source_text(source, tm_source_line(source, offset)))};
+  TmLocated at = tm_locate(lint->layouts, place);
+  TmNote note = {tm_copy(arena, tm_str(at.path ? at.path : lint->source->path)), message,
+                 at.position, tm_copy(arena, at.line)};
   arrput(finding->notes, note);
+}
+
+TmOutline *tm_lint_outline(TmLint *lint) {
+  if (!lint->outline) lint->outline = tm_outline_of_file(lint->source);
+  return lint->outline;
 }
 
 void tm_report_free(TmReport *report) {

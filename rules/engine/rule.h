@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
   TmFinding *findings; // stb_ds array, in source order
   const char *refusal; // the limit that the file passed, or NULL
+  size_t undecided;    // tensors, unless they are among the findings
   TmArena arena;
 } TmReport;
 
@@ -39,6 +40,9 @@ typedef struct {
   TmReport *report;
   const TmRule *rule;
   TmUnit *unit;
+  TmSource *source;
+  TmOutline *outline; // once tm_lint_outline has been asked
+  TmFileLayouts *layouts;
   TmRelease header_release; // of the headers at hand; 0 until asked for, -1 if there are none
 } TmLint;
 
@@ -55,6 +59,7 @@ struct TmRule {
   const char *name;
   const char *summary; // one line
   const char *details; // Markdown, with an example
+  const char *group;   // some of TM_GROUPS, or NULL
   TmSeverity severity;
   unsigned languages;
   TmRelease default_below; // 0 if it is on by default for every release
@@ -66,6 +71,9 @@ struct TmRule {
   const struct TmTable *(*table)(const TmRule *rule); // or else the table that has them
   // Optional, and only for speed: clears the rule's bit where the bytes show nothing to find.
   void (*sift)(TmSieve sieve);
+
+  // For a rule that asks the layout analysis, and so has no words.
+  void (*on_file)(TmLint *lint);
 
   // For a rule that needs no parse: each of its words in code, and each include that holds one.
   void (*on_word)(TmLint *lint, const TmToken *word);
@@ -80,6 +88,10 @@ struct TmRule {
 enum { TM_MOST_RULES = 64 };
 extern const TmRule *tm_rules[]; // the built-in ones by name, then the users'; ends with NULL
 
+#define TM_GROUPS "bugs upgrade explicit"
+
+// The bits of the rule or the group with this name, or 0.
+uint64_t tm_rule_bits(TmStr name);
 // The bit of the rule with this name, or 0.
 uint64_t tm_rule_bit(TmStr name);
 uint64_t tm_default_rules(TmRelease release);
@@ -93,6 +105,8 @@ static inline bool tm_fix_applies(const TmSettings *settings, const TmFix *fix) 
 // The finding is valid until the next is reported.
 TmFinding *tm_report(TmLint *lint, TmSpan span, const char *format, ...) TM_PRINTF(3);
 void tm_note(TmLint *lint, TmFinding *finding, TmPlace place, const char *message);
+// The file's outline, which is made on first use.
+TmOutline *tm_lint_outline(TmLint *lint);
 void tm_report_free(TmReport *report);
 
 // Text that lives as long as the findings.

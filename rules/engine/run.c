@@ -46,7 +46,8 @@ static void scan(void *context, size_t index, int worker) {
   tm_find_hits(&linter, source, &file->hits, work->job.text ? NULL : &vocabulary);
   tm_deadline_stop();
   if (!work->job.text) tm_project_note(work->project, file->path, &source->status, vocabulary);
-  if (!file->is_skipped && (file->hits || tm_may_have_unused_suppressions(file->settings, source)))
+  if (!file->is_skipped && (file->hits || tm_wants_file(file->settings, source) ||
+                            tm_may_have_unused_suppressions(file->settings, source)))
     file->result.rewrite = tm_rewrite_begin(source);
   else
     tm_source_free(source);
@@ -216,13 +217,14 @@ bool tm_run_job(TmRun *run, const TmSettings *settings, TmJob job, TmError *err)
                        : tm_clang_new(settings->compile_commands, release, err);
   if (!clang && settings->clang != TM_CLANG_NEVER) return false;
 
-  Work work = {run, job, job.project ? job.project : tm_project_new(job.paths, job.path_count),
-               NULL, NULL};
+  TmCodebase *codebase = job.codebase ? job.codebase : tm_codebase_new(job.paths, job.path_count);
+  Work work = {run, job, tm_codebase_project(codebase), NULL, NULL};
   TmSettings all = *settings;
   TM_EACH(file, run->files) all.rules |= file->settings->rules;
   TmWordSet *words = tm_trigger_words(&all);
   for (int i = 0; i < settings->jobs; i++)
-    arrput(work.linters, ((TmLinter){settings, words, tm_library_new(work.project), clang}));
+    arrput(work.linters,
+           ((TmLinter){settings, words, tm_library_new(work.project), codebase, clang}));
   tm_parallel_for(arrlenu(run->files), settings->jobs, scan, &work);
   fill_queue(&work);
   if (settings->shard.count) keep_shard(&work, settings->shard);
@@ -234,7 +236,7 @@ bool tm_run_job(TmRun *run, const TmSettings *settings, TmJob job, TmError *err)
   arrfree(work.linters);
   arrfree(work.queue);
   tm_word_set_free(words);
-  if (!job.project) tm_project_free(work.project);
+  if (!job.codebase) tm_codebase_free(codebase);
   tm_clang_free(clang);
   return true;
 }

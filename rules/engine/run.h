@@ -36,7 +36,7 @@ typedef struct {
   bool fixes;           // in memory: tm_run_save writes them
   TmProgress *progress; // or NULL
   const TmStr *text;    // stands for the contents of the one path, which need not exist; or NULL
-  TmProject *project;   // for such a text, one that is kept from job to job; or NULL
+  TmCodebase *codebase; // for such a text, one that is kept from job to job; or NULL
 } TmJob;
 
 // Returns false with `err` set if the job cannot start. Free the run either way.

@@ -24,7 +24,8 @@ typedef struct {
 struct TmSettings {
   uint64_t rules; // a bit for each of tm_rules that runs
   TmRelease release;
-  bool assume_strided, unsafe_fixes;
+  uint64_t named; // those of them that the user chose by name or by group
+  bool assume_strided, unsafe_fixes, views_of_parameters;
   TmSpelling spelling;
   const char *contiguity_checks;     // the project's own, space-separated, or NULL
   uint64_t warnings, errors;         // the rules whose severity the user has set

@@ -52,9 +52,9 @@ static uint32_t next_code(TmLocator *locator, uint32_t offset) {
 
 static void add(TmLocator *locator, TmSuppression **found, const Marker *marker, TmSpan span) {
   TmStr rule = tm_source_text(locator->source, span);
-  if (tm_str_starts(rule, tidy_prefix) && !tm_rule_bit(rule))
+  if (tm_str_starts(rule, tidy_prefix) && !tm_rule_bits(rule))
     rule = tm_str_from(rule, strlen(tidy_prefix));
-  if ((marker->word != own_word && !tm_rule_bit(rule)) || !tm_is_in_comment(locator, span.start))
+  if ((marker->word != own_word && !tm_rule_bits(rule)) || !tm_is_in_comment(locator, span.start))
     return;
   uint32_t line = tm_source_position(locator->source, span.start).line;
   if (marker->reach == END) {
@@ -131,9 +131,14 @@ static size_t first_from_line(const uint32_t *lines, uint32_t line) {
   return low;
 }
 
+static bool covers(const TmSuppression *suppression, const TmCandidate *candidate) {
+  return tm_str_is(suppression->rule, candidate->rule) ||
+         (tm_str_in(suppression->rule, TM_GROUPS) &&
+          tm_rule_bits(suppression->rule) & tm_rule_bit(tm_str(candidate->rule)));
+}
+
 static void hide(TmSuppression *suppression, TmCandidate *candidate) {
-  if (tm_str_is(suppression->rule, candidate->rule))
-    candidate->is_hidden = suppression->is_used = true;
+  if (covers(suppression, candidate)) candidate->is_hidden = suppression->is_used = true;
 }
 
 // A comment with nothing to hide on its line covers the statement that the line is part of, so
@@ -143,7 +148,7 @@ static void hide_in_statement(TmLocator *locator, TmSuppression *suppression,
   uint32_t line = suppression->first;
   for (size_t i = first_from_line(lines, line > STATEMENT_LINES ? line - STATEMENT_LINES : 0);
        i < arrlenu(lines) && lines[i] <= line + STATEMENT_LINES; i++) {
-    if (!tm_str_is(suppression->rule, candidates[i].rule)) continue;
+    if (!covers(suppression, &candidates[i])) continue;
     TmSpan statement = tm_extent(locator, candidates[i].span).statement;
     if (line_of(locator, statement.start) <= line && line <= line_of(locator, statement.end))
       hide(suppression, &candidates[i]);

@@ -66,11 +66,9 @@ const TmToken *tm_named_format(const TmUnit *unit, const TmToken *name) {
 bool tm_is_numpy_call(const TmUnit *unit, const TmToken *name) {
   const TmSource *source = unit->outline->source;
   if (name[-1].symbol != '.' || !tm_token_in(source, name - 2, "np numpy jnp")) return false;
-  TM_EACH(alias, unit->outline->aliases)
-    if (tm_str_equal(alias->name, tm_token_text(source, name - 2)) &&
-        tm_str_starts(tm_str(alias->target), "torch"))
-      return false;
-  return true;
+  const TmAlias *alias =
+      tm_alias_at(unit->outline, tm_token_text(source, name - 2), name->span.start);
+  return !alias || !tm_str_starts(tm_str(alias->target), "torch");
 }
 
 // Adds `import torch` before the import that brings in something of PyTorch's.
@@ -192,12 +190,17 @@ void tm_write_format(TmLint *lint, TmFix *fix, const TmNode *call, TmCallee call
   }
 }
 
-static void judge_tensor_kind(TmFix *fix, const TmSiteFacts *facts) {
-  if (facts->near_sparse)
+TmSiteFacts tm_facts_of_call(TmLint *lint, const TmNode *call) {
+  return tm_site_facts(lint->layouts, call->name_span.start);
+}
+
+void tm_judge_tensor_kind(TmFix *fix, const TmSiteFacts *facts) {
+  if (facts->is_strided) return;
+  if (facts->is_near_sparse)
     tm_withhold(fix, TM_FIX_UNSAFE,
                 "this code deals in sparse, mkldnn or quantized tensors, or chooses a layout, and "
                 "there a format can throw or change the result");
-  else if (!facts->is_strided)
+  else
     tm_withhold(
         fix, TM_FIX_IF_STRIDED,
         "nothing here shows that the tensor is strided, and a format throws on a sparse one");
@@ -206,7 +209,7 @@ static void judge_tensor_kind(TmFix *fix, const TmSiteFacts *facts) {
 TmFinding *tm_report_missing_format(TmLint *lint, const TmNode *call, TmCallee callee) {
   TmFormatArgument argument = tm_format_argument(&lint->analysis, lint->unit, call, callee.name);
   if (argument.given == TM_YES) return NULL;
-  const TmSiteFacts *facts = tm_site_facts(&lint->analysis, lint->unit, call);
+  TmSiteFacts facts = tm_facts_of_call(lint, call);
   TmSpelling spelling = lint->settings->spelling;
   TmFormat current = tm_default_spelling(lint->settings->release).format;
   TmFinding *finding =
@@ -223,12 +226,16 @@ TmFinding *tm_report_missing_format(TmLint *lint, const TmNode *call, TmCallee c
                         TM_FMT(tm_node_text(lint->unit, argument.node))));
   if (spelling.format != current)
     tm_withhold(fix, TM_FIX_UNSAFE, "the chosen format is not the one that the call gets now");
-  judge_tensor_kind(fix, facts);
-  if (facts->hazard.kind && spelling.format == TM_FORMAT_PRESERVE)
-    tm_withhold(fix, TM_FIX_NONE,
-                "the result is used as if contiguous, and Preserve would make that look "
-                "deliberate: see layout-mismatch");
-  if (facts->hazard.input_needs_packing)
+  tm_judge_tensor_kind(fix, &facts);
+  if (facts.bug && spelling.format == TM_FORMAT_PRESERVE)
+    tm_withhold(
+        fix, TM_FIX_NONE,
+        facts.bug->kind == TM_BUG_UNDECIDED
+            ? "the result is used as if contiguous and its source's layout is not known, so "
+              "Preserve may not be meant: see undecided-layout"
+            : "the result is used as if contiguous, and Preserve would make that look "
+              "deliberate: see layout-mismatch");
+  if (facts.bug && facts.bug->source_is_misread)
     tm_withhold(fix, TM_FIX_NONE, "a format alone would hide a layout bug: see layout-mismatch");
   tm_write_format(lint, fix, call, callee, argument, spelling);
   return finding;

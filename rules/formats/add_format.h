@@ -12,6 +12,9 @@ bool tm_parse_spelling(const char *text, TmSpelling *spelling, TmError *err);
 // Writes the format into the call, in place of `argument.node` if that is a null or a format.
 void tm_write_format(TmLint *lint, TmFix *fix, const TmNode *call, TmCallee callee,
                      TmFormatArgument argument, TmSpelling spelling);
+TmSiteFacts tm_facts_of_call(TmLint *lint, const TmNode *call);
+// Lowers the grade unless the call's tensor is shown to be strided.
+void tm_judge_tensor_kind(TmFix *fix, const TmSiteFacts *facts);
 // Reports the call unless it has a format, with a fix that keeps its behaviour. Returns the
 // finding.
 TmFinding *tm_report_missing_format(TmLint *lint, const TmNode *call, TmCallee callee);

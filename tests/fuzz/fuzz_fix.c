@@ -33,8 +33,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                          .unsafe_fixes = true,
                          .spelling = tm_default_spelling(release)};
   TmWordSet *words = tm_trigger_words(&settings);
-  TmProject *project = tm_project_new(NULL, 0);
-  TmLinter linter = {&settings, words, tm_library_new(project), NULL};
+  TmCodebase *codebase = tm_codebase_new(NULL, 0);
+  TmLinter linter = {&settings, words, tm_library_new(tm_codebase_project(codebase)), codebase,
+                     NULL};
 
   TmFileResult first = fix(&linter, path, text);
   if (first.fixed) {
@@ -48,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   }
   tm_file_result_free(&first);
   tm_library_free(linter.library);
-  tm_project_free(project);
+  tm_codebase_free(codebase);
   tm_word_set_free(words);
   return 0;
 }

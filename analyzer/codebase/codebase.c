@@ -1,0 +1,149 @@
+#include "analyzer/codebase/codebase.h"
+
+#include "base/files.h"
+#include "base/paths.h"
+
+#include <pthread.h>
+
+struct TmCodebase {
+  TmProject *project;
+  const char *folder; // the current one
+  const char *top;    // of the project
+  pthread_mutex_t lock;
+  TmMemo answers;
+  TmModule **modules; // stb_ds arrays
+  TmArena **arenas, **idle_arenas;
+  TmArena arena;
+};
+
+static const char no_module;
+
+TmCodebase *tm_codebase_new(const char *const *paths, size_t count) {
+  TmCodebase *codebase = tm_alloc(sizeof *codebase);
+  codebase->project = tm_project_new(paths, count);
+  codebase->folder = tm_physical_path(&codebase->arena, ".");
+  codebase->top = tm_project_top(codebase->project, &codebase->arena);
+  pthread_mutex_init(&codebase->lock, NULL);
+  return codebase;
+}
+
+TmProject *tm_codebase_project(TmCodebase *codebase) { return codebase->project; }
+
+void tm_codebase_free(TmCodebase *codebase) {
+  if (!codebase) return;
+  TM_EACH(module, codebase->modules) tm_module_free(*module);
+  TM_EACH(arena, codebase->arenas) tm_arena_free(*arena);
+  arrfree(codebase->modules);
+  arrfree(codebase->arenas);
+  arrfree(codebase->idle_arenas);
+  tm_memo_free(&codebase->answers);
+  tm_project_free(codebase->project);
+  tm_arena_free(&codebase->arena);
+  pthread_mutex_destroy(&codebase->lock);
+  free(codebase);
+}
+
+void tm_codebase_lock(TmCodebase *codebase) { pthread_mutex_lock(&codebase->lock); }
+
+void tm_codebase_unlock(TmCodebase *codebase) { pthread_mutex_unlock(&codebase->lock); }
+
+const void *tm_keep(const TmView *view, const void *question, TmStr text, const void *answer) {
+  tm_codebase_lock(view->codebase);
+  TmAnswer *known = tm_memo(&view->codebase->answers, question, NULL, text);
+  if (!known->found) known->found = answer;
+  answer = known->found;
+  tm_codebase_unlock(view->codebase);
+  return answer;
+}
+
+const void *tm_recall(const TmView *view, const void *question, TmStr text) {
+  return tm_keep(view, question, text, NULL);
+}
+
+static TmModule *new_module(const TmCodebase *codebase, TmSource *source, const char *path) {
+  const char *name = tm_path_below(codebase->top, path);
+  return tm_module_new(source, path, name ? name : tm_str_last_part(tm_str(path), "/").at);
+}
+
+// `text` is what the file is known to hold, or NULL.
+static const TmModule *saved_module(const TmView *view, const char *path, const TmSource *text) {
+  const void *known = tm_recall(view, &no_module, tm_str(path));
+  if (!known) {
+    TmError ignored; // a run reports the files that it was asked about
+    TmSource *source =
+        text ? tm_source_new(path, tm_source_all(text)) : tm_source_read(path, &ignored);
+    TmModule *module = source ? new_module(view->codebase, source, path) : NULL;
+    known = tm_keep(view, &no_module, tm_str(path), module ? (void *)module : &no_module);
+    if (known != module) {
+      tm_module_free(module);
+    } else {
+      tm_codebase_lock(view->codebase);
+      arrput(view->codebase->modules, module);
+      tm_codebase_unlock(view->codebase);
+    }
+  }
+  return known == &no_module ? NULL : known;
+}
+
+const TmModule *tm_module_at(const TmView *view, const char *path) {
+  return view->module && strcmp(path, view->module->path) == 0 ? view->module
+                                                               : saved_module(view, path, NULL);
+}
+
+TmView tm_view_open(TmCodebase *codebase, const TmSource *source) {
+  TmView view = {.codebase = codebase};
+  tm_codebase_lock(codebase);
+  if (!arrlen(codebase->idle_arenas)) {
+    arrput(codebase->arenas, TM_NEW(&codebase->arena, TmArena));
+    arrput(codebase->idle_arenas, arrlast(codebase->arenas));
+  }
+  view.lasting = arrpop(codebase->idle_arenas);
+  tm_codebase_unlock(codebase);
+
+  TmArena scratch = {0};
+  const char *path = tm_absolute_path(&scratch, codebase->folder, source->path);
+  view.module = view.saved = saved_module(&view, path, source->is_saved ? source : NULL);
+  if (!view.saved ||
+      !tm_str_equal(tm_source_all(view.saved->host ? view.saved->host : view.saved->source),
+                    tm_source_all(source)))
+    view.module = new_module(codebase, tm_source_new(path, tm_source_all(source)), path);
+  tm_arena_free(&scratch);
+  return view;
+}
+
+void tm_view_close(TmView *view) {
+  if (!view->codebase) return;
+  if (tm_view_is_edited(view)) tm_module_free((TmModule *)view->module);
+  tm_codebase_lock(view->codebase);
+  arrput(view->codebase->idle_arenas, view->lasting);
+  tm_codebase_unlock(view->codebase);
+  *view = (TmView){0};
+}
+
+static int compare_paths(const void *left, const void *right) {
+  return strcmp((*(const TmModule *const *)left)->path, (*(const TmModule *const *)right)->path);
+}
+
+const TmModule *const *tm_modules_with(const TmView *view, TmStr word, TmLanguage language) {
+  static const char questions[TM_HOST];
+  const TmModule *const *known = tm_recall(view, &questions[language], word);
+  if (known) return known;
+  const TmModule **modules = NULL;
+  const char **paths = tm_project_holders(view->codebase->project, word, language);
+  TM_EACH(path, paths) {
+    const TmModule *module = saved_module(view, *path, NULL);
+    if (module) arrput(modules, module);
+  }
+  TM_SORT(modules, compare_paths);
+  arrput(modules, NULL);
+  known = tm_keep(view, &questions[language], word,
+                  tm_arena_copy(view->lasting, modules, arrlenu(modules) * sizeof *modules));
+  arrfree(modules);
+  arrfree(paths);
+  return known;
+}
+
+const char *tm_shown_path(const TmView *view, const TmModule *module) {
+  const char *below = tm_path_below(view->codebase->folder, module->path);
+  return below ? below : module->path;
+}

@@ -1,0 +1,83 @@
+// The project's files as one program: what each name means, across files and languages.
+#pragma once
+
+#include "analyzer/codebase/module.h"
+#include "analyzer/project/project.h"
+
+// Shared by all threads. It opens files as they are needed, and keeps them.
+typedef struct TmCodebase TmCodebase;
+
+// The paths are as for tm_project_new.
+TmCodebase *tm_codebase_new(const char *const *paths, size_t count);
+TmProject *tm_codebase_project(TmCodebase *codebase);
+void tm_codebase_free(TmCodebase *codebase);
+
+// One thread's view of the program, in which one file may have a text that is not saved.
+typedef struct {
+  TmCodebase *codebase;
+  const TmModule *module; // that file
+  const TmModule *saved;  // the same, unless its text differs; NULL if there is no such file
+  TmArena *lasting;       // for what other views may go on using
+} TmView;
+
+TmView tm_view_open(TmCodebase *codebase, const TmSource *source);
+void tm_view_close(TmView *view);
+static inline bool tm_view_is_edited(const TmView *view) { return view->module != view->saved; }
+// The view in which every file is as it was saved.
+static inline TmView tm_saved_view(const TmView *view) {
+  return (TmView){view->codebase, view->saved, view->saved, view->lasting};
+}
+
+// The file at an absolute path, or NULL.
+const TmModule *tm_module_at(const TmView *view, const char *path);
+// The saved files in a language that hold a word, by path, up to a NULL.
+const TmModule *const *tm_modules_with(const TmView *view, TmStr word, TmLanguage language);
+// The path that the user would type.
+const char *tm_shown_path(const TmView *view, const TmModule *module);
+
+// Answers that hold for the saved files, by the address of `question` and by `text`. Two threads
+// may work one out at once: keeping returns the one that came first.
+const void *tm_recall(const TmView *view, const void *question, TmStr text);
+const void *tm_keep(const TmView *view, const void *question, TmStr text, const void *answer);
+// For steps that other threads must see together or not at all.
+void tm_codebase_lock(TmCodebase *codebase);
+void tm_codebase_unlock(TmCodebase *codebase);
+
+enum { TM_MOST_NAMESAKES = 4 };
+
+// What a name stands for. With no functions, class or package, it lies outside the project.
+typedef struct {
+  const TmFunction *functions[TM_MOST_NAMESAKES];
+  size_t count;
+  const TmModule *module; // where the class is
+  TmStr class_name;
+  const char *package; // the path of a Python module or package, without `.py`
+  const char *foreign; // the dotted name, if it is imported from elsewhere
+  // A Bloom filter of the files that were asked.
+  uint64_t asked;
+} TmMeaning;
+
+static inline uint64_t tm_module_bit(const TmModule *module) { return 1ULL << module->hash % 64; }
+static inline void tm_add_function(TmMeaning *meaning, const TmFunction *function) {
+  if (meaning->count < TM_MOST_NAMESAKES) meaning->functions[meaning->count++] = function;
+}
+
+// A Python name that is not local, where it stands at `offset`.
+TmMeaning tm_python_meaning(const TmView *view, const TmModule *module, TmStr name,
+                            uint32_t offset);
+// An attribute of a package or a class, inherited ones included.
+TmMeaning tm_member_meaning(const TmView *view, const TmMeaning *object, TmStr name);
+
+typedef struct {
+  TmStr name;
+  TmStr owner; // the class or namespace that qualifies it, or else the caller's class
+  size_t arguments;
+  uint32_t tensors, pointers; // by position, the arguments that are known to be such
+} TmCppCall;
+
+TmMeaning tm_cpp_meaning(const TmView *view, const TmModule *module, TmCppCall call);
+
+// The functions that are registered under a name. `space` helps to choose, and may be empty.
+typedef enum { TM_BOUND, TM_BOUND_BY_PREFIX, TM_BOUND_FAKE, TM_DISPATCHED } TmBindingKind;
+TmMeaning tm_bound_meaning(const TmView *view, const TmModule *from, TmBindingKind kind,
+                           TmStr space, TmStr name, size_t arguments);

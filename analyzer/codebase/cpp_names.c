@@ -1,0 +1,188 @@
+// Finds C++ functions and macros by name, and the functions that are registered under one. There
+// is no build to say what is linked, so among namesakes the nearest wins.
+#include "analyzer/codebase/codebase.h"
+
+#include <limits.h>
+
+enum { NEIGHBOURS = 16 };
+
+// The saved files that define a name, or register one, by path.
+typedef struct {
+  size_t count;
+  const TmModule *modules[];
+} Holders;
+
+static bool defines(const TmModule *module, TmStr name) {
+  TmNamedRange range = tm_functions_named(module, name);
+  return range.first != range.end;
+}
+
+static bool registers(const TmModule *module, TmStr name) {
+  TM_EACH(binding, module->bindings)
+    if (tm_str_equal(binding->name, name)) return true;
+  return false;
+}
+
+static const Holders *holders_of(const TmView *view, TmStr name, bool as_binding,
+                                 TmLanguage language) {
+  static const char questions[2][TM_HOST];
+  const Holders *known = tm_recall(view, &questions[as_binding][language], name);
+  if (known) return known;
+  const TmModule *const *all = tm_modules_with(view, name, language), **found = NULL;
+  for (; *all; all++)
+    if ((as_binding ? registers : defines)(*all, name)) arrput(found, *all);
+  size_t size = arrlenu(found) * sizeof *found;
+  Holders *holders = tm_arena_reserve(view->lasting, sizeof *holders + size);
+  holders->count = arrlenu(found);
+  if (found) memcpy(holders->modules, found, size);
+  arrfree(found);
+  return tm_keep(view, &questions[as_binding][language], name, holders);
+}
+
+static bool path_is_below(const void *item, const void *key) {
+  return strcmp((*(const TmModule *const *)item)->path, key) < 0;
+}
+
+// The holders whose paths sort next to that of `from`.
+static size_t neighbours(const Holders *holders, const TmModule *from, size_t *end) {
+  size_t at = tm_count_below(holders->modules, holders->count, sizeof *holders->modules, from->path,
+                             path_is_below);
+  *end = at + NEIGHBOURS < holders->count ? at + NEIGHBOURS : holders->count;
+  return at > NEIGHBOURS ? at - NEIGHBOURS : 0;
+}
+
+static size_t shared_length(const char *a, const char *b) {
+  size_t shared = 0;
+  while (a[shared] && a[shared] == b[shared]) shared++;
+  return shared;
+}
+
+static bool includes(const TmModule *from, const TmModule *header) {
+  TM_EACH(span, from->includes) {
+    TmStr name = tm_source_text(from->source, (TmSpan){span->start + 1, span->end - 1});
+    while (name.len && strchr("./", *name.at)) name = tm_str_from(name, 1);
+    size_t len = strlen(header->path);
+    if (len > name.len && header->path[len - name.len - 1] == '/' &&
+        memcmp(header->path + len - name.len, name.at, name.len) == 0)
+      return true;
+  }
+  return false;
+}
+
+static bool is_header(const TmModule *module) {
+  return !tm_str_in(tm_str_last_part(tm_str(module->path), "."), "cpp cc cxx cu hip mm");
+}
+
+static bool accepts(const TmFunction *function, TmCppCall call) {
+  return function->least_arguments <= call.arguments &&
+         call.arguments <= function->most_arguments &&
+         !(function->tensor_parameters & call.pointers) &&
+         !(function->pointer_parameters & ~function->tensor_parameters & call.tensors) &&
+         (!function->owner.len || tm_str_equal(function->owner, call.owner));
+}
+
+static TmMeaning defined_in(const TmModule *module, TmCppCall call, bool is_visible) {
+  TmMeaning meaning = {.asked = tm_module_bit(module)};
+  TM_EACH_NAMED(each, tm_functions_named(module, call.name))
+  if (accepts(each->function, call) &&
+      (is_visible || (!each->function->is_static && each->function->kind != TM_UNIT_MACRO)))
+    tm_add_function(&meaning, each->function);
+  return meaning;
+}
+
+static const TmModule *in_view(const TmView *view, const TmModule *module) {
+  return module == view->saved ? view->module : module;
+}
+
+TmMeaning tm_cpp_meaning(const TmView *view, const TmModule *module, TmCppCall call) {
+  TmMeaning best = defined_in(module, call, true);
+  if (best.count || module->host) return best;
+  const Holders *holders = holders_of(view, call.name, false, TM_CPP);
+  uint64_t asked = best.asked;
+  for (size_t best_score = 0, end, i = neighbours(holders, module, &end); i < end; i++) {
+    const TmModule *other = in_view(view, holders->modules[i]);
+    bool is_included = includes(module, other);
+    TmMeaning meaning = defined_in(other, call, is_included || is_header(other));
+    size_t score = 1 + shared_length(module->path, other->path) + (is_included ? PATH_MAX : 0);
+    asked |= meaning.asked;
+    if (!meaning.count || score <= best_score || (other->is_test && !module->is_test)) continue;
+    best = meaning;
+    best_score = score;
+  }
+  best.asked = asked;
+  return best;
+}
+
+// An extension is usually named after its namespace or its file.
+static size_t affinity(const TmModule *module, const TmBoundName *binding, TmStr space) {
+  if (!space.len) return 0;
+  if (tm_str_equal(binding->space, space)) return PATH_MAX;
+  TmStr file = tm_str_last_part(tm_str(module->path), "/");
+  size_t shared = 0;
+  while (shared < space.len && shared < file.len && space.at[shared] == file.at[shared]) shared++;
+  return 2 * shared + (shared < file.len && file.at[shared] == '.');
+}
+
+static TmMeaning target_of(const TmView *view, const TmModule *module, const TmBoundName *binding,
+                           size_t arguments) {
+  if (binding->function) return (TmMeaning){{binding->function}, 1, .asked = tm_module_bit(module)};
+  return module->source->language == TM_PYTHON
+             ? tm_python_meaning(view, module, binding->target, 0)
+             : tm_cpp_meaning(view, module, (TmCppCall){binding->target, .arguments = arguments});
+}
+
+typedef struct {
+  TmBindingKind kind;
+  TmStr space, name;
+  size_t arguments;
+  size_t best_score;
+  TmMeaning best;
+} BindingSearch;
+
+static void search_bindings(const TmView *view, const TmModule *module, BindingSearch *search) {
+  search->best.asked |= tm_module_bit(module);
+  TM_EACH(binding, module->bindings) {
+    TmBindingKind kind = binding->is_dispatched ? TM_DISPATCHED
+                         : binding->is_fake     ? TM_BOUND_FAKE
+                                                : TM_BOUND;
+    TmStr name = binding->name;
+    if (search->kind == TM_BOUND_BY_PREFIX && kind == TM_BOUND && name.len > search->name.len)
+      name.len = search->name.len;
+    // A macro may export a function to Python as well as register it.
+    bool fits =
+        kind == search->kind || (search->kind <= TM_BOUND_BY_PREFIX && kind != TM_BOUND_FAKE);
+    if (!fits || !tm_str_equal(name, search->name)) continue;
+    size_t score = affinity(module, binding, search->space);
+    if (score < search->best_score) continue;
+    // Bindings can give defaults of their own.
+    TmMeaning target = {0};
+    for (size_t more = 0; !target.count && more <= (kind == TM_BOUND ? 8 : 0); more++)
+      target = target_of(view, module, binding, search->arguments + more);
+    search->best.asked |= target.asked;
+    if (target.count && score > search->best_score)
+      search->best.count = 0, search->best_score = score;
+    for (size_t i = 0; i < target.count; i++) tm_add_function(&search->best, target.functions[i]);
+  }
+}
+
+TmMeaning tm_bound_meaning(const TmView *view, const TmModule *from, TmBindingKind kind,
+                           TmStr space, TmStr name, size_t arguments) {
+  BindingSearch search = {kind, space, name, .arguments = arguments};
+  if (kind == TM_BOUND_BY_PREFIX) {
+    for (const TmModule *const *module = tm_modules_with(view, tm_str("def"), TM_CPP); *module;
+         module++)
+      search_bindings(view, in_view(view, *module), &search);
+    return search.best;
+  }
+  search_bindings(view, from, &search);
+  for (TmLanguage language = TM_CPP; language <= (kind == TM_DISPATCHED ? TM_CPP : TM_PYTHON);
+       language++) {
+    const Holders *holders = holders_of(view, name, true, language);
+    for (size_t end, i = neighbours(holders, from, &end); i < end; i++) {
+      const TmModule *module = in_view(view, holders->modules[i]);
+      if (module != from && (!module->is_test || from->is_test))
+        search_bindings(view, module, &search);
+    }
+  }
+  return search.best;
+}

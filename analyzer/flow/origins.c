@@ -1,0 +1,144 @@
+#include "analyzer/flow/origins.h"
+
+enum { MOST_STEPS = 512 };
+
+// What has been passed on the way back.
+typedef struct {
+  TmLayouts bad;
+  uint32_t time;
+  TmValue *allocation;
+  const TmValue *twist; // the operation that makes even a packed source bad
+  uint8_t rank, permutations, doubt;
+  bool is_doubtful, is_reshaped, is_squeezed, is_converted;
+} Way;
+
+typedef struct {
+  const TmValue *choice;
+  TmLayouts bad;
+} Visit;
+
+typedef struct {
+  TmFound **found;
+  Visit *visits; // stb_ds array
+  int steps;
+} Walk;
+
+static void doubt(Way *way, TmDoubt reason) {
+  if (!way->is_doubtful) way->doubt = reason;
+  way->is_doubtful = true;
+}
+
+static void arrive(Walk *walk, TmValue *root, Way way, TmSourceKind kind) {
+  TmOrigin origin = {kind, .layouts = way.bad, .place = root->place};
+  if (way.bad & TM_ROW_MAJOR) {
+    const TmValue *twist = way.twist ? way.twist : root;
+    origin = (TmOrigin){TM_FROM_OPERATION, .effect = twist->effect,
+                        .is_expansion = twist->is_expansion, .place = twist->place};
+  }
+  if (way.is_doubtful) origin.kind = TM_FROM_UNDECIDED;
+  if (origin.kind == TM_FROM_UNDECIDED)
+    origin.doubt = way.is_doubtful                  ? way.doubt
+                   : root->kind == TM_VALUE_UNKNOWN ? root->number
+                                                    : TM_DOUBT_SOURCE;
+  arrput(*walk->found, ((TmFound){origin, root, way.allocation, way.rank, way.is_reshaped}));
+}
+
+static void visit(Walk *walk, TmValue *value, Way way);
+
+static void visit_choice(Walk *walk, TmValue *choice, Way way) {
+  TM_EACH(known, walk->visits)
+    if (known->choice == choice && known->bad == way.bad) return;
+  arrput(walk->visits, ((Visit){choice, way.bad}));
+  // The use may lie under the same condition as the choice.
+  TmFacts truth = choice->condition ? tm_facts_at(choice->condition, way.time) : TM_NOTHING_KNOWN;
+  // What has been learnt of an arm since the choice holds too.
+  for (int arm = 0; arm < 2; arm++) {
+    TmValue *value = arm ? choice->b : choice->a;
+    if (!value || !(truth & (arm ? TM_MAY_BE_FALSE : TM_MAY_BE_TRUE))) continue;
+    Way inner = way;
+    if (!choice->is_loop) inner.bad &= tm_possible_layouts(tm_facts_at(value, way.time));
+    inner.time = choice->times[arm];
+    visit(walk, value, inner);
+  }
+}
+
+static void pass_effect(const TmValue *value, Way *way) {
+  TmLayouts before = tm_layouts_before((TmEffect)value->effect, way->bad);
+  bool is_permutation = value->effect == TM_MOVES_LAST || value->effect == TM_MOVES_OUTER;
+  bool twists = before & TM_ROW_MAJOR && !(way->bad & TM_ROW_MAJOR);
+  if (tm_is_allocation(value) && !(way->bad & TM_ROW_MAJOR) && !way->allocation)
+    way->allocation = (TmValue *)value;
+  // One permutation may undo another, a reshape copies what it cannot view, and a size of 1 hides
+  // both.
+  if (is_permutation && way->permutations++) doubt(way, TM_DOUBT_SHAPE);
+  if (twists && ((way->is_reshaped && (is_permutation || value->is_expansion)) ||
+                 (way->is_squeezed && is_permutation) || (value->is_expansion && value->is_vague)))
+    doubt(way, TM_DOUBT_SHAPE);
+  if (twists) way->twist = value;
+  // With the rank unknown, the last dimension may be among those that were moved or cut.
+  bool may_reach_last =
+      (value->is_vague && (is_permutation || value->is_expansion)) || value->is_unsure_of_last;
+  if (may_reach_last && !(before & TM_ROW_MAJOR) && way->bad & TM_LAST_STRIDE_NOT_1) {
+    doubt(way, TM_DOUBT_SHAPE);
+    before |= TM_ROW_MAJOR;
+  }
+  // A conversion copies, unless the dtype is the same.
+  if (twists && way->is_converted && !is_permutation) doubt(way, TM_DOUBT_SHAPE);
+  way->is_converted |= value->role == TM_ROLE_CONVERTED && value->is_vague;
+  way->is_reshaped |= value->role == TM_ROLE_RESHAPED;
+  way->is_squeezed |= value->is_squeezed;
+  if (value->role == TM_ROLE_RESHAPED && !(before & TM_ROW_MAJOR))
+    before &= ~(value->otherwise & (TM_WIDE_ROWS | TM_OUTER_GAPS));
+  way->bad = before;
+}
+
+// The first tensor decides the order, unless it is broadcast.
+static void visit_arithmetic(Walk *walk, TmValue *value, Way way) {
+  TmValue *leader = tm_leading_operand(value), *other = leader == value->a ? value->b : value->a;
+  way.bad =
+      tm_layouts_before(TM_KEEPS_ORDER, way.bad) & ~(way.bad & TM_ROW_MAJOR ? TM_NOT_DENSE : 0);
+  if (!leader) {
+    if (way.bad) arrive(walk, value, way, TM_FROM_UNDECIDED);
+    return;
+  }
+  size_t count = arrlenu(*walk->found);
+  visit(walk, leader, way);
+  doubt(&way, TM_DOUBT_SHAPE);
+  if (count == arrlenu(*walk->found) && other && other->is_tensor) visit(walk, other, way);
+}
+
+static void visit(Walk *walk, TmValue *value, Way way) {
+  TmFacts facts = tm_facts_at(value, way.time);
+  way.bad &= tm_possible_layouts(facts);
+  if (!way.bad) return;
+  if (!(facts & TM_UNEXAMINED)) doubt(&way, TM_DOUBT_EXAMINED);
+  if (tm_least_rank(facts) > way.rank) way.rank = tm_least_rank(facts);
+  if (walk->steps++ >= MOST_STEPS) {
+    doubt(&way, TM_DOUBT_LIMIT);
+    arrive(walk, value, way, TM_FROM_UNDECIDED);
+  } else if (value->kind == TM_VALUE_DERIVED) {
+    pass_effect(value, &way);
+    visit(walk, value->a, way);
+  } else if (value->kind == TM_VALUE_CHOICE) {
+    visit_choice(walk, value, way);
+  } else if (tm_is_arithmetic(value)) {
+    visit_arithmetic(walk, value, way);
+  } else if (value->kind == TM_VALUE_FRESH) {
+    if (way.bad & TM_ROW_MAJOR) arrive(walk, value, way, TM_FROM_OPERATION);
+  } else if (tm_is_given(value) || value->kind == TM_VALUE_GRADIENT ||
+             value->kind == TM_VALUE_INPUT) {
+    arrive(walk, value, way,
+           tm_is_given(value)              ? TM_FROM_CALLER
+           : value->kind == TM_VALUE_INPUT ? TM_FROM_OUTSIDE
+                                           : TM_FROM_GRADIENT);
+  } else if (value->kind == TM_VALUE_UNKNOWN || value->kind == TM_VALUE_FOREIGN ||
+             value->kind == TM_VALUE_TERMS || value->kind == TM_VALUE_OBJECT) {
+    arrive(walk, value, way, TM_FROM_UNDECIDED);
+  }
+}
+
+void tm_find_origins(TmValue *tensor, TmLayouts bad, uint32_t time, TmFound **found) {
+  Walk walk = {.found = found};
+  visit(&walk, tensor, (Way){.bad = bad, .time = time});
+  arrfree(walk.visits);
+}

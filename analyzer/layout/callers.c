@@ -1,0 +1,260 @@
+#include "analyzer/layout/callers.h"
+
+#include "base/deadline.h"
+
+enum { MOST_NAMES = 12 };
+
+// A function that calls one of some name, or hands it on.
+typedef struct {
+  const char *path; // of the callee's file
+  const TmFunction *caller;
+  bool only_mentions;
+} Edge;
+
+// How the saved files use one name.
+typedef struct {
+  TM_SLICE_OF(const Edge) edges;           // by path
+  TM_SLICE_OF(const TmStr) other_names;    // under which they import it or bind it
+  TM_SLICE_OF(const TmBoundName) bindings; // of which it is the target
+  bool is_exported, is_mentioned;
+} Uses;
+
+typedef struct {
+  Edge *edges; // stb_ds arrays
+  TmStr *other_names;
+  TmBoundName *bindings;
+  bool is_exported, is_mentioned;
+} Survey;
+
+static void add_edges(Survey *survey, const TmFunction *caller, const TmSummary *summary) {
+  TM_EACH_IN(callee, summary->callees)
+  arrput(survey->edges, ((Edge){(*callee)->module->path, caller, false}));
+  TM_EACH_IN(callee, summary->mentioned)
+  arrput(survey->edges, ((Edge){(*callee)->module->path, caller, true}));
+}
+
+static bool is_word_at(const TmSource *source, const char *at, size_t len) {
+  return !tm_is_word_byte(at[len]) && (at == source->text || !tm_is_word_byte(at[-1]));
+}
+
+static void survey_module(TmSummaries *summaries, const TmModule *module, TmStr name,
+                          Survey *survey) {
+  const TmSource *source = module->source;
+  const TmFunction *last = NULL;
+  for (const char *at = source->text; (at = tm_source_find(source, at, name)); at++) {
+    const TmFunction *function =
+        is_word_at(source, at, name.len) ? tm_function_at(module, at - source->text) : NULL;
+    if (!function || function == last || function->kind == TM_UNIT_STATEMENTS ||
+        function->name.at == at)
+      continue;
+    last = function;
+    survey->is_mentioned |= !tm_str_equal(function->name, name);
+    add_edges(survey, function, tm_summary(summaries, function));
+  }
+  survey->is_exported |= tm_module_exports(module, name);
+  TM_EACH(import, module->imports)
+    if (!tm_str_equal(import->name, name) && !tm_str_is(import->name, "*") &&
+        (tm_str_equal(tm_str_last_part(tm_str(import->target), "."), name) ||
+         (import->is_assigned && tm_str_has_word(tm_str(import->target), name))))
+      arrput(survey->other_names, import->name);
+  TM_EACH(binding, module->bindings)
+    if (tm_str_equal(binding->target, name) && !binding->is_fake)
+      arrput(survey->bindings, *binding);
+}
+
+static void survey_free(Survey *survey) {
+  arrfree(survey->edges);
+  arrfree(survey->other_names);
+  arrfree(survey->bindings);
+}
+
+static int compare_edges(const void *left, const void *right) {
+  const Edge *a = left, *b = right;
+  int order = strcmp(a->path, b->path);
+  if (!order) order = strcmp(a->caller->module->path, b->caller->module->path);
+  return order ? order : (a->caller > b->caller) - (a->caller < b->caller);
+}
+
+static bool defines(const TmModule *module, TmStr name) {
+  TM_EACH_NAMED(each, tm_functions_named(module, name))
+  if (!each->function->owner.len) return true;
+  return false;
+}
+
+#define KEEP(slice, array)                                                                         \
+  ((slice).count = arrlenu(array),                                                                 \
+   (slice).at = tm_arena_copy(view.lasting, array, (slice).count * sizeof *(array)))
+
+// A file that defines a name uses its own, so many namesakes cost no more than one.
+static const Uses *uses_of(TmSummaries *summaries, TmStr name, TmLanguage language,
+                           bool is_binding) {
+  static const char questions[2][TM_HOST];
+  TmView view = tm_saved_view(&summaries->view);
+  const Uses *known = tm_recall(&view, &questions[is_binding][language], name);
+  if (known) return known;
+  TmSummaries saved;
+  tm_summaries_open(&saved, view, summaries->options);
+  saved.stack_base = summaries->stack_base;
+  Survey survey = {0};
+  for (const TmModule *const *module = tm_modules_with(&view, name, language); *module; module++)
+    if (!(*module)->is_sample && (is_binding || !defines(*module, name)))
+      survey_module(&saved, *module, name, &survey);
+  tm_summaries_close(&saved);
+  TM_SORT(survey.edges, compare_edges);
+  Uses *uses = TM_NEW(view.lasting, Uses);
+  KEEP(uses->edges, survey.edges);
+  KEEP(uses->other_names, survey.other_names);
+  KEEP(uses->bindings, survey.bindings);
+  uses->is_exported = survey.is_exported;
+  uses->is_mentioned = survey.is_mentioned;
+  survey_free(&survey);
+  return tm_deadline_passed() ? uses : tm_keep(&view, &questions[is_binding][language], name, uses);
+}
+
+typedef struct {
+  TmStr text;
+  TmLanguage language;
+  bool is_binding;
+} Name;
+
+typedef struct {
+  TmSummaries *summaries;
+  const TmFunction *function;
+  TmCallers callers;
+  Name names[MOST_NAMES];
+  size_t name_count;
+  bool is_mentioned, has_wrapper, is_imported;
+} Search;
+
+static void add_name(Search *search, Name name) {
+  for (size_t i = 0; i < search->name_count; i++)
+    if (tm_str_equal(search->names[i].text, name.text) &&
+        search->names[i].language == name.language)
+      return;
+  if (search->name_count < MOST_NAMES && name.text.len) search->names[search->name_count++] = name;
+}
+
+static bool lists(const TmFunction *const *functions, uint32_t count, const TmFunction *function) {
+  for (uint32_t i = 0; i < count; i++)
+    if (functions[i] == function) return true;
+  return false;
+}
+
+static void add_caller(Search *search, const TmFunction *caller) {
+  TmCallers *callers = &search->callers;
+  if (arrlen(callers->functions) && arrlast(callers->functions) == caller) return;
+  const TmSummary *summary = tm_summary(search->summaries, caller);
+  callers->is_entry |= lists(summary->mentioned.at, summary->mentioned.count, search->function);
+  if (caller == search->function ||
+      !lists(summary->callees.at, summary->callees.count, search->function))
+    return;
+  search->has_wrapper |= caller->module->source->language == TM_PYTHON;
+  search->is_imported |= caller->module != search->function->module;
+  arrput(callers->functions, caller);
+}
+
+typedef TM_SLICE_OF(const TmStr) Prefixes;
+
+static const Prefixes *prefixes_of(const TmView *from) {
+  TmView view = tm_saved_view(from);
+  const Prefixes *known = tm_recall(&view, __func__, (TmStr){0});
+  if (known) return known;
+  TmStr *all = NULL;
+  for (const TmModule *const *module = tm_modules_with(&view, tm_str("getattr"), TM_PYTHON);
+       *module; module++)
+    TM_EACH(prefix, (*module)->prefixes) arrput(all, *prefix);
+  Prefixes *prefixes = TM_NEW(view.lasting, Prefixes);
+  KEEP(*prefixes, all);
+  arrfree(all);
+  return tm_keep(&view, __func__, (TmStr){0}, prefixes);
+}
+
+static void add_binding(Search *search, const TmBoundName *binding) {
+  search->callers.is_bound |=
+      !binding->is_dispatched || tm_str_equal(binding->name, binding->target);
+  add_name(search, (Name){binding->name, TM_PYTHON, true});
+  if (!binding->is_dispatched && search->function->module->source->language == TM_CPP)
+    TM_EACH_IN(prefix, *prefixes_of(&search->summaries->view))
+  if (prefix->len < binding->name.len && memcmp(prefix->at, binding->name.at, prefix->len) == 0)
+    add_name(search, (Name){*prefix, TM_PYTHON, true});
+  if (binding->is_dispatched) add_name(search, (Name){binding->name, TM_CPP, true});
+}
+
+static bool path_is_below(const void *item, const void *key) {
+  return strcmp(((const Edge *)item)->path, key) < 0;
+}
+
+static void follow_name(Search *search, Name name) {
+  const TmModule *home = search->function->module;
+  const TmView *view = &search->summaries->view;
+  Survey near = {0};
+  if (home->source->language == name.language)
+    survey_module(search->summaries, home, name.text, &near);
+  if (tm_view_is_edited(view) && home != view->module &&
+      view->module->source->language == name.language && !view->module->is_sample)
+    survey_module(search->summaries, view->module, name.text, &near);
+  TM_EACH(edge, near.edges)
+    if (edge->path == home->path) add_caller(search, edge->caller);
+  TM_EACH(other, near.other_names) add_name(search, (Name){*other, name.language, false});
+  TM_EACH(binding, near.bindings) add_binding(search, binding);
+  search->callers.is_entry |= near.is_exported && !name.is_binding;
+  search->is_mentioned |= near.is_mentioned;
+  survey_free(&near);
+  // No other file can name a static function, unless it includes this one.
+  bool is_header = !tm_str_in(tm_str_last_part(tm_str(home->path), "."), "cpp cc cxx cu hip mm");
+  if (home->host || (search->function->is_static && !is_header && !name.is_binding)) return;
+
+  const Uses *uses = uses_of(search->summaries, name.text, name.language, name.is_binding);
+  for (size_t i = tm_count_below(uses->edges.at, uses->edges.count, sizeof(Edge), home->path,
+                                 path_is_below);
+       i < uses->edges.count && strcmp(uses->edges.at[i].path, home->path) == 0; i++) {
+    const TmModule *module = uses->edges.at[i].caller->module;
+    if (strcmp(module->path, home->path) != 0 &&
+        !(module == view->saved && tm_view_is_edited(view)))
+      add_caller(search, uses->edges.at[i].caller);
+  }
+  TM_EACH_IN(other, uses->other_names) add_name(search, (Name){*other, name.language, false});
+  TM_EACH_IN(binding, uses->bindings)
+  if (!binding->function) add_binding(search, binding);
+  search->callers.is_entry |= uses->is_exported && !name.is_binding;
+  search->is_mentioned |= uses->is_mentioned && !name.is_binding;
+}
+
+TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function) {
+  Search search = {.summaries = summaries, .function = function};
+  const TmModule *module = function->module;
+  TmLanguage language = module->source->language;
+  bool is_autograd = tm_is_autograd_class(function->bases) || function->takes_context;
+  if (is_autograd && tm_str_in(function->name, "backward setup_context")) {
+    TM_EACH_NAMED(each, tm_methods_of(module, function->owner))
+    if (tm_str_is(each->function->name, "forward")) add_caller(&search, each->function);
+    search.callers.is_hidden = !search.callers.functions;
+    return search.callers;
+  }
+  // These are called through their class.
+  bool is_special = function->owner.len && tm_str_in(function->name, "forward __call__ __init__");
+  add_name(&search, (Name){is_special ? function->owner : function->name, language, false});
+  TM_EACH(binding, module->bindings)
+    if (binding->function == function && !binding->is_fake) add_binding(&search, binding);
+  for (size_t i = 0; i < search.name_count; i++) follow_name(&search, search.names[i]);
+
+  TmCallers callers = search.callers;
+  if (language == TM_PYTHON) {
+    // The project may call a method through an object whose class we do not know.
+    callers.is_hidden = function->owner.len && !is_autograd && search.is_mentioned &&
+                        (is_special || !callers.functions);
+    callers.is_entry |= !callers.functions && !callers.is_hidden;
+    callers.is_interface =
+        callers.is_hidden || callers.is_bound || is_special || search.is_imported;
+  } else if (callers.is_bound) {
+    callers.is_entry = !search.has_wrapper;
+    callers.is_interface = true;
+  } else if (!callers.functions) {
+    callers.is_hidden = search.is_mentioned || function->is_static ||
+                        function->kind == TM_UNIT_MACRO || tm_str_is(function->name, "operator()");
+    callers.is_entry = !callers.is_hidden;
+  }
+  // A test picks its own inputs.
+  if (module->is_test) callers = (TmCallers){.functions = callers.functions};
+  return callers;
+}

@@ -1,0 +1,26 @@
+#include "analyzer/layout/reach.h"
+
+#include "analyzer/layout/callers.h"
+
+bool tm_is_reached_from_python(TmSummaries *summaries, const TmFunction *function,
+                               bool without_guard) {
+  const TmFunction **queue = NULL;
+  TmMemo seen = {0};
+  bool is_reached = false;
+  arrput(queue, function);
+  for (size_t i = 0; i < arrlenu(queue) && !is_reached; i++) {
+    TmAnswer *answer = tm_memo(&seen, __func__, queue[i], (TmStr){0});
+    if (answer->is_known || !tm_remember(answer, true) || queue[i]->module->is_test) continue;
+    const TmSummary *summary = tm_summary(summaries, queue[i]);
+    if (without_guard && (summary->chooses_device || summary->has_unread_decorator)) continue;
+    TmCallers callers = tm_callers_of(summaries, queue[i]);
+    is_reached = queue[i]->module->source->language == TM_PYTHON
+                     ? callers.is_entry || callers.is_hidden
+                     : callers.is_bound && (callers.is_entry || !without_guard);
+    TM_EACH(caller, callers.functions) arrput(queue, *caller);
+    arrfree(callers.functions);
+  }
+  arrfree(queue);
+  tm_memo_free(&seen);
+  return is_reached;
+}

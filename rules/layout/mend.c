@@ -1,0 +1,155 @@
+// Chooses the fix for a layout bug. Each changes what some input gives, so none is safe.
+#include "analyzer/meaning/callee.h"
+#include "analyzer/meaning/tensor_api.h"
+#include "rules/formats/add_format.h"
+#include "rules/layout/edits.h"
+#include "rules/layout/report.h"
+
+static const char packs[] = "make it contiguous first", checks[] = "check that it is contiguous",
+                  copies_back[] = "write to a packed copy, and copy that back";
+
+static const TmNode *source_of(const TmNode *call) {
+  return tm_is_call(call, "clone") && !tm_argument(call, 0) ? tm_receiver(call)
+                                                            : tm_argument(call, 0);
+}
+
+static const char *write_format(TmMender mender, const TmNode *call, TmFormat format) {
+  TmLint *lint = mender.lint;
+  TmCallee callee = tm_callee(&lint->analysis, lint->unit, call);
+  TmSpelling chosen = lint->settings->spelling;
+  tm_write_format(lint, mender.fix, call, callee,
+                  tm_format_argument(&lint->analysis, lint->unit, call, callee.name),
+                  chosen.format == format
+                      ? chosen
+                      : tm_default_spelling(format == TM_FORMAT_PRESERVE ? TM_CURRENT_RELEASE : 0));
+  return format == TM_FORMAT_PRESERVE ? "keep the strides, as the real kernel does"
+                                      : "allocate it contiguous";
+}
+
+static bool makes_like(TmLint *lint, const TmNode *call) {
+  TmApi api = call->kind == TM_CALL
+                  ? tm_api(tm_spelled_callee(&lint->analysis, lint->unit, call).name)
+                  : TM_API_NONE;
+  return api == TM_API_LIKE || api == TM_API_CLONE;
+}
+
+// A gradient is the function's own to change, but any other tensor that is written is the caller's.
+static const char *mend_tensor(TmMender mender, const TmClaim *claim, const TmNode *tensor) {
+  bool is_shared = claim->use.is_written && claim->origin.kind != TM_FROM_GRADIENT;
+  bool has_strides = claim->use.kind >= TM_USE_SOME_STRIDES && claim->use.kind <= TM_USE_LENT;
+  if (!is_shared && (tm_pack_variable(mender, tensor) ||
+                     (!has_strides && (tm_is_python(mender.lint) || tensor->kind != TM_NAME) &&
+                      tm_pack_in_place(mender, tensor))))
+    return packs;
+  if (claim->origin.kind == TM_FROM_OPERATION)
+    return tm_write_through_copy(mender, tensor) ? copies_back : NULL;
+  return claim->origin.kind == TM_FROM_OUTSIDE && tm_check_before(mender, tensor) ? checks : NULL;
+}
+
+static const char *mend_allocation(TmMender mender, const TmBug *bug, const TmNode *call) {
+  if (!bug->source_is_misread)
+    return makes_like(mender.lint, call)    ? write_format(mender, call, TM_FORMAT_CONTIGUOUS)
+           : tm_pack_in_place(mender, call) ? "make the result contiguous"
+                                            : NULL;
+  const TmNode *source = source_of(call);
+  bool is_shared = bug->claim.use.is_written && bug->claim.origin.kind != TM_FROM_GRADIENT;
+  if (source && !is_shared && tm_pack_variable(mender, source))
+    return "make the input contiguous before allocating";
+  if (source && bug->claim.origin.kind == TM_FROM_OUTSIDE && tm_check_before(mender, source))
+    return "check that the input is contiguous";
+  return makes_like(mender.lint, call) ? write_format(mender, call, TM_FORMAT_CONTIGUOUS) : NULL;
+}
+
+static const char *mend_view(TmMender mender, const TmClaim *claim, const TmNode *tensor) {
+  const TmNode *view = tm_method_on(tensor);
+  if (!tm_is_call(view, "view")) return NULL;
+  if (claim->use.is_written) return mend_tensor(mender, claim, tensor);
+  tm_edit_replace(tm_editor(mender.lint, mender.fix), view->name_span, "reshape");
+  return "use `reshape`, which copies when it has to";
+}
+
+// The context knows which inputs need a gradient, whatever was copied since.
+static const char *mend_flag(TmMender mender, const TmNode *tensor) {
+  const TmNode *parameter = tensor->kind == TM_NAME && tensor->variable
+                                ? tensor->variable->declaration
+                                : NULL,
+               *context = NULL;
+  if (!parameter || parameter->kind != TM_PARAMETER) return NULL;
+  int position = 0;
+  TM_EACH_CHILD(each, parameter->parent) {
+    if (each == parameter) break;
+    if (each->kind != TM_PARAMETER) continue;
+    position += context != NULL;
+    if (!context) context = each;
+  }
+  if (!context) return NULL;
+  tm_edit_replace(
+      tm_editor(mender.lint, mender.fix), tensor->parent->span,
+      TM_TEXT(mender.lint, "%.*s.needs_input_grad[%d]", TM_FMT(context->name), position));
+  return "ask the context instead";
+}
+
+static const char *mend_fake(TmMender mender, const TmClaim *claim, const TmNode *call) {
+  TmLint *lint = mender.lint;
+  if (makes_like(lint, call))
+    return write_format(mender, call,
+                        claim->is_allocation ? TM_FORMAT_CONTIGUOUS : TM_FORMAT_PRESERVE);
+  if (claim->is_allocation)
+    return tm_pack_in_place(mender, call) ? "make the result contiguous" : NULL;
+  if (call->kind != TM_CALL || tm_api(call->name) != TM_API_FACTORY || !tm_is_python(lint))
+    return NULL;
+  TmStr module = tm_torch_module_name(lint->unit, call);
+  const TmNode *dtype = tm_keyword(call, "dtype");
+  if (!module.len) return NULL;
+  tm_edit_replace(tm_editor(lint, mender.fix), call->span,
+                  TM_TEXT(lint, "%.*s.empty_like(%.*s%s%.*s)", TM_FMT(module), TM_FMT(claim->name),
+                          dtype ? ", dtype=" : "",
+                          TM_FMT((dtype ? tm_node_text(lint->unit, dtype) : (TmStr){0}))));
+  return "allocate it as the real kernel does";
+}
+
+// A macro that takes a variable by name has no expression of its own here.
+static const TmNode *variable_named(const TmNode *site, TmStr name) {
+  const TmNode *root = site, *found = NULL;
+  while (root->parent) root = root->parent;
+  for (const TmNode *node = root; node < site; node++)
+    if (node->kind == TM_NAME && node->variable && node->variable->declaration &&
+        tm_str_equal(node->name, name))
+      found = node;
+  return found;
+}
+
+static const char *mend(TmMender mender, const TmBug *bug, const TmNode *site) {
+  const TmClaim *claim = &bug->claim;
+  if (bug->kind == TM_BUG_FAKE) return mend_fake(mender, claim, site);
+  if (claim->is_allocation) return mend_allocation(mender, bug, site);
+  if (claim->name.len) {
+    site = variable_named(site, claim->name);
+    return site && claim->origin.kind == TM_FROM_OUTSIDE && tm_check_before(mender, site) ? checks
+                                                                                          : NULL;
+  }
+  uint32_t use = (claim->call.module ? claim->call : claim->use.place).span.start;
+  switch (claim->use.kind) {
+  case TM_USE_VIEW: return mend_view(mender, claim, site);
+  case TM_USE_LOST_FLAG: return mend_flag(mender, site);
+  case TM_USE_LOST_WRITE:
+    return tm_copy_back(mender, site, use) ? "let the write reach the tensor itself" : NULL;
+  case TM_USE_DANGLING:
+    return tm_hold_copy(mender, site, use) ? "keep the copy in a variable" : NULL;
+  default: return mend_tensor(mender, claim, site);
+  }
+}
+
+void tm_mend_layout_bug(TmLint *lint, const TmBug *bug, const TmNode *site, TmFinding *finding) {
+  TmFix *fix = &finding->fix;
+  tm_withhold(fix, TM_FIX_UNSAFE, "it changes what such inputs give");
+  finding->help =
+      site && !lint->unit->model->errors ? mend((TmMender){lint, fix}, bug, site) : NULL;
+  if (finding->help) return;
+  finding->help = bug->kind == TM_BUG_FAKE ? "allocate it as the real kernel does"
+                  : bug->kind == TM_BUG_DANGLING
+                      ? "keep the copy for as long as its address is used"
+                  : bug->claim.use.is_written ? copies_back
+                                              : packs;
+  tm_withhold(fix, TM_FIX_NONE, "the code here has no room for the change");
+}
