@@ -61,8 +61,14 @@ const void *tm_recall(const TmView *view, const void *question, TmStr text) {
 }
 
 static TmModule *new_module(const TmCodebase *codebase, TmSource *source, const char *path) {
-  const char *name = tm_path_below(codebase->top, path);
-  return tm_module_new(source, path, name ? name : tm_str_last_part(tm_str(path), "/").at);
+  return tm_module_new(source, path, tm_purpose_of(codebase->top, path));
+}
+
+bool tm_is_test(const TmCodebase *codebase, const TmSource *source) {
+  TmArena scratch = {0};
+  TmPurpose purpose = tm_purpose_of(codebase->top, tm_absolute_path(&scratch, codebase->folder, source->path));
+  tm_arena_free(&scratch);
+  return purpose == TM_TEST;
 }
 
 // `text` is what the file is known to hold, or NULL.
@@ -120,26 +126,22 @@ void tm_view_close(TmView *view) {
   *view = (TmView){0};
 }
 
-static int compare_paths(const void *left, const void *right) {
-  return strcmp((*(const TmModule *const *)left)->path, (*(const TmModule *const *)right)->path);
-}
-
 const TmModule *const *tm_modules_with(const TmView *view, TmStr word, TmLanguage language) {
   static const char questions[TM_HOST];
   const TmModule *const *known = tm_recall(view, &questions[language], word);
   if (known) return known;
   const TmModule **modules = NULL;
-  const char **paths = tm_project_holders(view->codebase->project, word, language);
-  TM_EACH(path, paths) {
-    const TmModule *module = saved_module(view, *path, NULL);
+  TmHolder **holders = tm_project_holders(view->codebase->project, word, language);
+  TM_EACH(holder, holders) {
+    const TmModule *module = (*holder)->opened;
+    if (!module) (*holder)->opened = module = saved_module(view, (*holder)->path, NULL);
     if (module) arrput(modules, module);
   }
-  TM_SORT(modules, compare_paths);
   arrput(modules, NULL);
   known = tm_keep(view, &questions[language], word,
                   tm_arena_copy(view->lasting, modules, arrlenu(modules) * sizeof *modules));
   arrfree(modules);
-  arrfree(paths);
+  arrfree(holders);
   return known;
 }
 

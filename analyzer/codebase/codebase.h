@@ -12,6 +12,8 @@ TmCodebase *tm_codebase_new(const char *const *paths, size_t count);
 TmProject *tm_codebase_project(TmCodebase *codebase);
 void tm_codebase_free(TmCodebase *codebase);
 
+bool tm_is_test(const TmCodebase *codebase, const TmSource *source);
+
 // One thread's view of the program, in which one file may have a text that is not saved.
 typedef struct {
   TmCodebase *codebase;
@@ -30,7 +32,7 @@ static inline TmView tm_saved_view(const TmView *view) {
 
 // The file at an absolute path, or NULL.
 const TmModule *tm_module_at(const TmView *view, const char *path);
-// The saved files in a language that hold a word, by path, up to a NULL.
+// The saved files in a language that may hold a word, by path, up to a NULL. None is a test.
 const TmModule *const *tm_modules_with(const TmView *view, TmStr word, TmLanguage language);
 // The path that the user would type.
 const char *tm_shown_path(const TmView *view, const TmModule *module);

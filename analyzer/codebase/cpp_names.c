@@ -105,7 +105,7 @@ TmMeaning tm_cpp_meaning(const TmView *view, const TmModule *module, TmCppCall c
     TmMeaning meaning = defined_in(other, call, is_included || is_header(other));
     size_t score = 1 + shared_length(module->path, other->path) + (is_included ? PATH_MAX : 0);
     asked |= meaning.asked;
-    if (!meaning.count || score <= best_score || (other->is_test && !module->is_test)) continue;
+    if (!meaning.count || score <= best_score) continue;
     best = meaning;
     best_score = score;
   }
@@ -180,7 +180,7 @@ TmMeaning tm_bound_meaning(const TmView *view, const TmModule *from, TmBindingKi
     const Holders *holders = holders_of(view, name, true, language);
     for (size_t end, i = neighbours(holders, from, &end); i < end; i++) {
       const TmModule *module = in_view(view, holders->modules[i]);
-      if (module != from && (!module->is_test || from->is_test))
+      if (module != from)
         search_bindings(view, module, &search);
     }
   }

@@ -3,19 +3,6 @@
 #include "analyzer/syntax/embedded.h"
 #include "analyzer/text/words.h"
 
-static void classify_path(TmModule *module, const char *name) {
-  TmStr file = tm_str_last_part(tm_str(name), "/"), stem;
-  for (TmStr rest = {name, file.at - name}, folder; tm_str_split(&rest, '/', &folder);) {
-    module->is_test |= tm_str_in(folder, "test tests testing unittest benchmark benchmarks bench");
-    module->is_sample |= tm_str_in(folder, "example examples tutorials samples demo demos");
-  }
-  tm_str_split(&file, '.', &stem);
-  module->is_test |= tm_str_starts(stem, "test_") || tm_str_ends(stem, "_test") ||
-                     tm_str_starts(stem, "bench_") || tm_str_starts(stem, "benchmark_") ||
-                     tm_str_in(stem, "test tests conftest benchmark");
-  module->is_sample |= module->is_test;
-}
-
 static void read_cpp_parameters(TmFunction *function, const TmUnit *unit) {
   const TmSource *source = unit->outline->source;
   const TmToken *close = unit->parameters + unit->parameters->partner;
@@ -124,7 +111,7 @@ static void read_exports(TmModule *module, const TmOutline *outline) {
   TM_SORT(module->exported, compare_hashes);
 }
 
-TmModule *tm_module_new(TmSource *source, const char *path, const char *name) {
+TmModule *tm_module_new(TmSource *source, const char *path, TmPurpose purpose) {
   TmModule *module = tm_alloc(sizeof *module);
   if (source->language == TM_HOST) {
     module->host = source;
@@ -134,7 +121,7 @@ TmModule *tm_module_new(TmSource *source, const char *path, const char *name) {
   module->source = source;
   module->path = tm_copy(&module->arena, tm_str(path));
   module->hash = tm_name_hash(tm_str(path));
-  classify_path(module, name);
+  module->is_sample = purpose != TM_PRODUCT;
   TmOutline *outline = tm_outline_of_file(source);
   TM_EACH(unit, outline->units)
     if (unit->kind == TM_UNIT_FUNCTION) add_function(module, unit);

@@ -2,6 +2,7 @@
 // imports and bindings are. Tokens and models are made again for one function at a time.
 #pragma once
 
+#include "analyzer/project/project.h"
 #include "analyzer/syntax/outline.h"
 
 #include <stdatomic.h>
@@ -49,8 +50,7 @@ struct TmModule {
   TmSource *host;   // the notebook itself, or NULL
   const char *path; // absolute
   uint64_t hash;    // of the path
-  bool is_test;     // or a benchmark: it picks its own inputs
-  bool is_sample;   // the same, or an example: it does not stand for the callers of others' code
+  bool is_sample;   // a test or an example: it does not stand for the callers of others' code
   TmFunction *functions; // stb_ds arrays: in source order, then the macros, then Python's own code
   size_t function_count; // before the macros
   TmNamed *by_name, *by_owner;
@@ -62,8 +62,8 @@ struct TmModule {
   TmArena arena;
 };
 
-// Takes over `source`. `name` is the path within the project.
-TmModule *tm_module_new(TmSource *source, const char *path, const char *name);
+// Takes over `source`.
+TmModule *tm_module_new(TmSource *source, const char *path, TmPurpose purpose);
 void tm_module_free(TmModule *module);
 
 // Some functions, for TM_EACH_NAMED.

@@ -254,7 +254,5 @@ TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function) {
                         function->kind == TM_UNIT_MACRO || tm_str_is(function->name, "operator()");
     callers.is_entry = !callers.is_hidden;
   }
-  // A test picks its own inputs.
-  if (module->is_test) callers = (TmCallers){.functions = callers.functions};
   return callers;
 }

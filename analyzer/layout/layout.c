@@ -49,6 +49,11 @@ bool tm_may_have_layout_bugs(const TmSource *source) {
          (!tm_source_has(source, "namespace caffe2") || tm_source_has(source, "at::Tensor"));
 }
 
+// A test picks its own inputs, and breaks things on purpose.
+static bool is_worth_judging(const TmFileLayouts *layouts) {
+  return tm_may_have_layout_bugs(layouts->source) && !tm_is_test(layouts->codebase, layouts->source);
+}
+
 static TmBugKind kind_of(const TmClaim *claim) {
   TmSourceKind source = claim->origin.kind;
   if (source == TM_FROM_UNDECIDED) return TM_BUG_UNDECIDED;
@@ -114,8 +119,6 @@ static void judge_function(TmFileLayouts *layouts, const TmFunction *function) {
       TmSupply supply = tm_supply(&layouts->supplier, function, claim->origin.key);
       bug.claim.origin = supply.origin;
       bug.steps = supply.steps;
-    } else if (claim->origin.kind == TM_FROM_OUTSIDE && function->module->is_test) {
-      continue;
     }
     TmOrigin *origin = &bug.claim.origin;
     if ((origin->kind == TM_FROM_GRADIENT || origin->kind == TM_FROM_OUTSIDE) && !bug.steps &&
@@ -147,7 +150,7 @@ static int compare_sites(const void *left, const void *right) {
 const TmBug *tm_layout_bugs(TmFileLayouts *layouts) {
   if (layouts->is_judged) return layouts->bugs;
   layouts->is_judged = true;
-  if (!tm_may_have_layout_bugs(layouts->source)) return NULL;
+  if (!is_worth_judging(layouts)) return NULL;
   const TmModule *module = open_module(layouts);
   TM_EACH(function, module->functions) judge_function(layouts, function);
   tm_compare_fakes(&layouts->summaries, module, &layouts->bugs);
@@ -192,7 +195,7 @@ TmSiteFacts tm_site_facts(TmFileLayouts *layouts, uint32_t offset) {
 
 TmUnguarded *tm_unguarded_launches(TmFileLayouts *layouts) {
   TmUnguarded *launches = NULL;
-  if (!tm_may_have_layout_bugs(layouts->source)) return NULL;
+  if (!is_worth_judging(layouts)) return NULL;
   const TmModule *module = open_module(layouts);
   for (const TmFunction *function = module->functions;
        function < module->functions + module->function_count; function++) {
@@ -206,6 +209,7 @@ TmUnguarded *tm_unguarded_launches(TmFileLayouts *layouts) {
 }
 
 bool tm_runs_for_python(TmFileLayouts *layouts, uint32_t offset) {
+  if (tm_is_test(layouts->codebase, layouts->source)) return false;
   const TmFunction *function = tm_function_at(open_module(layouts), offset);
   return function && tm_is_reached_from_python(&layouts->summaries, function, false);
 }

@@ -10,7 +10,7 @@ bool tm_is_reached_from_python(TmSummaries *summaries, const TmFunction *functio
   arrput(queue, function);
   for (size_t i = 0; i < arrlenu(queue) && !is_reached; i++) {
     TmAnswer *answer = tm_memo(&seen, __func__, queue[i], (TmStr){0});
-    if (answer->is_known || !tm_remember(answer, true) || queue[i]->module->is_test) continue;
+    if (answer->is_known || !tm_remember(answer, true)) continue;
     const TmSummary *summary = tm_summary(summaries, queue[i]);
     if (without_guard && (summary->chooses_device || summary->has_unread_decorator)) continue;
     TmCallers callers = tm_callers_of(summaries, queue[i]);

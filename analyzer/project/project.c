@@ -6,28 +6,26 @@
 
 #include <dirent.h>
 #include <pthread.h>
-#include <uthash.h>
 
 enum { LOOK_AHEAD = 24 };
 
 typedef struct {
   const char *path;
-  const char *absolute; // once the project is complete
+  TmHolder holder; // once the project is complete
   TmLanguage language;
   dev_t device;
   ino_t inode;
   TmVocabulary vocabulary;
 } Entry;
 
-// The files that may hold a name. Looking costs a cache miss for each file of the project.
+// Looking for a name costs a cache miss for each file, so what is looked at lies close together.
 typedef struct {
-  uint64_t hash;
-  const Entry **entries;
-  UT_hash_handle hh;
-} Holders;
+  TmVocabulary vocabulary;
+  Entry *entry;
+} Shelf;
 
 struct TmProject {
-  Holders *holders;
+  Shelf *shelves[TM_HOST + 1][2]; // by language, and whether they are tests
   pthread_mutex_t lock;
   const char **given, *folder;
   Entry *entries;
@@ -46,9 +44,8 @@ TmProject *tm_project_new(const char *const *paths, size_t count) {
 void tm_project_free(TmProject *project) {
   if (!project) return;
   TM_EACH(entry, project->entries) tm_vocabulary_free(&entry->vocabulary);
-  for (Holders *holders = project->holders; holders; holders = holders->hh.next)
-    arrfree(holders->entries);
-  HASH_CLEAR(hh, project->holders);
+  for (int language = 0; language <= TM_HOST; language++)
+    for (int of_tests = 0; of_tests < 2; of_tests++) arrfree(project->shelves[language][of_tests]);
   arrfree(project->entries);
   arrfree(project->given);
   tm_file_list_free(&project->surroundings);
@@ -59,7 +56,7 @@ void tm_project_free(TmProject *project) {
 static void add_entry(TmProject *project, const char *path, const struct stat *status,
                       TmVocabulary vocabulary) {
   arrput(project->entries,
-         ((Entry){path, NULL, tm_language_of(path), status->st_dev, status->st_ino, vocabulary}));
+         ((Entry){path, {0}, tm_language_of(path), status->st_dev, status->st_ino, vocabulary}));
 }
 
 void tm_project_note(TmProject *project, const char *path, const struct stat *status,
@@ -109,6 +106,10 @@ static const char *absolute(const TmProject *project, TmArena *arena, const char
   return tm_absolute_path(arena, project->folder ? project->folder : "/", path);
 }
 
+static int compare_paths(const void *left, const void *right) {
+  return strcmp(((const Entry *)left)->holder.path, ((const Entry *)right)->holder.path);
+}
+
 static void complete(TmProject *project) {
   TmArena *arena = &project->surroundings.arena;
   list_surroundings(project);
@@ -126,7 +127,12 @@ static void complete(TmProject *project) {
     tm_source_free(source);
   }
   project->folder = tm_real_path(arena, ".");
-  TM_EACH(entry, project->entries) entry->absolute = absolute(project, arena, entry->path);
+  TM_EACH(entry, project->entries) entry->holder.path = absolute(project, arena, entry->path);
+  TM_SORT(project->entries, compare_paths);
+  const char *top = tm_project_top(project, arena);
+  TM_EACH(entry, project->entries)
+    if (entry->vocabulary.bits)
+      arrput(project->shelves[entry->language][tm_purpose_of(top, entry->holder.path) == TM_TEST], ((Shelf){entry->vocabulary, entry}));
   project->complete = true;
 }
 
@@ -138,28 +144,33 @@ typedef struct {
 static int compare_nearness(const void *left, const void *right) {
   const Candidate *a = left, *b = right;
   if (a->shared != b->shared) return a->shared > b->shared ? -1 : 1;
-  return strcmp(a->entry->absolute, b->entry->absolute);
+  return strcmp(a->entry->holder.path, b->entry->holder.path);
 }
 
-static const Entry **holders_of(TmProject *project, TmStr name, TmLanguage language) {
-  uint64_t hash = tm_word_hash(name), key = hash + language;
-  Holders *holders;
+static void add_holders(TmProject *project, TmStr name, TmLanguage language, bool of_tests, Entry ***found) {
   pthread_mutex_lock(&project->lock);
   if (!project->complete) complete(project);
-  HASH_FIND(hh, project->holders, &key, sizeof key, holders);
-  if (!holders) {
-    holders = TM_NEW(&project->surroundings.arena, Holders);
-    holders->hash = key;
-    HASH_ADD(hh, project->holders, hash, sizeof key, holders);
-    TM_EACH(entry, project->entries) {
-      if (&arrlast(project->entries) - entry >= LOOK_AHEAD && entry[LOOK_AHEAD].vocabulary.bits)
-        __builtin_prefetch(tm_vocabulary_word(&entry[LOOK_AHEAD].vocabulary, hash));
-      if (entry->language == language && tm_vocabulary_may_have(&entry->vocabulary, hash))
-        arrput(holders->entries, entry);
-    }
-  }
   pthread_mutex_unlock(&project->lock);
-  return holders->entries;
+  uint64_t hash = tm_word_hash(name);
+  const Shelf *shelves = project->shelves[language][of_tests];
+  for (size_t i = 0, count = arrlenu(shelves); i < count; i++) {
+    if (i + LOOK_AHEAD < count) __builtin_prefetch(tm_vocabulary_word(&shelves[i + LOOK_AHEAD].vocabulary, hash));
+    if (tm_vocabulary_may_have(&shelves[i].vocabulary, hash)) arrput(*found, shelves[i].entry);
+  }
+}
+
+TmPurpose tm_purpose_of(const char *top, const char *path) {
+  const char *below = tm_path_below(top, path);
+  TmStr file = tm_str_last_part(tm_str(path), "/"), stem;
+  bool is_test = false, is_example = false;
+  for (TmStr rest = {below, below ? file.at - below : 0}, folder; tm_str_split(&rest, '/', &folder);) {
+    is_test |= tm_str_in(folder, "test tests testing unittest benchmark benchmarks bench");
+    is_example |= tm_str_in(folder, "example examples tutorials samples demo demos");
+  }
+  tm_str_split(&file, '.', &stem);
+  is_test |= tm_str_starts(stem, "test_") || tm_str_ends(stem, "_test") || tm_str_starts(stem, "bench_") ||
+             tm_str_starts(stem, "benchmark_") || tm_str_in(stem, "test tests conftest benchmark");
+  return is_test ? TM_TEST : is_example ? TM_EXAMPLE : TM_PRODUCT;
 }
 
 const char *tm_project_top(const TmProject *project, TmArena *arena) {
@@ -172,16 +183,18 @@ const char *tm_project_top(const TmProject *project, TmArena *arena) {
                                       : first;
 }
 
-const char **tm_project_holders(TmProject *project, TmStr name, TmLanguage language) {
-  const Entry **holders = holders_of(project, name, language);
-  const char **paths = NULL;
-  TM_EACH(holder, holders) arrput(paths, (*holder)->absolute);
-  return paths;
+TmHolder **tm_project_holders(TmProject *project, TmStr name, TmLanguage language) {
+  Entry **entries = NULL;
+  TmHolder **holders = NULL;
+  add_holders(project, name, language, false, &entries);
+  TM_EACH(entry, entries) arrput(holders, &(*entry)->holder);
+  arrfree(entries);
+  return holders;
 }
 
-const char **tm_project_files_with(TmProject *project, const TmSource *from, TmStr name,
-                                   TmStr also) {
-  const Entry **holders = holders_of(project, name, from->language);
+const char **tm_project_files_with(TmProject *project, const TmSource *from, TmStr name, TmStr also) {
+  Entry **holders = NULL;
+  for (int of_tests = 0; of_tests < 2; of_tests++) add_holders(project, name, from->language, of_tests, &holders);
 
   TmArena arena = {0};
   const char *origin = absolute(project, &arena, from->path), **paths = NULL;
@@ -191,14 +204,15 @@ const char **tm_project_files_with(TmProject *project, const TmSource *from, TmS
     const Entry *entry = *holder;
     if (also.len && !tm_vocabulary_may_have(&entry->vocabulary, hash)) continue;
     size_t shared = 0;
-    while (origin[shared] && origin[shared] == entry->absolute[shared]) shared++;
-    bool is_itself = origin[shared] == entry->absolute[shared] ||
+    while (origin[shared] && origin[shared] == entry->holder.path[shared]) shared++;
+    bool is_itself = origin[shared] == entry->holder.path[shared] ||
                      (entry->device == from->status.st_dev && entry->inode == from->status.st_ino);
     if (!is_itself) arrput(candidates, ((Candidate){entry, shared}));
   }
   TM_SORT(candidates, compare_nearness);
   TM_EACH(candidate, candidates) arrput(paths, candidate->entry->path);
   arrfree(candidates);
+  arrfree(holders);
   tm_arena_free(&arena);
   return paths;
 }

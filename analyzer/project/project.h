@@ -17,9 +17,17 @@ void tm_project_note(TmProject *project, const char *path, const struct stat *st
 
 // The absolute path of the folder that holds it.
 const char *tm_project_top(const TmProject *project, TmArena *arena);
-// The absolute paths of the files in a language that may hold `name`. Free the stb_ds array, not
-// its strings.
-const char **tm_project_holders(TmProject *project, TmStr name, TmLanguage language);
+// Whether the file at an absolute path is a test or a benchmark, or else an example.
+typedef enum { TM_PRODUCT, TM_EXAMPLE, TM_TEST } TmPurpose;
+TmPurpose tm_purpose_of(const char *top, const char *path);
+
+typedef struct {
+  const char *path; // absolute
+  _Atomic(const void *) opened; // whatever the caller has made of it
+} TmHolder;
+
+// The files in a language that may hold `name`, by path and without the tests. Free the stb_ds array.
+TmHolder **tm_project_holders(TmProject *project, TmStr name, TmLanguage language);
 // The other files in the language of `from` that may hold `name`, and `also` unless it is empty,
 // nearest to `from` first. Free the stb_ds array, not its strings.
 const char **tm_project_files_with(TmProject *project, const TmSource *from, TmStr name,
