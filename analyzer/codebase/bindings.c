@@ -88,6 +88,16 @@ static void read_decorator(TmModule *module, const TmUnit *unit, const TmToken *
   if (binding.name.len) arrput(module->bindings, binding);
 }
 
+// The file defines it, or declares it just above.
+static bool is_function(const TmModule *module, const TmToken *name) {
+  enum { FARTHEST = 16384 };
+  TmStr text = tm_token_text(module->source, name);
+  TmNamedRange defined = tm_functions_named(module, text);
+  const char *from = module->source->text + (name->span.start > FARTHEST ? name->span.start - FARTHEST : 0);
+  const char *first = memmem(from, text.at + text.len - from, text.at, text.len);
+  return defined.first != defined.end || (first > from && first[text.len] == '(' && first[-1] == ' ');
+}
+
 // `REGISTER(stub, ..., &f);` outside functions. Its first argument is what callers name.
 static void read_registration(TmModule *module, const TmUnit *unit) {
   const TmToken *open = unit->first + 1;
@@ -98,7 +108,7 @@ static void read_registration(TmModule *module, const TmUnit *unit) {
   TM_EACH_ITEM(item, unit, open) last = item;
   const TmToken *target =
       tm_phrase_is_word(key) && last.first != key.first ? function_in(last) : NULL;
-  if (target)
+  if (target && is_function(module, target))
     arrput(module->bindings, ((TmBoundName){.name = tm_token_text(module->source, key.first),
                                             .target = tm_token_text(module->source, target),
                                             .is_dispatched = true}));

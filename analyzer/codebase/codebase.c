@@ -61,7 +61,7 @@ const void *tm_recall(const TmView *view, const void *question, TmStr text) {
 }
 
 static TmModule *new_module(const TmCodebase *codebase, TmSource *source, const char *path) {
-  return tm_module_new(source, path, tm_purpose_of(codebase->top, path));
+  return tm_module_new(source, tm_purpose_of(codebase->top, path));
 }
 
 bool tm_is_test(const TmCodebase *codebase, const TmSource *source) {

@@ -111,7 +111,7 @@ static void read_exports(TmModule *module, const TmOutline *outline) {
   TM_SORT(module->exported, compare_hashes);
 }
 
-TmModule *tm_module_new(TmSource *source, const char *path, TmPurpose purpose) {
+TmModule *tm_module_new(TmSource *source, TmPurpose purpose) {
   TmModule *module = tm_alloc(sizeof *module);
   if (source->language == TM_HOST) {
     module->host = source;
@@ -119,8 +119,8 @@ TmModule *tm_module_new(TmSource *source, const char *path, TmPurpose purpose) {
     if (!source) source = tm_source_new("unreadable.py", (TmStr){0});
   }
   module->source = source;
-  module->path = tm_copy(&module->arena, tm_str(path));
-  module->hash = tm_name_hash(tm_str(path));
+  module->path = (module->host ? module->host : source)->path;
+  module->hash = tm_name_hash(tm_str(module->path));
   module->is_sample = purpose != TM_PRODUCT;
   TmOutline *outline = tm_outline_of_file(source);
   TM_EACH(unit, outline->units)

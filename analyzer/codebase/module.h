@@ -62,8 +62,8 @@ struct TmModule {
   TmArena arena;
 };
 
-// Takes over `source`.
-TmModule *tm_module_new(TmSource *source, const char *path, TmPurpose purpose);
+// Takes over `source`, whose path is absolute.
+TmModule *tm_module_new(TmSource *source, TmPurpose purpose);
 void tm_module_free(TmModule *module);
 
 // Some functions, for TM_EACH_NAMED.

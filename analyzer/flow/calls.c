@@ -225,6 +225,11 @@ static TmCall without_first(const TmCall *call, size_t count) {
                   NULL};
 }
 
+static bool may_name_function(const TmValue *name) {
+  return name->node && !name->node->scope.len && name->name.len > 2 && !tm_str_ends(name->name, "_t") &&
+         !tm_str_in(name->name, "bool void int float double char long");
+}
+
 // A stub or a macro that passes its last arguments on to what was registered for it, and the
 // launchers that take a kernel with its arguments, such as `hipLaunchKernelGGL`.
 static TmValue *call_indirectly(TmFlow *flow, const TmCall *call) {
@@ -244,7 +249,7 @@ static TmValue *call_indirectly(TmFlow *flow, const TmCall *call) {
     if (!meaning.count && named->kind == TM_VALUE_FOREIGN &&
         (tm_str_hints(call->name, "launchkernel") ||
          (named == call->values[0] && tm_str_is_capitals(call->name) &&
-          !tm_str_is_capitals(named->name) && named->node && !named->node->scope.len))) {
+          !tm_str_is_capitals(named->name) && may_name_function(named)))) {
       rest.name = named->name;
       meaning = tm_cpp_meaning(flow->view, flow->module, describe(&rest, flow->function->owner));
     }
@@ -428,7 +433,7 @@ TmValue *tm_evaluate_call(TmFlow *flow, const TmNode *node) {
              tm_plain(callee)->kind != TM_VALUE_CLOSURE && callee->kind != TM_VALUE_CHOICE) {
     callee = tm_unknown(flow, TM_DOUBT_SOURCE, tm_place(flow, node)); // an item of a table
   }
-  flow->summary.is_near_sparse |= (node->scope.len || named->kind == TM_MEMBER) &&
+  flow->summary.is_near_sparse |= node->name.len > 5 && (node->scope.len || named->kind == TM_MEMBER) &&
                                   tm_str_hints(node->name, "sparse mkldnn quantiz coalesce");
   read_arguments(flow, &call);
   tm_note_device_choice(flow, node);

@@ -27,7 +27,7 @@ static TmValue *new_copy(Export *out, TmValue model) {
   model.waiting = NULL;
   model.copy = NULL;
   model.is_loop = model.is_temporary = model.is_written = model.is_read = false;
-  return tm_arena_copy(out->arena, &model, sizeof model);
+  return memcpy(tm_arena_reserve(out->arena, sizeof model), &model, sizeof model);
 }
 
 static TmValue *copy_terms(Export *out, TmValue *value, uint32_t time, int depth) {

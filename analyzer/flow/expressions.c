@@ -66,7 +66,7 @@ static TmValue *tensor_attribute(TmFlow *flow, TmValue *object, const TmNode *no
 TmValue *tm_member(TmFlow *flow, TmValue *object, const TmNode *node) {
   TmStr name = node->name;
   TmValue *plain = tm_plain(object);
-  flow->summary.is_near_sparse |= tm_str_hints(name, "sparse mkldnn quantized coalesce");
+  flow->summary.is_near_sparse |= flow->is_python && tm_str_hints(name, "sparse mkldnn quantized coalesce");
   if (plain->kind == TM_VALUE_FOREIGN) return foreign_member(flow, plain, node);
   if (plain->kind == TM_VALUE_INDEX) {
     TmValue *index = tm_index(flow, name);

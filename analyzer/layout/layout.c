@@ -45,13 +45,19 @@ bool tm_may_have_layout_bugs(const TmSource *source) {
   if (source->language != TM_CPP)
     return tm_source_has(source, "torch") || tm_source_has(source, "triton");
   // Caffe2's tensors are always contiguous.
-  return (tm_source_has(source, "Tensor") || tm_source_has(source, "data_ptr")) &&
+  return (tm_source_has(source, "Tensor") || tm_source_has(source, "data_ptr") || tm_source_has(source, "<<<")) &&
          (!tm_source_has(source, "namespace caffe2") || tm_source_has(source, "at::Tensor"));
 }
 
 // A test picks its own inputs, and breaks things on purpose.
 static bool is_worth_judging(const TmFileLayouts *layouts) {
   return tm_may_have_layout_bugs(layouts->source) && !tm_is_test(layouts->codebase, layouts->source);
+}
+
+static bool may_hold_tensors(const TmFunction *function) {
+  TmStr text = tm_source_text(function->module->source, function->span);
+  return function->module->source->language != TM_CPP || function->takes_context || tm_str_has(text, "Tensor") ||
+         tm_str_has(text, "data_ptr") || tm_str_has(text, "at::") || tm_str_has(text, "torch::");
 }
 
 static TmBugKind kind_of(const TmClaim *claim) {
@@ -152,7 +158,8 @@ const TmBug *tm_layout_bugs(TmFileLayouts *layouts) {
   layouts->is_judged = true;
   if (!is_worth_judging(layouts)) return NULL;
   const TmModule *module = open_module(layouts);
-  TM_EACH(function, module->functions) judge_function(layouts, function);
+  TM_EACH(function, module->functions)
+    if (may_hold_tensors(function)) judge_function(layouts, function);
   tm_compare_fakes(&layouts->summaries, module, &layouts->bugs);
   TM_SORT(layouts->bugs, compare_sites);
   return layouts->bugs;

@@ -2,13 +2,15 @@
 
 #include "analyzer/layout/callers.h"
 
+enum { MOST_CALLERS = 24 }; // nearest first
+
 bool tm_is_reached_from_python(TmSummaries *summaries, const TmFunction *function,
                                bool without_guard) {
   const TmFunction **queue = NULL;
   TmMemo seen = {0};
   bool is_reached = false;
   arrput(queue, function);
-  for (size_t i = 0; i < arrlenu(queue) && !is_reached; i++) {
+  for (size_t i = 0; i < arrlenu(queue) && i < MOST_CALLERS && !is_reached; i++) {
     TmAnswer *answer = tm_memo(&seen, __func__, queue[i], (TmStr){0});
     if (answer->is_known || !tm_remember(answer, true)) continue;
     const TmSummary *summary = tm_summary(summaries, queue[i]);

@@ -86,10 +86,6 @@ static inline uint64_t word_bits(const char *at) {
   return bits;
 }
 
-static uint64_t bloom_bits(uint64_t hash) {
-  return 1ULL << (hash >> 58) | 1ULL << (hash >> 52 & 63) | 1ULL << (hash >> 46 & 63);
-}
-
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 __attribute__((target_clones("arch=x86-64-v3", "default")))
 #endif
@@ -124,18 +120,13 @@ void tm_scan_words(const TmSource *source, const TmWordSet *set, TmHit **hits,
     for (size_t i = 0; i + 1 < count; i += 2) {
       TmStr word = {source->text + edges[i], edges[i + 1] - edges[i]};
       uint64_t hash = hash_padded(word.at, word.len);
-      *tm_vocabulary_word(&filter, hash) |= bloom_bits(hash);
+      *tm_vocabulary_word(&filter, hash) |= tm_vocabulary_bits(hash);
       const Word *entry = set && set->taken[slot_of(hash)] ? find(set, word, hash) : NULL;
       if (entry) arrput(*hits, ((TmHit){{edges[i], edges[i + 1]}, entry->tags}));
     }
     if (count % 2) edges[0] = edges[count - 1];
     count %= 2;
   }
-}
-
-bool tm_vocabulary_may_have(const TmVocabulary *vocabulary, uint64_t hash) {
-  return vocabulary->bits &&
-         (*tm_vocabulary_word(vocabulary, hash) & bloom_bits(hash)) == bloom_bits(hash);
 }
 
 void tm_vocabulary_free(TmVocabulary *vocabulary) {

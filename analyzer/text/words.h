@@ -32,5 +32,10 @@ uint64_t tm_word_hash(TmStr word);
 static inline uint64_t *tm_vocabulary_word(const TmVocabulary *vocabulary, uint64_t hash) {
   return &vocabulary->bits[hash & vocabulary->mask];
 }
-bool tm_vocabulary_may_have(const TmVocabulary *vocabulary, uint64_t hash);
+static inline uint64_t tm_vocabulary_bits(uint64_t hash) {
+  return 1ULL << (hash >> 58) | 1ULL << (hash >> 52 & 63) | 1ULL << (hash >> 46 & 63);
+}
+static inline bool tm_vocabulary_may_have(const TmVocabulary *vocabulary, uint64_t hash) {
+  return vocabulary->bits && !(~*tm_vocabulary_word(vocabulary, hash) & tm_vocabulary_bits(hash));
+}
 void tm_vocabulary_free(TmVocabulary *vocabulary);

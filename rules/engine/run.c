@@ -46,25 +46,24 @@ static void scan(void *context, size_t index, int worker) {
   tm_find_hits(&linter, source, &file->hits, work->job.text ? NULL : &vocabulary);
   tm_deadline_stop();
   if (!work->job.text) tm_project_note(work->project, file->path, &source->status, vocabulary);
-  if (!file->is_skipped && (file->hits || tm_wants_file(file->settings, source) ||
-                            tm_may_have_unused_suppressions(file->settings, source)))
+  file->status = source->status;
+  file->is_queued = !file->is_skipped && (file->hits || tm_wants_file(file->settings, source) ||
+                                          tm_may_have_unused_suppressions(file->settings, source));
+  // Most files wait only for the layout analysis, and reading them again costs less than keeping them.
+  if (file->is_queued && (file->hits || work->job.text))
     file->result.rewrite = tm_rewrite_begin(source);
   else
     tm_source_free(source);
 }
 
-static const TmSource *source_of(const void *queued) {
-  return (*(TmRunFile *const *)queued)->result.rewrite.original;
-}
-
-static bool is_same_file(const TmSource *a, const TmSource *b) {
+static bool is_same_file(const TmRunFile *a, const TmRunFile *b) {
   return a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino;
 }
 
 // Largest first, so that no core is left with a long tail. Links to one file come together.
 static int compare_queued(const void *left, const void *right) {
-  const TmSource *a = source_of(left), *b = source_of(right);
-  if (a->size != b->size) return a->size > b->size ? -1 : 1;
+  const TmRunFile *a = *(TmRunFile *const *)left, *b = *(TmRunFile *const *)right;
+  if (a->status.st_size != b->status.st_size) return a->status.st_size > b->status.st_size ? -1 : 1;
   if (a->status.st_ino != b->status.st_ino) return a->status.st_ino < b->status.st_ino ? -1 : 1;
   return strcmp(a->path, b->path);
 }
@@ -85,12 +84,12 @@ static bool links_to_excluded(const TmRunFile *file) {
 
 static void fill_queue(Work *work) {
   TM_EACH(file, work->run->files)
-    if (file->result.rewrite.original && !(file->is_skipped = links_to_excluded(file)))
+    if (file->is_queued && !(file->is_skipped = links_to_excluded(file)))
       arrput(work->queue, file);
   TM_SORT(work->queue, compare_queued);
   size_t kept = 0;
   TM_EACH(file, work->queue) {
-    if (!kept || !is_same_file(source_of(file), source_of(&work->queue[kept - 1]))) {
+    if (!kept || !is_same_file(*file, work->queue[kept - 1])) {
       work->queue[kept++] = *file;
       continue;
     }
@@ -136,10 +135,14 @@ static void analyse(void *context, size_t index, int worker) {
   TmLinter *linter = &work->linters[worker];
   linter->settings = file->settings;
   TmFileResult *result = &file->result;
-  tm_deadline_start(file->settings->seconds);
-  *result = (work->job.fixes ? tm_fix_source : tm_check_source)(linter, result->rewrite.original,
-                                                                file->hits);
   TmError err;
+  TmSource *source = result->rewrite.original ? result->rewrite.original : tm_source_read(file->path, &err);
+  if (!source) {
+    tm_run_abandon(file, &err);
+    return;
+  }
+  tm_deadline_start(file->settings->seconds);
+  *result = (work->job.fixes ? tm_fix_source : tm_check_source)(linter, source, file->hits);
   if (result->report.refusal)
     tm_appendf(&file->problem, "cannot analyse %s: %s", file->path, result->report.refusal);
   else if (result->clang == TM_CLANG_UNAVAILABLE && linter->settings->clang == TM_CLANG_ALWAYS)

@@ -12,6 +12,8 @@ typedef struct {
   const char **other_paths;   // stb_ds array: links to the same file
   char *problem;              // a buffer; why the file could not be read, analysed or written
   TmFileResult result;        // its source is kept only if it has findings or edits
+  struct stat status;
+  bool is_queued;
   bool is_skipped;            // it is read only for the names in it, and then leaves the run
   TmHit *hits;                // between the scan and the analysis
 } TmRunFile;
