@@ -2,6 +2,8 @@
 
 #include "base/deadline.h"
 
+#include <ctype.h>
+
 enum { MOST_NAMES = 12 };
 
 // A function that calls one of some name, or hands it on.
@@ -37,6 +39,21 @@ static bool is_word_at(const TmSource *source, const char *at, size_t len) {
   return !tm_is_word_byte(at[len]) && (at == source->text || !tm_is_word_byte(at[-1]));
 }
 
+// In C++, a function of the project's is called, has its address taken, or is a macro's first
+// argument. A method or a library's function may have its name, and so may a variable.
+static bool may_name_function(const TmModule *module, TmStr name) {
+  if (module->source->language != TM_CPP) return true;
+  TmStr before = {module->source->text, name.at - module->source->text};
+  TmNamedRange own = tm_functions_named(module, name);
+  if (tm_str_ends(before, ".") || tm_str_ends(before, "->") || tm_str_ends(before, "std::") ||
+      (tm_str_ends(before, "at::") && own.first == own.end))
+    return false;
+  while (before.len > 2 && strchr(" \t\r\n", before.at[before.len - 1])) before.len--;
+  char next = name.at[name.len + strspn(name.at + name.len, " \t\r\n")];
+  return next == '(' || next == '<' || (tm_str_ends(before, "=") && next == ';') || tm_str_ends(before, "&") ||
+         (before.len > 1 && tm_str_ends(before, "(") && isupper((unsigned char)before.at[before.len - 2]));
+}
+
 static void survey_module(TmSummaries *summaries, const TmModule *module, TmStr name,
                           Survey *survey) {
   const TmSource *source = module->source;
@@ -47,8 +64,9 @@ static void survey_module(TmSummaries *summaries, const TmModule *module, TmStr 
     if (!function || function == last || function->kind == TM_UNIT_STATEMENTS ||
         function->name.at == at)
       continue;
-    last = function;
     survey->is_mentioned |= !tm_str_equal(function->name, name);
+    if (!may_name_function(module, (TmStr){at, name.len})) continue;
+    last = function;
     add_edges(survey, function, tm_summary(summaries, function));
   }
   survey->is_exported |= tm_module_exports(module, name);
