@@ -73,8 +73,9 @@ static bool is_header(const TmModule *module) {
   return !tm_str_in(tm_str_last_part(tm_str(module->path), "."), "cpp cc cxx cu hip mm");
 }
 
-static bool accepts(const TmFunction *function, TmCppCall call) {
-  return function->least_arguments <= call.arguments &&
+static bool accepts(const TmFunction *function, TmCppCall call, bool has_other_defaults) {
+  size_t least = has_other_defaults && function->kind == TM_UNIT_FUNCTION ? function->least_arguments / 2 + 1 : function->least_arguments;
+  return least <= call.arguments &&
          call.arguments <= function->most_arguments &&
          !(function->tensor_parameters & call.pointers) &&
          !(function->pointer_parameters & ~function->tensor_parameters & call.tensors) &&
@@ -83,8 +84,11 @@ static bool accepts(const TmFunction *function, TmCppCall call) {
 
 static TmMeaning defined_in(const TmModule *module, TmCppCall call, bool is_visible) {
   TmMeaning meaning = {.asked = tm_module_bit(module)};
-  TM_EACH_NAMED(each, tm_functions_named(module, call.name))
-  if (accepts(each->function, call) &&
+  TmNamedRange named = tm_functions_named(module, call.name);
+  // Default arguments may stand on a declaration, which we do not read.
+  for (int has_other_defaults = 0; has_other_defaults < 2 && !meaning.count; has_other_defaults++)
+  TM_EACH_NAMED(each, named)
+    if (accepts(each->function, call, has_other_defaults) &&
       (is_visible || (!each->function->is_static && each->function->kind != TM_UNIT_MACRO)))
     tm_add_function(&meaning, each->function);
   return meaning;

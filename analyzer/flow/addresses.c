@@ -234,8 +234,13 @@ void tm_escape(TmFlow *flow, TmValue *const *values, size_t count, TmPlace place
   TmValue **parts = NULL, *beside = NULL;
   for (size_t i = 0; i < count; i++) flatten(values[i], &parts, DEEPEST_ESCAPE);
   uint32_t group = ++flow->groups;
+  bool has_pointer = false;
+  TM_EACH(part, parts) has_pointer |= (*part)->kind == TM_VALUE_POINTER;
   TM_EACH(part, parts) {
-    if ((*part)->kind == TM_VALUE_STRIDE) tm_memory_of((*part)->a)->strides_escape = true;
+    TmValue *memory = (*part)->kind == TM_VALUE_STRIDE ? tm_memory_of((*part)->a) : NULL;
+    if (memory) memory->strides_escape = true;
+    // Without a pointer, the call may only wrap them for a later one.
+    if (memory && !has_pointer) memory->strides_escape_alone = true;
     bool may_be_address = (*part)->kind == TM_VALUE_POINTER || (*part)->kind == TM_VALUE_TERMS ||
                           (!(*part)->is_tensor &&
                            ((*part)->kind == TM_VALUE_SUM || (*part)->kind == TM_VALUE_CHOICE)) ||

@@ -138,6 +138,7 @@ static uint64_t add_demand(Export *out, const TmNeed *need, const TmFound *found
     demand.use.rank = found->rank;
   if (found->allocation && !demand.use.rank) demand.use.rank = 2;
   demand.use.is_reshaped |= found->is_reshaped;
+  demand.use.is_expected |= found->allocation && found->root->is_packed_somewhere;
   uint64_t parts[] = {hash_given(found->root),
                       hash_given(partner),
                       demand.bad,
@@ -215,12 +216,38 @@ static void settle(Export *out, const TmNeed *need, TmFound *found) {
     arrput(out->links, ((TmLink){need->callee, demand->key, origin, need->call}));
 }
 
+// Two tensors that were cut or permuted may have been so alike.
+static bool partner_may_match(const TmNeed *need, TmFound **found) {
+  if (!need->partner) return false;
+  tm_find_origins(need->partner, TM_NOT_PACKED, need->time, found);
+  bool may = false;
+  TM_EACH(each, *found) may |= each->origin.kind == TM_FROM_OPERATION || each->origin.kind == TM_FROM_UNDECIDED;
+  TM_CLEAR(*found);
+  return may;
+}
+
+// A check of an allocation adds nothing to the same call's check of its source.
+static bool is_source_rejected(const TmFlow *flow, const TmNeed *need, const TmFound *found) {
+  if (need->use.kind != TM_USE_REJECTED || !found->allocation) return false;
+  TM_EACH(other, flow->needs)
+    if (other->use.kind == TM_USE_REJECTED && tm_plain(other->tensor) == tm_plain(found->allocation->a)) return true;
+  return false;
+}
+
 static void settle_needs(Export *out) {
   TmFound *found = NULL;
   TM_EACH(need, out->flow->needs) {
     TM_CLEAR(found);
+    bool may_match = partner_may_match(need, &found);
+    // A matrix has no dimension between its row stride and its last.
+    if (need->use.kind == TM_USE_SOME_STRIDES && tm_known_rank(tm_facts_at(need->tensor, need->time)) == 2)
+      need->bad &= TM_LAST_STRIDE_NOT_1;
     tm_find_origins(need->tensor, need->bad, need->time, &found);
-    TM_EACH(each, found) settle(out, need, each);
+    TM_EACH(each, found) {
+      if (may_match && each->origin.kind == TM_FROM_OPERATION)
+        each->origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_SHAPE, .place = each->origin.place};
+      if (!is_source_rejected(out->flow, need, each)) settle(out, need, each);
+    }
   }
   arrfree(found);
 }

@@ -255,7 +255,7 @@ static void examine_tested(TmFlow *flow, TmValue *value, int depth) {
   value = tm_plain(value);
   if (value->kind == TM_VALUE_CHOICE && !value->is_tensor)
     examine_tested(flow, value->condition, depth - 1);
-  if (value->kind == TM_VALUE_TEST && value->otherwise != TM_ABSENT &&
+  if (value->kind == TM_VALUE_TEST && value->otherwise != TM_ABSENT && tm_known_rank(value->number) != 0 &&
       ~value->number & (TM_ANY_LAYOUT | TM_UNEXAMINED))
     tm_learn(flow, value->a, TM_NOTHING_KNOWN & ~TM_UNEXAMINED);
   if (!tm_is_condition(value) || value->kind == TM_VALUE_TEST) return;

@@ -118,6 +118,7 @@ static TmValue *pack(TmFlow *flow, const TmCall *call) {
   TmValue *packed =
       tm_derive(flow, call->values[0], TM_PACKS, TM_ROLE_PACKED, tm_place(flow, call->node));
   flow->packs_parameter |= tm_plain(call->values[0])->kind == TM_VALUE_PARAMETER;
+  tm_plain(call->values[0])->is_packed_somewhere = true;
   packed->source_span = call->nodes[0]->span;
   return packed;
 }

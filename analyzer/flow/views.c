@@ -257,7 +257,7 @@ static Merge read_merge(const TmValue *tensor, Sizes sizes) {
   merge.is_evident = rank >= 0
                          ? rank - units > real || (has_product && rank > 2 && rank <= sizes.count)
                          : real < least || (has_product && real <= least + 2) ||
-                               (position >= 0 && real == 2) || (is_twisted && real <= least);
+                               (position >= 0 && sizes.count == 2) || (is_twisted && real <= least);
   if (position < 0) {
     // Unless we know where, a merge breaks only if too few joints are whole.
     int whole = rank - 1 - __builtin_popcount(tensor->shape.breaks.from_first);

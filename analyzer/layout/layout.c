@@ -41,12 +41,20 @@ static const TmModule *open_module(TmFileLayouts *layouts) {
   return layouts->summaries.view.module;
 }
 
+static bool names_other_tensor(const TmSource *source) {
+  const char *at = tm_source_find(source, source->text, tm_str("::Tensor"));
+  return at && !tm_is_word_byte(at[strlen("::Tensor")]) && !tm_source_has(source, "stable::Tensor") &&
+         !tm_source_has(source, "DLTensor") && !tm_source_has(source, "ffi::");
+}
+
 bool tm_may_have_layout_bugs(const TmSource *source) {
   if (source->language != TM_CPP)
     return tm_source_has(source, "torch") || tm_source_has(source, "triton");
-  // Caffe2's tensors are always contiguous.
-  return (tm_source_has(source, "Tensor") || tm_source_has(source, "data_ptr") || tm_source_has(source, "<<<")) &&
-         (!tm_source_has(source, "namespace caffe2") || tm_source_has(source, "at::Tensor"));
+  if (!tm_source_has(source, "Tensor") && !tm_source_has(source, "data_ptr")) return tm_source_has(source, "<<<");
+  // Other libraries have a class of that name too, and Caffe2's is always contiguous.
+  return tm_source_has(source, "at::Tensor") || tm_source_has(source, "torch::Tensor") ||
+         (!tm_source_has(source, "namespace caffe2") &&
+          (!names_other_tensor(source) || tm_source_has(source, "ATen/") || tm_source_has(source, "<torch/")));
 }
 
 // A test picks its own inputs, and breaks things on purpose.

@@ -137,8 +137,8 @@ static void answer(void *context) {
   if (callers->is_hidden) offer_doubt(question, TM_DOUBT_CALLERS, demand->tensor->place);
   TM_EACH(caller, callers->functions)
     if (question->supply.origin.kind < TM_FROM_OPERATION) offer_caller(question, *caller);
-  if (callers->is_interface && is_unvouched(&question->supply.origin) &&
-      meets_everyday_tensors(demand))
+  bool expects_any = demand->has_allocation && demand->use.is_expected;
+  if (is_unvouched(&question->supply.origin) && (expects_any || (callers->is_interface && meets_everyday_tensors(demand))))
     offer_outside(question, summary, demand);
   if (summary->has_unread_decorator && question->supply.origin.kind)
     question->supply =
