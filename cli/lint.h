@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 
 #define TM_LINT_FLAGS                                                                              \
-  "  --select A,B      Run only these rules or groups (see `tensormod rules`)\n"                             \
+  "  --select A,B      Run only these rules or groups (see `tensormod rules`)\n"                   \
   "  --extend-select A,B\n"                                                                        \
   "                    Run these rules too\n"                                                      \
   "  --ignore A,B      Do not run these rules\n"                                                   \
@@ -13,8 +13,8 @@
   "                    Below 1.5 an omitted format meant Contiguous; since, Preserve\n"            \
   "  --assume-strided  Promise that only ordinary dense tensors reach the code\n"                  \
   "  --unsafe-fixes    Allow fixes that may change behaviour\n"                                    \
-  "  --views-of-parameters\n"  \
-  "                    Have view-may-throw report the parameters of entry points too\n" \
+  "  --views-of-parameters\n"                                                                      \
+  "                    Have view-may-throw report the parameters of entry points too\n"            \
   "  --spelling NAME   The format to write: preserve, contiguous, legacy, or a C++ name\n"         \
   "                    such as LEGACY_CONTIGUOUS_MEMORY_FORMAT\n"                                  \
   "  --config FILE     Use this configuration, not the nearest .tensormod.yaml\n"                  \

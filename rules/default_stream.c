@@ -32,8 +32,8 @@ static void check_launch(TmLint *lint, const TmToken *open) {
   // With one item, a macro holds the rest.
   if (!launch.close || !launch.commas) return;
   bool names_default = launch.commas == STREAM && launch.last_item + 1 == launch.close &&
-                       tm_token_in(lint->source, launch.last_item,
-                                   "0 NULL nullptr cudaStreamDefault cudaStreamLegacy");
+                       tm_str_in(tm_token_text(lint->source, launch.last_item),
+                                 "0 NULL nullptr cudaStreamDefault cudaStreamLegacy");
   if ((launch.commas >= STREAM && !names_default) ||
       !tm_runs_for_python(lint->layouts, open->span.start))
     return;

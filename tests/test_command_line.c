@@ -48,7 +48,7 @@ static void statuses_follow_the_findings(void **state) {
 static void each_grade_waits_for_its_flag(void **state) {
   (void)state;
   put("a.py", "import torch\n"
-              "def f(x):\n  return torch.zeros_like(x.contiguous())\n"
+              "def f(x):\n  return torch.zeros_like(x.view(3))\n"
               "def g(x):\n  return torch.zeros_like(x)\n"
               "def h(x):\n  return torch.zeros_like(x.to_sparse())\n");
   static const char *const flags[] = {"", "--assume-strided", "--unsafe-fixes"};

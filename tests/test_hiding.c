@@ -2,7 +2,7 @@
 #include "tests/support/findings.h"
 
 #define RULE "like-missing-format"
-#define CALL "  at::zeros_like(x).stride(0);"
+#define CALL "  at::zeros_like(x).data_ptr();"
 
 static void cpp_comments_suppress_by_rule(void **state) {
   (void)state;
@@ -21,7 +21,7 @@ static void cpp_comments_suppress_by_rule(void **state) {
       CALL "\n"
               "  // NOLINTEND(" RULE ")\n" //
       CALL "\n"                            // 16
-              "  at::zeros_like(\n      x).stride(0); // NOLINT(" RULE ")\n"
+              "  at::zeros_like(\n      x).data_ptr(); // NOLINT(" RULE ")\n"
               "  g(at::zeros_like(x), // NOLINT(" RULE ")\n    at::ones_like(x));\n"
               "}\n"
               "#define M(x) at::zeros_like(x) /* NOLINT(" RULE ") */\n");

@@ -52,8 +52,8 @@ static void a_series_gives_the_tree_that_fix_gives(void **state) {
   (void)state;
   put_files(3);
   put("src/dos \xC3\xA9.cc",
-      "// a=3D \xE9\r\nvoid f(at::Tensor x) {\r\n  at::zeros_like(x).stride(0); \r\n}");
-  put("src/converted.cc", "void f(at::Tensor x) {\r\n  at::zeros_like(x).stride(0);\r\n}\r\n");
+      "// a=3D \xE9\r\nvoid f(at::Tensor x) {\r\n  at::zeros_like(x).data_ptr(); \r\n}");
+  put("src/converted.cc", "void f(at::Tensor x) {\r\n  at::zeros_like(x).data_ptr();\r\n}\r\n");
   put(".gitattributes", "converted.cc text eol=crlf\n");
   assert_status(shell("chmod +x src/op1.cc && " GIT_INIT " && " GIT_COMMIT
                       " && cp -r . ../fixed && tensormod fix --clang never ../fixed"),
@@ -77,7 +77,7 @@ static void a_series_gives_the_tree_that_fix_gives(void **state) {
 static void clang_format_touches_only_changed_lines(void **state) {
   (void)state;
   static const char before[] = "#include <b>\n#include <a>\nint  ugly ;\nvoid f(at::Tensor x) {\n"
-                               "  auto y = at::zeros_like(x);\n  y.stride( 0 );\n}\n"
+                               "  auto y = at::zeros_like(x);\n  y.view( -1 );\n}\n"
                                "void g(at::Tensor x) { h(at::ones_like(x)); }\n";
   put("a.cc", before);
   put(".clang-format", "BasedOnStyle: LLVM\nColumnLimit: 40\n");
@@ -94,14 +94,14 @@ static void clang_format_touches_only_changed_lines(void **state) {
   assert_contains(
       get("a.cc"),
       "#include <b>\n#include <a>\nint  ugly ;\nvoid f(at::Tensor x) {\n"
-      "  auto y = at::zeros_like(\n      x, at::MemoryFormat::Preserve);\n  y.stride( 0 );\n");
+      "  auto y = at::zeros_like(\n      x, at::MemoryFormat::Preserve);\n  y.view( -1 );\n");
   assert_status(shell("cd ../patched && git apply ../patch && diff -r . ../work"), 0);
 }
 
 static void verify_keeps_only_the_edits_that_it_could_confirm(void **state) {
   (void)state;
   static const char start[] = "#include <torch/types.h>\nat::Tensor f(at::Tensor x) {\n";
-  put("same.cc", TEXT("%s  return at::zeros_like(x.contiguous());\n}\n", start));
+  put("same.cc", TEXT("%s  return at::zeros_like(x.view_as(x));\n}\n", start));
   put("a.py", "import torch\n" PYTHON_CALL "\n");
   Result result = shell("tensormod fix --clang never --verify");
   assert_status(result, 2);
@@ -116,7 +116,7 @@ static void verify_links_with_the_other_shards_files(void **state) {
   put("helper.cc", "#include <torch/types.h>\nat::Tensor helper(at::Tensor x) { return x * 2; }\n");
   put("op1.cc",
       "#include <torch/types.h>\nat::Tensor helper(at::Tensor x);\n"
-      "at::Tensor f(at::Tensor x) { return at::zeros_like(x.contiguous()) + helper(x); }\n");
+      "at::Tensor f(at::Tensor x) { return at::zeros_like(x.view_as(x)) + helper(x); }\n");
   assert_contains(shell("tensormod check --clang never --shard 1/3").err,
                   "1 finding. Checked 1 of 2");
   Result merged = shell("for i in 1 2 3; do tensormod verify . --clang never --format json --shard "

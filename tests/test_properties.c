@@ -72,7 +72,7 @@ static void a_fix_touches_only_its_site(void **state) {
 
 static const char *tensor_function(Dice *dice, int number) {
   const char *text =
-      TEXT("at::Tensor f%d(at::Tensor x) {\n  at::Tensor y = x.reshape(x.sizes());\n", number);
+      TEXT("at::Tensor f%d(at::Tensor x) {\n  at::Tensor y = x.view(x.sizes());\n", number);
   for (int i = 0; i < 5; i++)
     text = TEXT("%s  y = %s;\n", text,
                 PICK(dice, "at::zeros_like(y) + y", "at::ones_like(y, at::kDouble) * y",

@@ -93,9 +93,11 @@ static bool is_function(const TmModule *module, const TmToken *name) {
   enum { FARTHEST = 16384 };
   TmStr text = tm_token_text(module->source, name);
   TmNamedRange defined = tm_functions_named(module, text);
-  const char *from = module->source->text + (name->span.start > FARTHEST ? name->span.start - FARTHEST : 0);
+  const char *from =
+      module->source->text + (name->span.start > FARTHEST ? name->span.start - FARTHEST : 0);
   const char *first = memmem(from, text.at + text.len - from, text.at, text.len);
-  return defined.first != defined.end || (first > from && first[text.len] == '(' && first[-1] == ' ');
+  return defined.first != defined.end ||
+         (first > from && first[text.len] == '(' && first[-1] == ' ');
 }
 
 // `REGISTER(stub, ..., &f);` outside functions. Its first argument is what callers name.

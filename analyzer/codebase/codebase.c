@@ -66,7 +66,8 @@ static TmModule *new_module(const TmCodebase *codebase, TmSource *source, const 
 
 bool tm_is_test(const TmCodebase *codebase, const TmSource *source) {
   TmArena scratch = {0};
-  TmPurpose purpose = tm_purpose_of(codebase->top, tm_absolute_path(&scratch, codebase->folder, source->path));
+  TmPurpose purpose =
+      tm_purpose_of(codebase->top, tm_absolute_path(&scratch, codebase->folder, source->path));
   tm_arena_free(&scratch);
   return purpose == TM_TEST;
 }

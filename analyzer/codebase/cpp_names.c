@@ -74,9 +74,10 @@ static bool is_header(const TmModule *module) {
 }
 
 static bool accepts(const TmFunction *function, TmCppCall call, bool has_other_defaults) {
-  size_t least = has_other_defaults && function->kind == TM_UNIT_FUNCTION ? function->least_arguments / 2 + 1 : function->least_arguments;
-  return least <= call.arguments &&
-         call.arguments <= function->most_arguments &&
+  size_t least = has_other_defaults && function->kind == TM_UNIT_FUNCTION
+                     ? function->least_arguments / 2 + 1
+                     : function->least_arguments;
+  return least <= call.arguments && call.arguments <= function->most_arguments &&
          !(function->tensor_parameters & call.pointers) &&
          !(function->pointer_parameters & ~function->tensor_parameters & call.tensors) &&
          (!function->owner.len || tm_str_equal(function->owner, call.owner));
@@ -87,8 +88,8 @@ static TmMeaning defined_in(const TmModule *module, TmCppCall call, bool is_visi
   TmNamedRange named = tm_functions_named(module, call.name);
   // Default arguments may stand on a declaration, which we do not read.
   for (int has_other_defaults = 0; has_other_defaults < 2 && !meaning.count; has_other_defaults++)
-  TM_EACH_NAMED(each, named)
-    if (accepts(each->function, call, has_other_defaults) &&
+    TM_EACH_NAMED(each, named)
+  if (accepts(each->function, call, has_other_defaults) &&
       (is_visible || (!each->function->is_static && each->function->kind != TM_UNIT_MACRO)))
     tm_add_function(&meaning, each->function);
   return meaning;
@@ -184,8 +185,7 @@ TmMeaning tm_bound_meaning(const TmView *view, const TmModule *from, TmBindingKi
     const Holders *holders = holders_of(view, name, true, language);
     for (size_t end, i = neighbours(holders, from, &end); i < end; i++) {
       const TmModule *module = in_view(view, holders->modules[i]);
-      if (module != from)
-        search_bindings(view, module, &search);
+      if (module != from) search_bindings(view, module, &search);
     }
   }
   return search.best;

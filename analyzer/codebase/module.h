@@ -46,11 +46,11 @@ typedef struct {
 } TmNamed;
 
 struct TmModule {
-  TmSource *source; // of a notebook, its code
-  TmSource *host;   // the notebook itself, or NULL
-  const char *path; // absolute
-  uint64_t hash;    // of the path
-  bool is_sample;   // a test or an example: it does not stand for the callers of others' code
+  TmSource *source;      // of a notebook, its code
+  TmSource *host;        // the notebook itself, or NULL
+  const char *path;      // absolute
+  uint64_t hash;         // of the path
+  bool is_sample;        // a test or an example: it does not stand for the callers of others' code
   TmFunction *functions; // stb_ds arrays: in source order, then the macros, then Python's own code
   size_t function_count; // before the macros
   TmNamed *by_name, *by_owner;

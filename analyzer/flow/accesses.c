@@ -173,7 +173,8 @@ static void need_packing(TmFlow *flow, const Reading *reading, const Launch *lau
   TmNeed wanted = {.bad = TM_NOT_PACKED,
                    .use = {reading->has_sized_term ? TM_USE_ROW_MAJOR : TM_USE_FLAT},
                    .is_doubtful = is_doubtful || (memory->strides_read && reading->is_murky) ||
-                                  memory->strides_escape_alone || (memory->strides_escape && !reading->access->access.beside)};
+                                  memory->strides_escape_alone ||
+                                  (memory->strides_escape && !reading->access->access.beside)};
   if (!launch->is_elementwise) {
     wanted.use.kind = TM_USE_ROW_MAJOR;
     if (!reading->access->access.beside)

@@ -226,7 +226,8 @@ static TmCall without_first(const TmCall *call, size_t count) {
 }
 
 static bool may_name_function(const TmValue *name) {
-  return name->node && !name->node->scope.len && name->name.len > 2 && !tm_str_ends(name->name, "_t") &&
+  return name->node && !name->node->scope.len && name->name.len > 2 &&
+         !tm_str_ends(name->name, "_t") &&
          !tm_str_in(name->name, "bool void int float double char long");
 }
 
@@ -261,6 +262,7 @@ static TmValue *call_indirectly(TmFlow *flow, const TmCall *call) {
 
 static TmValue *call_cpp_name(TmFlow *flow, const TmValue *callee, TmCall *call) {
   TmStr scope = callee->node ? callee->node->scope : (TmStr){0}, root = {scope.at, 0};
+  if (tm_str_starts(scope, "::")) root.at = (scope = tm_str_from(scope, 2)).at;
   while (root.len < scope.len && tm_is_word_byte(scope.at[root.len])) root.len++;
   bool is_torch = tm_str_in(root, "at torch c10 native"),
        is_standard = tm_str_in(root, "std thrust cub sycl py");
@@ -433,7 +435,8 @@ TmValue *tm_evaluate_call(TmFlow *flow, const TmNode *node) {
              tm_plain(callee)->kind != TM_VALUE_CLOSURE && callee->kind != TM_VALUE_CHOICE) {
     callee = tm_unknown(flow, TM_DOUBT_SOURCE, tm_place(flow, node)); // an item of a table
   }
-  flow->summary.is_near_sparse |= node->name.len > 5 && (node->scope.len || named->kind == TM_MEMBER) &&
+  flow->summary.is_near_sparse |= node->name.len > 5 &&
+                                  (node->scope.len || named->kind == TM_MEMBER) &&
                                   tm_str_hints(node->name, "sparse mkldnn quantiz coalesce");
   read_arguments(flow, &call);
   tm_note_device_choice(flow, node);

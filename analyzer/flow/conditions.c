@@ -7,7 +7,8 @@ TmValue *tm_test(TmFlow *flow, TmValue *value, TmFacts if_true, TmFacts if_false
   TmValue *test = tm_new_value(flow, TM_VALUE_TEST, value, NULL);
   test->number = (int32_t)if_true;
   test->otherwise = if_false;
-  if (if_false != TM_ABSENT && tm_known_rank(if_true) != 0 && (~if_true & (TM_ANY_LAYOUT | TM_UNEXAMINED)))
+  if (if_false != TM_ABSENT && tm_known_rank(if_true) != 0 &&
+      (~if_true & (TM_ANY_LAYOUT | TM_UNEXAMINED)))
     tm_plain(value)->is_tested = true;
   return test;
 }
@@ -43,14 +44,18 @@ static TmValue *equals(TmFlow *flow, TmValue *a, TmValue *b) {
     return tm_test(flow, a->a, tm_only_ranks(b->number, b->number), TM_NOTHING_KNOWN);
   case TM_VALUE_COUNT:
     if (!tm_is_exactly(b, 0) && !tm_is_exactly(b, 1)) return NULL;
-    return tm_test(flow, a->a, tm_only_ranks(0, 0) & tm_only_layouts(TM_ROW_MAJOR) & EXAMINED, TM_NOTHING_KNOWN);
+    return tm_test(flow, a->a, tm_only_ranks(0, 0) & tm_only_layouts(TM_ROW_MAJOR) & EXAMINED,
+                   TM_NOTHING_KNOWN);
   case TM_VALUE_SIZE:
     if (a->number != TM_ALL_DIMENSIONS) return NULL;
     if (b->kind == TM_VALUE_SIZE && b->number == TM_ALL_DIMENSIONS)
-      return tm_test(flow, a->a, (tm_facts(b->a) | ~TM_ANY_RANK) & TM_NOTHING_KNOWN, TM_NOTHING_KNOWN);
+      return tm_test(flow, a->a, (tm_facts(b->a) | ~TM_ANY_RANK) & TM_NOTHING_KNOWN,
+                     TM_NOTHING_KNOWN);
     if (b->kind != TM_VALUE_LIST || b->a) return NULL;
     for (int i = 0; i < b->number; i++)
-      if (tm_str_is(b->items[i]->name, "__VA_ARGS__") || (b->items[i]->kind == TM_VALUE_SIZE && b->items[i]->number >= TM_ALL_DIMENSIONS)) return NULL;
+      if (tm_str_is(b->items[i]->name, "__VA_ARGS__") ||
+          (b->items[i]->kind == TM_VALUE_SIZE && b->items[i]->number >= TM_ALL_DIMENSIONS))
+        return NULL;
     return tm_test(flow, a->a, tm_only_ranks(b->number, b->number), TM_NOTHING_KNOWN);
   case TM_VALUE_KIND:
     if (b->kind != TM_VALUE_FOREIGN || !tm_str_in(b->name, "strided kStrided Strided")) return NULL;

@@ -101,6 +101,7 @@ static TmValue *copy_value(Export *out, TmValue *value, uint32_t time, int depth
     return value->copy = copy_terms(out, value, time, depth);
   TmValue model = *value;
   model.terms = NULL;
+  if (model.kind == TM_VALUE_CHOICE) model.number = 0;
   model.name.at = model.name.len ? tm_copy(out->arena, model.name) : NULL;
   model.facts = tm_is_given(value) ? TM_NOTHING_KNOWN : tm_facts_at(value, value->born);
   if (value->kind == TM_VALUE_GRADIENT || value->kind == TM_VALUE_INPUT)
@@ -221,7 +222,8 @@ static bool partner_may_match(const TmNeed *need, TmFound **found) {
   if (!need->partner) return false;
   tm_find_origins(need->partner, TM_NOT_PACKED, need->time, found);
   bool may = false;
-  TM_EACH(each, *found) may |= each->origin.kind == TM_FROM_OPERATION || each->origin.kind == TM_FROM_UNDECIDED;
+  TM_EACH(each, *found)
+    may |= each->origin.kind == TM_FROM_OPERATION || each->origin.kind == TM_FROM_UNDECIDED;
   TM_CLEAR(*found);
   return may;
 }
@@ -230,7 +232,9 @@ static bool partner_may_match(const TmNeed *need, TmFound **found) {
 static bool is_source_rejected(const TmFlow *flow, const TmNeed *need, const TmFound *found) {
   if (need->use.kind != TM_USE_REJECTED || !found->allocation) return false;
   TM_EACH(other, flow->needs)
-    if (other->use.kind == TM_USE_REJECTED && tm_plain(other->tensor) == tm_plain(found->allocation->a)) return true;
+    if (other->use.kind == TM_USE_REJECTED &&
+        tm_plain(other->tensor) == tm_plain(found->allocation->a))
+      return true;
   return false;
 }
 
@@ -240,7 +244,8 @@ static void settle_needs(Export *out) {
     TM_CLEAR(found);
     bool may_match = partner_may_match(need, &found);
     // A matrix has no dimension between its row stride and its last.
-    if (need->use.kind == TM_USE_SOME_STRIDES && tm_known_rank(tm_facts_at(need->tensor, need->time)) == 2)
+    if (need->use.kind == TM_USE_SOME_STRIDES &&
+        tm_known_rank(tm_facts_at(need->tensor, need->time)) == 2)
       need->bad &= TM_LAST_STRIDE_NOT_1;
     tm_find_origins(need->tensor, need->bad, need->time, &found);
     TM_EACH(each, found) {
@@ -322,16 +327,17 @@ static int compare_words(const void *left, const void *right) {
 
 static int compare_sites(const void *left, const void *right) {
   const TmSite *a = *(TmSite *const *)left, *b = *(TmSite *const *)right;
-  return a->offset != b->offset ? (a->offset > b->offset) - (a->offset < b->offset)
-                                : a->is_strided - b->is_strided;
+  if (a->offset != b->offset) return a->offset < b->offset ? -1 : 1;
+  return (a->is_strided + a->is_made_so) - (b->is_strided + b->is_made_so);
 }
 
 // A site that is reached in several ways must be strided on each.
-static uint32_t *strided_sites(TmFlow *flow) {
+static uint32_t *strided_sites(TmFlow *flow, bool only_made_so) {
   uint32_t *offsets = NULL;
   TM_SORT(flow->sites, compare_sites);
   TM_EACH(site, flow->sites)
-    if ((*site)->is_strided && (site == flow->sites || site[-1]->offset != (*site)->offset))
+    if ((only_made_so ? (*site)->is_made_so : (*site)->is_strided) &&
+        (site == flow->sites || site[-1]->offset != (*site)->offset))
       arrput(offsets, (*site)->offset);
   return offsets;
 }
@@ -382,7 +388,7 @@ TmSummary *tm_export(TmFlow *flow) {
   settle_needs(&out);
   TmOutcomeOfGiven *outcomes = copy_outcomes(&out);
   TmAccess *accesses = copy_accesses(&out);
-  uint32_t *sites = strided_sites(flow);
+  uint32_t *sites = strided_sites(flow, false), *dense = strided_sites(flow, true);
   TM_SORT(out.links, compare_links);
   flow->callees = without_repeats(flow->callees);
   flow->mentioned = without_repeats(flow->mentioned);
@@ -394,10 +400,12 @@ TmSummary *tm_export(TmFlow *flow) {
   KEEP(summary->callees, flow->callees);
   KEEP(summary->mentioned, flow->mentioned);
   KEEP(summary->strided_sites, sites);
+  KEEP(summary->dense_sites, dense);
   summary->value_count = out.values;
   arrfree(outcomes);
   arrfree(accesses);
   arrfree(sites);
+  arrfree(dense);
   arrfree(out.demands);
   arrfree(out.claims);
   arrfree(out.links);

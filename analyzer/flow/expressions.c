@@ -66,7 +66,8 @@ static TmValue *tensor_attribute(TmFlow *flow, TmValue *object, const TmNode *no
 TmValue *tm_member(TmFlow *flow, TmValue *object, const TmNode *node) {
   TmStr name = node->name;
   TmValue *plain = tm_plain(object);
-  flow->summary.is_near_sparse |= flow->is_python && tm_str_hints(name, "sparse mkldnn quantized coalesce");
+  flow->summary.is_near_sparse |=
+      flow->is_python && tm_str_hints(name, "sparse mkldnn quantized coalesce");
   if (plain->kind == TM_VALUE_FOREIGN) return foreign_member(flow, plain, node);
   if (plain->kind == TM_VALUE_INDEX) {
     TmValue *index = tm_index(flow, name);
@@ -321,6 +322,8 @@ static TmValue *evaluate_other(TmFlow *flow, const TmNode *node) {
 }
 
 TmValue *tm_evaluate(TmFlow *flow, const TmNode *node) {
+  // Broken code can lack an operand.
+  if (!node) return tm_unknown(flow, TM_DOUBT_SYNTAX, tm_place(flow, flow->frame->node));
   switch (node->kind) {
   case TM_NAME: return tm_read_name(flow, node);
   case TM_LITERAL: return evaluate_literal(flow, node);

@@ -241,11 +241,28 @@ static TmValue *transplant_node(Instance *in, const TmValue *exported) {
   return value;
 }
 
+// The callee took its parameters for numbers. On tensors, its arithmetic is elementwise.
+static TmValue *transplant_arithmetic(Instance *in, const TmValue *exported) {
+  TmValue *first = NULL, *second = NULL;
+  for (const TmTerm *term = exported->terms->at;
+       term < exported->terms->at + exported->terms->count; term++) {
+    for (int i = 0; i < term->count; i++) {
+      TmValue *factor = transplant(in, term->factors[i]);
+      if (factor->is_tensor && factor != first) *(first ? &second : &first) = factor;
+    }
+  }
+  if (!first) return transplant_terms(in, exported, false);
+  TmValue *result = tm_new_value(in->flow, TM_VALUE_MIX, first, second);
+  result->facts = TM_NOTHING_KNOWN; // it has operands that the sum leaves out
+  result->place = exported->place;
+  return result;
+}
+
 static TmValue *transplant(Instance *in, const TmValue *exported) {
   TmValue **copy = &in->copies[exported->born];
   if (!*copy)
     *copy = tm_is_given(exported)              ? transplant_given(in, exported)
-            : exported->kind == TM_VALUE_TERMS ? transplant_terms(in, exported, false)
+            : exported->kind == TM_VALUE_TERMS ? transplant_arithmetic(in, exported)
                                                : transplant_node(in, exported);
   return *copy;
 }
@@ -255,8 +272,8 @@ static void examine_tested(TmFlow *flow, TmValue *value, int depth) {
   value = tm_plain(value);
   if (value->kind == TM_VALUE_CHOICE && !value->is_tensor)
     examine_tested(flow, value->condition, depth - 1);
-  if (value->kind == TM_VALUE_TEST && value->otherwise != TM_ABSENT && tm_known_rank(value->number) != 0 &&
-      ~value->number & (TM_ANY_LAYOUT | TM_UNEXAMINED))
+  if (value->kind == TM_VALUE_TEST && value->otherwise != TM_ABSENT &&
+      tm_known_rank(value->number) != 0 && ~value->number & (TM_ANY_LAYOUT | TM_UNEXAMINED))
     tm_learn(flow, value->a, TM_NOTHING_KNOWN & ~TM_UNEXAMINED);
   if (!tm_is_condition(value) || value->kind == TM_VALUE_TEST) return;
   examine_tested(flow, value->a, depth - 1);

@@ -13,7 +13,8 @@ void tm_note_launch(TmFlow *flow, const TmNode *call) {
 }
 
 static bool chooses_device(TmStr name) {
-  return (name.len > 8 && (tm_str_ends(name, "SetDevice") || tm_str_in(name, "set_device device_of"))) ||
+  return (name.len > 8 &&
+          (tm_str_ends(name, "SetDevice") || tm_str_in(name, "set_device device_of"))) ||
          (tm_str_has(name, "Guard") && tm_str_hints(name, "device cuda hip"));
 }
 

@@ -16,7 +16,7 @@ static bool may_choose_layout(const TmFlow *flow, const TmCall *call, size_t fir
     else
       may |= tm_may_be_tensor(value) ||
              (value->kind == TM_VALUE_FOREIGN &&
-              (!value->node->scope.len || tm_str_has(value->name, "Sparse")));
+              (!value->node || !value->node->scope.len || tm_str_has(value->name, "Sparse")));
   }
   return may;
 }
@@ -52,7 +52,7 @@ static TmValue *make(TmFlow *flow, const TmCall *call, TmApi api) {
     tensor->facts &= tm_only_ranks(1, 1);
   } else if (!tm_str_in(call->name, "randint eye scalar_tensor")) {
     TmCall sizes = *call;
-    if (tm_str_ends(call->name, "full") && call->positional)
+    if (tm_str_ends(call->name, "full") && call->positional > call->has_receiver)
       sizes.positional = 1 + call->has_receiver;
     tm_apply_sizes(flow, tensor, &sizes, call->has_receiver);
   }
@@ -78,6 +78,8 @@ static TmValue *copy(TmFlow *flow, const TmCall *call, TmRole role) {
   if (role == TM_ROLE_ALLOCATED
           ? may_choose_layout(flow, call, 1 + tm_str_in(call->name, "full_like randint_like"))
           : is_converted && may_choose_layout(flow, call, 1)) {
+    const TmValue *layout = tm_call_argument(call, SIZE_MAX, "layout");
+    flow->summary.is_near_sparse |= layout && !tm_str_is(layout->name, "strided");
     result->hides_kind = true;
     result->facts |= TM_MAY_BE_SPARSE;
   }
@@ -195,6 +197,7 @@ static TmValue *change_in_place(TmFlow *flow, TmCall *call) {
   if (tm_str_in(name, "squeeze_ unsqueeze_")) changed = tm_change_units(flow, call);
   if (tm_str_in(name, "resize_ resize_as_")) changed = resize(flow, call);
   if (tm_str_in(name, "set_ as_strided_")) changed = unknown_tensor(flow, call);
+  if (tm_str_is(name, "as_strided_")) changed->facts &= tensor->facts | ~TM_MAY_BE_SPARSE;
   if (changed) {
     const TmNode *holder = call->nodes[0];
     while (tm_receiver(holder) && tm_is_in_place(holder->name)) holder = tm_receiver(holder);
@@ -285,6 +288,8 @@ TmValue *tm_call_tensor_operator(TmFlow *flow, TmCall *call) {
   TmApi api = tm_api(call->name);
   if (api == TM_API_FACTORY || api == TM_API_FACTORY_1D)
     return call->has_receiver == tm_str_starts(call->name, "new_") ? make(flow, call, api) : NULL;
+  if (!call->positional && call->count && tm_str_is(call->nodes[0]->parent->name, "input"))
+    call->positional = 1;
   if (!call->positional) return NULL;
   TmValue *tensor = call->values[0];
   if (api >= TM_API_ELEMENTWISE && api <= TM_API_DENSIFY)

@@ -24,11 +24,26 @@ static void settle_sites(const TmFlow *flow, TmValue *value) {
   }
 }
 
+// What one arm of an `if` made and left in a variable is what the variable holds on that path.
+static void settle_arms(const TmFlow *flow, const TmValue *choice) {
+  if (choice->kind != TM_VALUE_CHOICE || choice->is_loop || !choice->number ||
+      choice->born < flow->region)
+    return;
+  for (TmValue *arm = choice->a; arm; arm = arm == choice->b ? NULL : choice->b) {
+    if (arm->born < (uint32_t)choice->number) continue;
+    settle_arms(flow, arm);
+    TmSite *site = arm->waiting;
+    if (site && site->result == arm && site->exits == flow->exits) site->is_strided = true;
+  }
+}
+
 static void set_facts(TmFlow *flow, TmValue *value, TmFacts facts) {
   if (facts == value->facts) return;
   arrput(flow->trail, ((TmChange){.slot = value, .facts = value->facts, .is_facts = true}));
   replace_facts(flow, value, facts);
-  if (!(facts & TM_MAY_BE_SPARSE)) settle_sites(flow, value);
+  if (facts & TM_MAY_BE_SPARSE) return;
+  settle_sites(flow, value);
+  settle_arms(flow, value);
 }
 
 void tm_learn(TmFlow *flow, TmValue *value, TmFacts facts) {
@@ -55,6 +70,7 @@ void tm_add_site(TmFlow *flow, const TmNode *call, TmValue *source, TmValue *res
   TmSite *site = TM_NEW(&flow->arena, TmSite);
   *site = (TmSite){call->name_span.start,
                    !(result->facts & TM_MAY_BE_SPARSE),
+                   !(result->facts & TM_MAY_BE_SPARSE) && !flow->summary.trusts_python_uses,
                    ++flow->now,
                    flow->exits,
                    source,
@@ -138,8 +154,10 @@ static void join_values(TmFlow *flow, const TmJunction *junction, const TmChange
     joined = tm_choice(flow, joined, time, value, junction->times[path]);
     time = junction->times[path];
     if (joined != earlier && joined != value && joined->kind == TM_VALUE_CHOICE &&
-        arrlen(junction->times) == 2)
+        arrlen(junction->times) == 2) {
       joined->condition = condition;
+      joined->number = condition ? (int32_t)junction->start : 0;
+    }
   }
   tm_set(flow, slot, joined);
 }

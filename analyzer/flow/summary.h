@@ -106,6 +106,7 @@ typedef struct {
 typedef struct TmSite {
   uint32_t offset;
   bool is_strided;
+  bool is_made_so; // by factories, before any use was taken for proof
   uint32_t time, exits;
   TmValue *source, *result;
   struct TmSite *next_on_source, *next_on_result;
@@ -131,9 +132,10 @@ typedef struct TmSummary {
   TM_SLICE_OF(const TmLink) links; // by callee and key
   TM_SLICE_OF(const TmFunction *const) callees;
   TM_SLICE_OF(const TmFunction *const) mentioned; // without being called
-  TM_SLICE_OF(const uint32_t) strided_sites;      // sorted offsets
-  TmPlace launch;          // its first of a CUDA kernel, or its first call of a launcher
-  TmPlace launched_tensor; // the first parameter whose memory it uses
+  TM_SLICE_OF(const uint32_t)
+  strided_sites, dense_sites; // sorted offsets; the second by `is_made_so`
+  TmPlace launch;             // its first of a CUDA kernel, or its first call of a launcher
+  TmPlace launched_tensor;    // the first parameter whose memory it uses
   bool reaches_launch, chooses_device;
   uint32_t value_count;
   uint64_t asked; // a Bloom filter of the files that it depends on

@@ -43,7 +43,7 @@ typedef enum {
   TM_VALUE_GRADIENT, // from autograd, in any layout
   TM_VALUE_INPUT,    // from a caller that we cannot see
   TM_VALUE_DERIVED,  // [source] by `effect`, in a `role`
-  TM_VALUE_CHOICE,   // [a, b] as they were at `times`
+  TM_VALUE_CHOICE,   // [a, b] as they were at `times`; after an `if`, `number` is when it began
   // Conditions.
   TM_VALUE_TEST, // [a] `number` and `otherwise` are what it shows if true, and if false
   TM_VALUE_NOT,  // [a]
@@ -128,7 +128,8 @@ struct TmValue {
   bool hides_kind : 1;        // it may be of another kind than its source
   bool is_temporary : 1;      // a pointer into a tensor that nothing holds
   bool is_written : 1, is_read : 1, is_copied_back : 1;
-  bool strides_read : 1, strides_escape : 1, strides_escape_alone : 1, is_tested : 1, is_packed_somewhere : 1;
+  bool strides_read : 1, strides_escape : 1, strides_escape_alone : 1, is_tested : 1,
+      is_packed_somewhere : 1;
   uint16_t depth;
   int32_t number;
   TmFacts facts, otherwise;

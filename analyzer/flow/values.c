@@ -7,6 +7,14 @@ static uint32_t scramble(uint32_t hash) { return (hash ^ hash >> 15 ^ 0x5bd1e995
 
 static bool is_plain_number(const TmValue *value) { return !value || !tm_may_be_tensor(value); }
 
+// A name that we cannot read is likely a number, but may be a sparse tensor.
+static bool may_be_sparse(const TmValue *value) {
+  if (!value || !(value->facts & TM_MAY_BE_SPARSE)) return false;
+  if (tm_is_given(value) || value->kind == TM_VALUE_UNKNOWN) return !value->is_number;
+  return value->kind > TM_VALUE_INDEX &&
+         (value->kind < TM_VALUE_SIZE || value->kind > TM_VALUE_RANK);
+}
+
 static void describe_arithmetic(TmValue *value) {
   const TmValue *a = value->a, *b = value->b;
   uint32_t second = b ? b->hash : 0;
@@ -15,16 +23,13 @@ static void describe_arithmetic(TmValue *value) {
                                                   : scramble(scramble(a->hash) + second);
   value->is_tensor = a->is_tensor || (b && b->is_tensor);
   value->is_number = is_plain_number(a) && is_plain_number(b);
+  if (!may_be_sparse(a) && !may_be_sparse(b)) value->facts &= ~TM_MAY_BE_SPARSE;
   if (!value->is_tensor) return;
   const TmValue *leader = tm_leading_operand(value);
   value->facts &= tm_only_ranks(tm_least_rank(tm_facts(leader)), TM_MOST_RANK);
   if (tm_is_copy_in_order((TmValue *)leader) || leader->effect == TM_MOVES_LAST ||
       leader->effect == TM_MOVES_OUTER)
     value->shape.breaks = leader->shape.breaks;
-  bool is_strided = true;
-  for (const TmValue *operand = a; operand; operand = operand == b ? NULL : b)
-    is_strided &= is_plain_number(operand) || !(operand->facts & TM_MAY_BE_SPARSE);
-  if (is_strided) value->facts &= ~TM_MAY_BE_SPARSE;
 }
 
 TmValue *tm_new_value(TmFlow *flow, TmValueKind kind, TmValue *a, TmValue *b) {

@@ -50,8 +50,10 @@ static bool may_name_function(const TmModule *module, TmStr name) {
     return false;
   while (before.len > 2 && strchr(" \t\r\n", before.at[before.len - 1])) before.len--;
   char next = name.at[name.len + strspn(name.at + name.len, " \t\r\n")];
-  return tm_str_is_capitals(name) || next == '(' || next == '<' || (tm_str_ends(before, "=") && next == ';') || tm_str_ends(before, "&") ||
-         (before.len > 1 && tm_str_ends(before, "(") && isupper((unsigned char)before.at[before.len - 2]));
+  return tm_str_is_capitals(name) || next == '(' || next == '<' ||
+         (tm_str_ends(before, "=") && next == ';') || tm_str_ends(before, "&") ||
+         (before.len > 1 && tm_str_ends(before, "(") &&
+          isupper((unsigned char)before.at[before.len - 2]));
 }
 
 static void survey_module(TmSummaries *summaries, const TmModule *module, TmStr name,

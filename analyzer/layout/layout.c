@@ -43,29 +43,34 @@ static const TmModule *open_module(TmFileLayouts *layouts) {
 
 static bool names_other_tensor(const TmSource *source) {
   const char *at = tm_source_find(source, source->text, tm_str("::Tensor"));
-  return at && !tm_is_word_byte(at[strlen("::Tensor")]) && !tm_source_has(source, "stable::Tensor") &&
-         !tm_source_has(source, "DLTensor") && !tm_source_has(source, "ffi::");
+  return at && !tm_is_word_byte(at[strlen("::Tensor")]) &&
+         !tm_source_has(source, "stable::Tensor") && !tm_source_has(source, "DLTensor") &&
+         !tm_source_has(source, "ffi::");
 }
 
 bool tm_may_have_layout_bugs(const TmSource *source) {
   if (source->language != TM_CPP)
     return tm_source_has(source, "torch") || tm_source_has(source, "triton");
-  if (!tm_source_has(source, "Tensor") && !tm_source_has(source, "data_ptr")) return tm_source_has(source, "<<<");
+  if (!tm_source_has(source, "Tensor") && !tm_source_has(source, "data_ptr"))
+    return tm_source_has(source, "<<<");
   // Other libraries have a class of that name too, and Caffe2's is always contiguous.
   return tm_source_has(source, "at::Tensor") || tm_source_has(source, "torch::Tensor") ||
          (!tm_source_has(source, "namespace caffe2") &&
-          (!names_other_tensor(source) || tm_source_has(source, "ATen/") || tm_source_has(source, "<torch/")));
+          (!names_other_tensor(source) || tm_source_has(source, "ATen/") ||
+           tm_source_has(source, "<torch/")));
 }
 
 // A test picks its own inputs, and breaks things on purpose.
 static bool is_worth_judging(const TmFileLayouts *layouts) {
-  return tm_may_have_layout_bugs(layouts->source) && !tm_is_test(layouts->codebase, layouts->source);
+  return tm_may_have_layout_bugs(layouts->source) &&
+         !tm_is_test(layouts->codebase, layouts->source);
 }
 
 static bool may_hold_tensors(const TmFunction *function) {
   TmStr text = tm_source_text(function->module->source, function->span);
-  return function->module->source->language != TM_CPP || function->takes_context || tm_str_has(text, "Tensor") ||
-         tm_str_has(text, "data_ptr") || tm_str_has(text, "at::") || tm_str_has(text, "torch::");
+  return function->module->source->language != TM_CPP || function->takes_context ||
+         tm_str_has(text, "Tensor") || tm_str_has(text, "data_ptr") || tm_str_has(text, "at::") ||
+         tm_str_has(text, "torch::");
 }
 
 static TmBugKind kind_of(const TmClaim *claim) {
@@ -177,6 +182,11 @@ static bool offset_is_below(const void *item, const void *key) {
   return *(const uint32_t *)item < *(const uint32_t *)key;
 }
 
+static bool has_offset(const uint32_t *offsets, size_t count, uint32_t offset) {
+  size_t at = tm_count_below(offsets, count, sizeof offset, &offset, offset_is_below);
+  return at < count && offsets[at] == offset;
+}
+
 static bool site_is_below(const void *item, const void *key) {
   return ((const TmBug *)item)->claim.site.span.start < *(const uint32_t *)key;
 }
@@ -197,12 +207,12 @@ TmSiteFacts tm_site_facts(TmFileLayouts *layouts, uint32_t offset) {
   const TmFunction *function = tm_function_at(open_module(layouts), offset);
   if (!function) return (TmSiteFacts){0};
   const TmSummary *summary = tm_summary(&layouts->summaries, function);
-  TmSiteFacts facts = {.is_near_sparse = summary->is_near_sparse};
-  size_t at = tm_count_below(summary->strided_sites.at, summary->strided_sites.count, sizeof offset,
-                             &offset, offset_is_below);
-  facts.is_strided = at < summary->strided_sites.count && summary->strided_sites.at[at] == offset &&
-                     !(summary->trusts_python_uses && has_lookalikes(&layouts->summaries.view));
-  for (at = TM_COUNT_BELOW(bugs, &offset, site_is_below);
+  TmSiteFacts facts = {.is_near_sparse = summary->is_near_sparse ||
+                                         tm_str_hints(function->name, "sparse mkldnn")};
+  facts.is_strided = has_offset(summary->dense_sites.at, summary->dense_sites.count, offset) ||
+                     (has_offset(summary->strided_sites.at, summary->strided_sites.count, offset) &&
+                      !(summary->trusts_python_uses && has_lookalikes(&layouts->summaries.view)));
+  for (size_t at = TM_COUNT_BELOW(bugs, &offset, site_is_below);
        at < arrlenu(bugs) && bugs[at].claim.site.span.start == offset && !facts.bug; at++)
     if (bugs[at].claim.is_allocation) facts.bug = &bugs[at];
   return facts;

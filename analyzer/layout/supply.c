@@ -138,7 +138,9 @@ static void answer(void *context) {
   TM_EACH(caller, callers->functions)
     if (question->supply.origin.kind < TM_FROM_OPERATION) offer_caller(question, *caller);
   bool expects_any = demand->has_allocation && demand->use.is_expected;
-  if (is_unvouched(&question->supply.origin) && (expects_any || (callers->is_interface && meets_everyday_tensors(demand))))
+  const TmOrigin *best = &question->supply.origin;
+  if ((expects_any && best->kind == TM_FROM_UNDECIDED && best->doubt != TM_DOUBT_EXAMINED) ||
+      (is_unvouched(best) && callers->is_interface && meets_everyday_tensors(demand)))
     offer_outside(question, summary, demand);
   if (summary->has_unread_decorator && question->supply.origin.kind)
     question->supply =

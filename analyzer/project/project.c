@@ -132,7 +132,8 @@ static void complete(TmProject *project) {
   const char *top = tm_project_top(project, arena);
   TM_EACH(entry, project->entries)
     if (entry->vocabulary.bits)
-      arrput(project->shelves[entry->language][tm_purpose_of(top, entry->holder.path) == TM_TEST], ((Shelf){entry->vocabulary, entry}));
+      arrput(project->shelves[entry->language][tm_purpose_of(top, entry->holder.path) == TM_TEST],
+             ((Shelf){entry->vocabulary, entry}));
   project->complete = true;
 }
 
@@ -147,14 +148,16 @@ static int compare_nearness(const void *left, const void *right) {
   return strcmp(a->entry->holder.path, b->entry->holder.path);
 }
 
-static void add_holders(TmProject *project, TmStr name, TmLanguage language, bool of_tests, Entry ***found) {
+static void add_holders(TmProject *project, TmStr name, TmLanguage language, bool of_tests,
+                        Entry ***found) {
   pthread_mutex_lock(&project->lock);
   if (!project->complete) complete(project);
   pthread_mutex_unlock(&project->lock);
   uint64_t hash = tm_word_hash(name);
   const Shelf *shelves = project->shelves[language][of_tests];
   for (size_t i = 0, count = arrlenu(shelves); i < count; i++) {
-    if (i + LOOK_AHEAD < count) __builtin_prefetch(tm_vocabulary_word(&shelves[i + LOOK_AHEAD].vocabulary, hash));
+    if (i + LOOK_AHEAD < count)
+      __builtin_prefetch(tm_vocabulary_word(&shelves[i + LOOK_AHEAD].vocabulary, hash));
     if (tm_vocabulary_may_have(&shelves[i].vocabulary, hash)) arrput(*found, shelves[i].entry);
   }
 }
@@ -163,13 +166,15 @@ TmPurpose tm_purpose_of(const char *top, const char *path) {
   const char *below = tm_path_below(top, path);
   TmStr file = tm_str_last_part(tm_str(path), "/"), stem;
   bool is_test = false, is_example = false;
-  for (TmStr rest = {below, below ? file.at - below : 0}, folder; tm_str_split(&rest, '/', &folder);) {
+  for (TmStr rest = {below, below ? file.at - below : 0}, folder;
+       tm_str_split(&rest, '/', &folder);) {
     is_test |= tm_str_in(folder, "test tests testing unittest benchmark benchmarks bench");
     is_example |= tm_str_in(folder, "example examples tutorials samples demo demos");
   }
   tm_str_split(&file, '.', &stem);
-  is_test |= tm_str_starts(stem, "test_") || tm_str_ends(stem, "_test") || tm_str_starts(stem, "bench_") ||
-             tm_str_starts(stem, "benchmark_") || tm_str_in(stem, "test tests conftest benchmark");
+  is_test |= tm_str_starts(stem, "test_") || tm_str_ends(stem, "_test") ||
+             tm_str_starts(stem, "bench_") || tm_str_starts(stem, "benchmark_") ||
+             tm_str_in(stem, "test tests conftest benchmark");
   return is_test ? TM_TEST : is_example ? TM_EXAMPLE : TM_PRODUCT;
 }
 
@@ -192,9 +197,11 @@ TmHolder **tm_project_holders(TmProject *project, TmStr name, TmLanguage languag
   return holders;
 }
 
-const char **tm_project_files_with(TmProject *project, const TmSource *from, TmStr name, TmStr also) {
+const char **tm_project_files_with(TmProject *project, const TmSource *from, TmStr name,
+                                   TmStr also) {
   Entry **holders = NULL;
-  for (int of_tests = 0; of_tests < 2; of_tests++) add_holders(project, name, from->language, of_tests, &holders);
+  for (int of_tests = 0; of_tests < 2; of_tests++)
+    add_holders(project, name, from->language, of_tests, &holders);
 
   TmArena arena = {0};
   const char *origin = absolute(project, &arena, from->path), **paths = NULL;

@@ -22,11 +22,12 @@ typedef enum { TM_PRODUCT, TM_EXAMPLE, TM_TEST } TmPurpose;
 TmPurpose tm_purpose_of(const char *top, const char *path);
 
 typedef struct {
-  const char *path; // absolute
+  const char *path;             // absolute
   _Atomic(const void *) opened; // whatever the caller has made of it
 } TmHolder;
 
-// The files in a language that may hold `name`, by path and without the tests. Free the stb_ds array.
+// The files in a language that may hold `name`, by path and without the tests. Free the stb_ds
+// array.
 TmHolder **tm_project_holders(TmProject *project, TmStr name, TmLanguage language);
 // The other files in the language of `from` that may hold `name`, and `also` unless it is empty,
 // nearest to `from` first. Free the stb_ds array, not its strings.

@@ -49,7 +49,8 @@ static void scan(void *context, size_t index, int worker) {
   file->status = source->status;
   file->is_queued = !file->is_skipped && (file->hits || tm_wants_file(file->settings, source) ||
                                           tm_may_have_unused_suppressions(file->settings, source));
-  // Most files wait only for the layout analysis, and reading them again costs less than keeping them.
+  // Most files wait only for the layout analysis, and reading them again costs less than keeping
+  // them.
   if (file->is_queued && (file->hits || work->job.text))
     file->result.rewrite = tm_rewrite_begin(source);
   else
@@ -84,8 +85,7 @@ static bool links_to_excluded(const TmRunFile *file) {
 
 static void fill_queue(Work *work) {
   TM_EACH(file, work->run->files)
-    if (file->is_queued && !(file->is_skipped = links_to_excluded(file)))
-      arrput(work->queue, file);
+    if (file->is_queued && !(file->is_skipped = links_to_excluded(file))) arrput(work->queue, file);
   TM_SORT(work->queue, compare_queued);
   size_t kept = 0;
   TM_EACH(file, work->queue) {
@@ -136,7 +136,8 @@ static void analyse(void *context, size_t index, int worker) {
   linter->settings = file->settings;
   TmFileResult *result = &file->result;
   TmError err;
-  TmSource *source = result->rewrite.original ? result->rewrite.original : tm_source_read(file->path, &err);
+  TmSource *source =
+      result->rewrite.original ? result->rewrite.original : tm_source_read(file->path, &err);
   if (!source) {
     tm_run_abandon(file, &err);
     return;

@@ -14,8 +14,8 @@ typedef struct {
   TmFileResult result;        // its source is kept only if it has findings or edits
   struct stat status;
   bool is_queued;
-  bool is_skipped;            // it is read only for the names in it, and then leaves the run
-  TmHit *hits;                // between the scan and the analysis
+  bool is_skipped; // it is read only for the names in it, and then leaves the run
+  TmHit *hits;     // between the scan and the analysis
 } TmRunFile;
 
 // For another thread to watch.

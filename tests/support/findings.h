@@ -6,7 +6,7 @@
 
 // Each has one like-missing-format finding, on its first line, with a safe fix.
 #define CPP_FUNCTION(name)                                                                         \
-  "void " name "(at::Tensor x) { auto y = at::zeros_like(x); y.stride(0); }\n"
+  "void " name "(at::Tensor x) { auto y = at::zeros_like(x); y.data_ptr(); }\n"
 #define PYTHON_CALL "y = torch.zeros_like(torch.ones(2))"
 
 #define GIT_INIT                                                                                   \

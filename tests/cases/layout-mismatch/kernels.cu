@@ -17,7 +17,7 @@ struct Arguments { const float *in; float *out; };
 static void fill_packed(at::Tensor &out) { TORCH_CHECK(out.is_contiguous()); }
 
 at::Tensor input_packed(at::Tensor x) {
-  auto y = at::empty_like(x); // <- unsafe: in step with a packed tensor
+  auto y = at::empty_like(x); // <- unsafe: in step
   AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "twice", [&] {
     twice<<<1, 32>>>(x.contiguous().data_ptr<float>(), y.data_ptr<float>(), x.numel());
   });
@@ -25,7 +25,7 @@ at::Tensor input_packed(at::Tensor x) {
 }
 
 at::Tensor packed_into_struct(at::Tensor x) {
-  auto y = at::empty_like(x); // <- unsafe: in step with a packed tensor
+  auto y = at::empty_like(x); // <- unsafe: in step
   auto packed = x.contiguous();
   Arguments arguments;
   arguments.in = packed.data_ptr<float>();
@@ -41,7 +41,7 @@ at::Tensor write_lost(at::Tensor x) {
 }
 
 at::Tensor position_matters(at::Tensor x, at::Tensor shift) {
-  auto y = at::empty_like(x); // <- none: indexed as row-major
+  auto y = at::empty_like(x); // <- unsafe: indexed as row-major
   add_channel_bias<<<1, 32>>>(x.data_ptr<float>(), shift.data_ptr<float>(), y.data_ptr<float>(),
                               x.size(2) * x.size(3), x.size(1));
   return y;

@@ -1,5 +1,4 @@
 import torch
-import torch.distributed as dist
 import triton
 import triton.language as tl
 
@@ -23,7 +22,7 @@ def strided_kernel(dst, row_stride, column_stride, BLOCK: tl.constexpr):
 
 
 def packed_too_late(x, grid):
-    out = torch.empty_like(x)  # <- unsafe: in step with a packed tensor
+    out = torch.empty_like(x)  # <- unsafe: in step
     if not x.is_contiguous():
         x = x.contiguous()
     flat_kernel[grid](x, out, x.numel())
@@ -58,34 +57,22 @@ def transposed_first(x):
 
 
 def rows_by_size(x, grid):
-    out = torch.empty_like(x)  # <- none: needs packing too
+    out = torch.empty_like(x)  # <- unsafe: row-major
     row_kernel[grid](x, out, x.shape[1])
     return out
 
 
 def outer_stride_only(x, grid):
-    out = torch.empty_like(x)  # <- none: only some of its strides
+    out = torch.empty_like(x)  # <- unsafe: only some of its strides
     row_kernel[grid](x, out, x.stride(0))
     return out
 
 
 def strides_of_a_copy(x, grid):
-    out = torch.zeros_like(x)  # <- unsafe: strides of a copy
+    out = torch.zeros_like(x)  # <- unsafe: lends its strides
     rows, columns = out.reshape(x.shape[0], -1).stride()
     strided_kernel[grid](out, rows, columns)
     return out
-
-
-def gather(x, world):
-    parts = [torch.empty_like(x) for _ in range(world)]  # <- none: needs it contiguous
-    dist.all_gather(parts, x)
-    return parts
-
-
-def gather_packed(x, world):
-    parts = [torch.empty_like(x) for _ in range(world)]  # <- unsafe: needs it contiguous
-    dist.all_gather(parts, x.contiguous())
-    return parts
 
 
 class Normalise(torch.autograd.Function):

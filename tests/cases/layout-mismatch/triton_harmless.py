@@ -105,3 +105,10 @@ def kernel_is_not_seen(x, grid):
     out = torch.empty_like(x)
     imported_kernel[grid](x, out)
     return out, dist
+
+
+def gather(x, world):
+    # The collective copies into each part, whatever its strides are.
+    parts = [torch.empty_like(x) for _ in range(world)]
+    torch.distributed.all_gather(parts, x.contiguous())
+    return parts

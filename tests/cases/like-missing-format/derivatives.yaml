@@ -3,7 +3,7 @@
   self: zeros_like(grad)  # <- if-strided
 
 - name: zeros_like(Tensor self) -> Tensor
-  self: at::ones_like(self.contiguous()) * grad.clone()  # <- safe
+  self: at::ones_like(self.view_as(grad)) * grad.clone()  # <- safe
 
 - name: pair(Tensor self, Tensor other) -> Tensor
   self, other: "grad.defined() ? pair_backward(zeros_like(grad)) : empty_pair()"  # <- if-strided

@@ -10,8 +10,8 @@ static void fill(at::Tensor &out) { launch(out.data_ptr<float>()); }
 at::Tensor nothing_known(at::Tensor x) { return at::zeros_like(x); } // <- if-strided
 
 at::Tensor checked_by_macro(at::Tensor x) {
-  CHECK_ARGUMENT(x);
-  return at::zeros_like(x); // <- safe
+  CHECK_ARGUMENT(x); // PyTorch 1.13 calls a sparse tensor contiguous
+  return at::zeros_like(x); // <- if-strided
 }
 
 at::Tensor used_by_helper(at::Tensor x) {
@@ -57,7 +57,7 @@ at::Tensor rebound_in_loop(at::Tensor other) {
 }
 
 at::Tensor only_tested(at::Tensor x) {
-  if (x.is_contiguous()) return at::ones_like(x); // <- safe
+  if (x.is_contiguous()) return at::ones_like(x); // <- if-strided
   return at::zeros_like(x);                       // <- if-strided
 }
 
@@ -89,7 +89,7 @@ void reached_by_macro_or_index(std::vector<at::Tensor> inputs) {
   auto out = at::empty_like(inputs[0]); // <- safe
   LAUNCH(float);
   launch(inputs[1].data_ptr());
-  keep(at::empty_like(inputs[1])); // <- safe
+  keep(at::empty_like(inputs[1])); // <- if-strided
   inputs[1] = other();
   keep(at::empty_like(inputs[1])); // <- if-strided
 }

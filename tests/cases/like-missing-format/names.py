@@ -9,7 +9,7 @@ make = torch.rand_like
 
 
 def spellings(x):
-    x = x.contiguous()
+    x = x.view(3)
     a = torch.zeros_like(x)  # <- safe
     b = th.ones_like(x, dtype = th.int32)  # <- safe
     c = empty_like(x)  # <- safe
@@ -22,7 +22,7 @@ def spellings(x):
         dtype=torch.half,  # narrow
     )
     options = dict(dtype=torch.half)
-    i = torch.zeros_like(x, **options)  # <- safe
+    i = torch.zeros_like(x, **options)  # <- if-strided
     j = f"{torch.zeros_like(x)}"  # <- safe
     k = f"{torch.zeros_like(x)=}"  # <- unsafe: f-string
     return a, b, c, d, e, f, g, h, i, j, k
@@ -35,9 +35,9 @@ def given(x, chosen):
 
 
 def unclear(x, layout, **rest):
-    torch.zeros_like(x.contiguous(), **rest)  # <- unsafe: may already carry
-    torch.zeros_like(x.contiguous(), layout=layout)  # <- unsafe: layout
-    torch.zeros_like(x, layout=torch.strided)  # <- safe
+    torch.zeros_like(x.view(3), **rest)  # <- unsafe: may already carry
+    torch.zeros_like(x.view(3), layout=layout)  # <- unsafe: layout
+    torch.zeros_like(x, layout=torch.strided)  # <- unsafe
 
 
 def others(x, torch):
@@ -66,11 +66,11 @@ class Buffer:
 
 
 def launch(x, grid):
-    out = torch.empty_like(x)  # <- safe
+    out = torch.empty_like(x)  # <- if-strided
     copy_kernel[grid](x, out)
     return out
 
 
 def no_space(x):
-    y = torch.zeros_like(x.contiguous())if x is not None else None  # <- safe
+    y = torch.zeros_like(x.view(3))if x is not None else None  # <- safe
     return y

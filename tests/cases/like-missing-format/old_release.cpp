@@ -5,7 +5,7 @@ namespace native {
 Tensor empty_like(const Tensor &self);
 
 Tensor step(const Tensor &self) {
-  auto packed = self.contiguous();
+  auto packed = self.view_as(self);
   keep(native::empty_like(packed)); // <- safe: from PyTorch 1.5
   return zeros_like(packed);        // <- safe
 }

@@ -5,7 +5,7 @@ namespace nat = at::native;
 constexpr auto kLayoutChoice = at::MemoryFormat::ChannelsLast;
 
 void every_operator(at::Tensor x) {
-  TORCH_CHECK(x.is_contiguous());
+  TORCH_CHECK(x.layout() == at::kStrided);
   auto a = at::empty_like(x);                    // <- safe
   auto b = torch::zeros_like(x);                 // <- safe
   auto c = ::at::ones_like(x, x.options());      // <- safe

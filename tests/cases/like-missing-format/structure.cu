@@ -6,7 +6,7 @@
 
 #define FORWARD(...) at::zeros_like(__VA_ARGS__) // <- unsafe: may already carry
 
-static at::Tensor global = at::ones_like(at::zeros({2})); // <- safe
+static at::Tensor global = at::ones_like(at::zeros({2})); // <- if-strided
 
 struct State {
   State(const at::Tensor &x) : sum_(at::zeros_like(x)), count_{0} {} // <- if-strided
@@ -35,12 +35,12 @@ at::Tensor every_arm(const at::Tensor &x) {
 
 #ifdef OLD_SIGNATURE
 at::Tensor two_headers(at::Tensor x) {
-  auto y = at::ones_like(x); // <- safe
+  auto y = at::ones_like(x); // <- if-strided
 #else
 at::Tensor two_headers(const at::Tensor &x, int) {
-  auto y = at::zeros_like(x); // <- safe
+  auto y = at::zeros_like(x); // <- if-strided
 #endif
-  return y.contiguous();
+  return y.view_as(y);
 }
 
 void inside_arguments(const at::Tensor &x) {
@@ -62,7 +62,8 @@ void inside_arguments(const at::Tensor &x) {
 }
 
 void one_to_a_line(const at::Tensor &x) {
-  CUDA_KERNEL_LOOP(i, 4) { launch(x.data_ptr()); }
+  launch(x.data_ptr());
+  CUDA_KERNEL_LOOP(i, 4) { step(i); }
   auto y = at::full_like( // <- safe
       x,
       3);
@@ -75,7 +76,7 @@ void one_to_a_line(const at::Tensor &x) {
 
 const char *script = R"JIT(
     def backward(self, grad):
-        return torch.zeros_like(grad.contiguous())  # <- safe
+        return torch.zeros_like(grad.view(3))  # <- if-strided
 
     def given(self):
         return torch.zeros_like(self, memory_format=1)

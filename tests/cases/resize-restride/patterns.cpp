@@ -2,7 +2,7 @@
 
 float* chained(at::Tensor& y, int64_t n, int64_t c, int64_t h, int64_t w) {
   if (!y.is_contiguous(at::MemoryFormat::ChannelsLast))
-    y.resize_({n, c, h, w}).as_strided_({n, c, h, w}, {c * h * w, 1, w * c, c}); // <- safe
+    y.resize_({n, c, h, w}).as_strided_({n, c, h, w}, {c * h * w, 1, w * c, c}); // <- if-strided
   return y.data_ptr<float>();
 }
 

@@ -6,7 +6,7 @@ def convert(x: torch.Tensor, other: torch.Tensor, thing, **options):
     a = x.to(torch.half)  # <- if-strided
     b = x.cuda(0, non_blocking=True)  # <- if-strided
     c = torch.zeros(3).double()  # <- safe
-    d = other.contiguous().cpu()  # <- safe
+    d = other.view(3).cpu()  # <- safe
     e = thing.float()  # <- unsafe: not certain
     f = x.to("cuda", **options)  # <- unsafe: unpacked
     return a, b, c, d, e, f

@@ -5,5 +5,5 @@ at::Tensor broken(at::Tensor x) {
 }
 
 at::Tensor sound(at::Tensor x) {
-  return at::ones_like(x.contiguous()); // <- safe
+  return at::ones_like(x.view_as(x)); // <- safe
 }
