@@ -139,8 +139,7 @@ static void append_call(char **buffer, const TmEntry *entry) {
 }
 
 void tm_append_glue(char **buffer, const TmEntry *entries, const char **globals) {
-  tm_appendf(buffer, "\n\n#line 1 \"<the calls that tensormod adds>\"\n"
-                     "extern \"C\" void tmv_call(int tmv_entry) {\n");
+  tm_appendf(buffer, "extern \"C\" void tmv_call(int tmv_entry) {\n");
   TM_EACH(entry, entries) {
     if (entry->obstacle) continue;
     tm_appendf(buffer, "if (tmv_entry == %d) {\n", entry->index);

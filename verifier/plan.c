@@ -272,7 +272,7 @@ bool tm_plan_trials(TmWorkbench *workbench, TmError *err) {
   const TmVerifyJob *job = workbench->job;
   bool *used_hints = tm_arena_alloc(&workbench->arena, arrlenu(job->hints) + 1), built = true;
   TM_EACH(unit, workbench->programs[TM_AFTER].units) {
-    built &= !unit->problem;
+    built &= !unit->problem || unit->is_support;
     if (!plan_unit(workbench, unit - workbench->programs[TM_AFTER].units, used_hints, err))
       return false;
   }

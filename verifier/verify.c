@@ -185,6 +185,9 @@ static void report_trial(Report *report, TmTrial *trial) {
   verdict.reason = keep(report, verdict.reason);
   if (unit->cuda && !trial->sides[0].program->on_gpu && verdict.kind != TM_INCONCLUSIVE)
     arrput(verdict.notes, "its kernels were emulated on the CPU; --device cuda runs them on a GPU");
+  if (unit->unfound && verdict.kind != TM_INCONCLUSIVE)
+    arrput(verdict.notes,
+           tm_format(report->arena, "it was built without \"%s\", which was not found", unit->unfound));
   TM_EACH(file, unit->files) cover(report, &verdict, *file);
   TM_EACH(site, workbench->sites)
     if (trial->reached[site - workbench->sites] && site->kind != TM_SITE_OF_STATE)
@@ -238,11 +241,11 @@ static void report_units(Report *report) {
   const TmBuildUnit *old_units = workbench->programs[TM_BEFORE].units,
                     *units = workbench->programs[TM_AFTER].units;
   bool versions = workbench->job->mode == TM_COMPARE_VERSIONS, any = workbench->trials;
-  TM_EACH(unit, units) any |= unit->problem != NULL;
+  TM_EACH(unit, units) any |= unit->problem && !unit->is_support;
   TM_EACH(unit, units) {
     const char *old_problem = old_units ? old_units[unit - units].problem : NULL;
     const char *problem = old_problem ? old_problem : unit->problem;
-    if (versions && !tm_unit_is_changed(workbench, unit)) continue;
+    if (unit->is_support || (versions && !tm_unit_is_changed(workbench, unit))) continue;
     bool tried = false;
     TM_EACH(verdict, report->verdicts)
       TM_EACH(file, unit->files)
@@ -250,7 +253,8 @@ static void report_units(Report *report) {
     if (problem && versions && !old_problem)
       problem = tm_format(report->arena, "in the new version, %s", problem);
     if (!problem && !workbench->job->function && (versions ? !tried : !any))
-      problem = workbench->job->mode == TM_COMPARE_LAYOUTS
+      problem = unit->omissions ? unit->omissions->reason
+                : workbench->job->mode == TM_COMPARE_LAYOUTS
                     ? "it defines no free function that takes tensors"
                     : "it defines no free function over tensors, no operator and no main";
     if (!problem) continue;

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/parallel.h"
+#include "verifier/program/omissions.h"
 
 static bool has_two_programs(const TmVerifyJob *job) {
   return job->mode == TM_COMPARE_VERSIONS || job->mode == TM_COMPARE_LIBRARIES;
@@ -107,7 +108,7 @@ static void prepare(void *context, size_t index, int worker) {
   Step *step = &build->steps[index];
   if (!step->unit)
     step->complaint = tm_build_header(&step->arena, step->program->tools, step->flavour);
-  else if (build->traced)
+  else if (build->traced && !step->unit->is_support)
     tm_find_functions(step->program, step->unit);
 }
 
@@ -166,6 +167,12 @@ bool tm_workbench_build(TmWorkbench *workbench, bool traced, TmError *err) {
   tm_parallel_for(arrlenu(build.steps), jobs, prepare, &build);
   keep_shared_globals(workbench);
   tm_parallel_for(arrlenu(build.steps), jobs, compile, &build);
+  TmBuildUnit *before = workbench->programs[TM_BEFORE].units,
+              *after = workbench->programs[TM_AFTER].units;
+  for (ptrdiff_t i = 0; workbench->job->mode == TM_COMPARE_VERSIONS && i < arrlen(after); i++) {
+    tm_require_same_omissions(&after[i], &before[i]);
+    tm_require_same_omissions(&before[i], &after[i]);
+  }
   bool ok = true;
   TM_EACH(step, build.steps) {
     if (step->complaint)

@@ -12,6 +12,9 @@ namespace tmv {
 constexpr int most_sites = 1 << 16;
 extern unsigned char *reached;
 
+// Ends the call, which has reached something that cannot run here.
+[[noreturn]] void lacks(const char *reason);
+
 // Copies a file's marks from the GPU, and clears them there. The runner calls it after each call.
 using TakeMarks = bool (*)(unsigned char *marks);
 bool watch_gpu(TakeMarks take);
@@ -54,6 +57,7 @@ struct Untaken {
 
 } // namespace tmv
 
+#define TMV_LACKS(reason) ::tmv::lacks(reason)
 #define TMV_REACH(site) ::tmv::reach(site)
 #define TMV_TEST(site, ...) ::tmv::test(site, static_cast<bool>(__VA_ARGS__))
 // The operand that follows completes it.

@@ -271,6 +271,16 @@ template <class T> void give_number(TmrDtype type, T value) {
 
 unsigned char *reached = unwatched;
 
+// An exception might be caught, and could not leave a destructor or a kernel's thread.
+void lacks(const char *reason) {
+  if (!wire) {
+    std::fprintf(stderr, "%s\n", reason);
+    _exit(status_of_missing_symbol);
+  }
+  end_with(TM_UNMODELLED, reason);
+  _exit(status_to_restart);
+}
+
 bool watch_gpu(TakeMarks take) { return gpu_files.push_back(take), true; }
 
 bool given(int argument) { return call->arguments[argument].value->kind != TM_DATUM_NONE; }

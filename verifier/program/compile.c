@@ -1,18 +1,10 @@
 // Compiles a unit from a copy of its files, into a library that is cached by their contents.
 #include "base/files.h"
-#include "verifier/program/program.h"
+#include "verifier/program/omissions.h"
 
 #include <unistd.h>
 
-static void append_text(char **buffer, const TmFile *file, bool emulated) {
-  tm_appendf(buffer, "#line 1 \"");
-  for (const char *c = file->source->path; *c; c++)
-    tm_appendf(buffer, *c == '"' || *c == '\\' || (unsigned char)*c < ' ' ? "\\%03o" : "%c", *c);
-  tm_appendf(buffer, "\"\n");
-  (emulated ? tm_append_emulated : tm_append)(
-      buffer, file->probed ? tm_buffer_str(file->probed)
-                           : tm_source_text(file->source, tm_source_body(file->source)));
-}
+enum { MOST_ROUNDS = 10 };
 
 static void add_nvcc_command(const char ***command, TmArena *arena, const TmToolchain *tools,
                              bool traced) {
@@ -37,12 +29,11 @@ static bool mentions_cuda(const TmBuildUnit *unit) {
 
 // The runtime's one header has all that it offers, so a header that it lacks can be empty: the
 // compiler then names what is really missing, if anything is.
-static const char *empty_headers(const TmToolchain *tools, TmBuildUnit *unit) {
-  TmArena *arena = &unit->arena;
+static const char *empty_headers(const TmToolchain *tools, TmArena *arena, const char **headers) {
   const char *names = "";
-  TM_EACH(name, unit->absent) names = tm_format(arena, "%s %s", names, *name);
+  TM_EACH(name, headers) names = tm_format(arena, "%s %s", names, *name);
   const char *folder = tm_join(arena, tools->cache, tm_cache_name(arena, tm_str(names)));
-  TM_EACH(name, unit->absent) {
+  TM_EACH(name, headers) {
     const char *path = tm_join(arena, folder, *name);
     if (tm_make_folders(tm_parent(arena, path))) tm_keep_file(path, "");
   }
@@ -50,12 +41,17 @@ static const char *empty_headers(const TmToolchain *tools, TmBuildUnit *unit) {
 }
 
 void tm_add_stand_in_flags(const char ***flags, const TmProgram *program, TmBuildUnit *unit) {
+  const TmToolchain *tools = program->tools;
+  TmArena *arena = &unit->arena;
+  if (!program->on_gpu && !tools->libtorch && (unit->cuda || mentions_cuda(unit))) {
+    const char *folder = tm_join(arena, tools->harness, "emulation");
+    TM_ADD_FLAGS(flags, tm_format(arena, "-I%s", folder),
+                 tm_format(arena, "-include%s/cuda_runtime.h", folder));
+  }
   if (unit->absent)
-    arrput(*flags, tm_format(&unit->arena, "-I%s", empty_headers(program->tools, unit)));
-  if (program->on_gpu || program->tools->libtorch || !(unit->cuda || mentions_cuda(unit))) return;
-  const char *folder = tm_join(&unit->arena, program->tools->harness, "emulation");
-  TM_ADD_FLAGS(flags, tm_format(&unit->arena, "-I%s", folder),
-               tm_format(&unit->arena, "-include%s/cuda_runtime.h", folder));
+    arrput(*flags, tm_format(arena, "-I%s", empty_headers(tools, arena, unit->absent)));
+  if (unit->foreign && !program->on_gpu)
+    arrput(*flags, tm_format(arena, "-idirafter%s", empty_headers(tools, arena, unit->foreign)));
 }
 
 // Everything but the paths of the copy.
@@ -74,6 +70,7 @@ static const char **compile_command(const TmProgram *program, TmBuildUnit *unit,
     if (traced) arrput(command, "-fsanitize-coverage=trace-pc");
     // The runner has the C++ library already, and searching it would double the link's time.
     TM_ADD_FLAGS(&command, "-nodefaultlibs", "-Wl,-Bsymbolic-functions", "-xc++");
+    arrput(command, "-ftabstop=1"); // so that an error's column counts bytes
   }
   if (!unit->cuda && program->on_gpu && tools->cuda && mentions_cuda(unit))
     TM_ADD_FLAGS(
@@ -130,15 +127,26 @@ const char *tm_explain_errors(TmArena *arena, const TmToolchain *tools, const ch
                    tools->libtorch ? "with libtorch" : "on the reference runtime", TM_FMT(line));
 }
 
+static void append_located(char **buffer, const char *path, char *text) {
+  tm_appendf(buffer, "#line 1 ");
+  tm_append_literal(buffer, path);
+  tm_appendf(buffer, "\n");
+  tm_append(buffer, tm_buffer_str(text));
+  tm_appendf(buffer, "\n\n");
+}
+
 static const char *compile_copy(TmBuildUnit *unit, const char **command, char **texts,
                                 const char *library) {
   TmArena *arena = &unit->arena;
   const char *root = tm_format(arena, "%s.copy%d", library, (int)gettid());
   bool written = true;
-  for (ptrdiff_t i = 0; i < arrlen(texts); i++) {
+  for (ptrdiff_t i = 0; i < arrlen(unit->files); i++) {
     const char *path = tm_format(arena, "%s%s", root, unit->files[i]->real_path);
-    written &=
-        tm_make_folders(tm_parent(arena, path)) && tm_write_file(path, tm_buffer_str(texts[i]));
+    char *text = NULL;
+    append_located(&text, unit->files[i]->source->path, texts[i]);
+    if (!i && arrlen(arrlast(texts))) append_located(&text, TM_GLUE_PATH, arrlast(texts));
+    written &= tm_make_folders(tm_parent(arena, path)) && tm_write_file(path, tm_buffer_str(text));
+    arrfree(text);
   }
   TM_EACH(folder, unit->folders) {
     const char *copy = tm_format(arena, "%s%s", root, *folder);
@@ -152,46 +160,75 @@ static const char *compile_copy(TmBuildUnit *unit, const char **command, char **
   return written ? said : "error: the cache folder cannot be written";
 }
 
-static const char *explain_failure(const TmProgram *program, TmBuildUnit *unit, const char *said) {
+const char *tm_explain_failure(const TmToolchain *tools, TmBuildUnit *unit, const char *said) {
   TmArena *arena = &unit->arena;
-  const char *text = tm_explain_errors(arena, program->tools, said);
-  if (strstr(text, " lacks `")) return text;
-  if (unit->absent)
-    return tm_format(arena, "%s. The runtime lacks the header <%s>; try --libtorch PREFIX", text,
-                     unit->absent[0]);
-  if (unit->cuda && !program->on_gpu)
+  const char *text = tm_explain_errors(arena, tools, said);
+  if (strstr(text, " lacks `") || tools->libtorch) return text;
+  if (unit->unfound)
+    return tm_format(arena, "%s. The header \"%s\" was not found; try --include DIR", text,
+                     unit->unfound);
+  TM_EACH(name, unit->absent)
+    if (!unit->cuda && tm_is_torch_header(tm_str(*name)))
+      return tm_format(arena, "%s. The runtime lacks the header <%s>; try --libtorch PREFIX", text,
+                       *name);
+  if (unit->cuda && !tools->on_gpu)
     return tm_format(arena, "%s. CUDA was emulated; --device cuda uses nvcc and a GPU", text);
   return text;
 }
 
-void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced) {
-  const TmToolchain *tools = program->tools;
-  TmArena *arena = &unit->arena;
-  if (unit->cuda && program->on_gpu && !tools->nvcc) unit->problem = TM_NO_NVCC;
-  if (unit->problem) return;
-  const char **command = compile_command(program, unit, traced);
-  char **texts = NULL, *key = NULL;
+static const char *library_path(const TmToolchain *tools, TmBuildUnit *unit, const char **command,
+                                char **texts) {
+  char *key = NULL;
   TM_EACH(word, command) tm_appendf(&key, "%s\n", *word);
   TM_EACH(folder, unit->folders) tm_appendf(&key, "%s\n", *folder);
-  TM_EACH(file, unit->files) {
-    char *text = NULL;
-    append_text(&text, *file, unit->cuda && !program->on_gpu);
-    if (traced && !texts && !is_c(unit)) tm_append_glue(&text, unit->entries, unit->globals);
-    tm_append(&key, tm_buffer_str(text));
-    arrput(texts, text);
-  }
-  const char *library =
-      tm_format(arena, "%s/%s.so", tools->cache, tm_cache_name(arena, tm_buffer_str(key)));
-  const char *said = NULL;
-  if (tm_is_built(arena, library))
+  TM_EACH(file, unit->files)
+    append_located(&key, (*file)->source->path, texts[file - unit->files]);
+  tm_append(&key, tm_buffer_str(arrlast(texts)));
+  const char *name = tm_cache_name(&unit->arena, tm_buffer_str(key));
+  arrfree(key);
+  return tm_format(&unit->arena, "%s/%s.so", tools->cache, name);
+}
+
+// Returns true if code was left out, so that another round may succeed. The errors that led to
+// that are cached too.
+static bool build_round(const TmProgram *program, TmBuildUnit *unit, char **texts, bool traced) {
+  const TmToolchain *tools = program->tools;
+  TmArena *arena = &unit->arena;
+  TM_CLEAR(arrlast(texts));
+  if (traced && !is_c(unit)) tm_append_glue(&arrlast(texts), unit->entries, unit->globals);
+  const char **command = compile_command(program, unit, traced);
+  const char *library = library_path(tools, unit, command, texts), *said = NULL,
+             *errors = tm_format(arena, "%s.errors", library);
+  char *kept = NULL;
+  if (tm_is_built(arena, library) || (tm_is_built(arena, errors) && tm_read_file(errors, &kept)))
     arrfree(command);
   else
     said = compile_copy(unit, command, texts, library);
-  unit->library = said ? NULL : library;
-  if (said) unit->problem = explain_failure(program, unit, said);
+  if (kept) said = tm_copy(arena, tm_buffer_str(kept));
+  if (!said) unit->library = library, unit->problem = NULL;
+  if (said && !unit->problem) unit->problem = tm_explain_failure(tools, unit, said);
+  bool omits = said && traced && !tools->libtorch && !is_c(unit) &&
+               tm_omit_failures(tools, unit, texts, said);
+  if (omits && !kept && tm_write_file(errors, tm_str(said))) tm_seal(arena, errors);
+  arrfree(kept);
+  return omits;
+}
+
+void tm_build_unit(const TmProgram *program, TmBuildUnit *unit, bool traced) {
+  if (unit->cuda && program->on_gpu && !program->tools->nvcc) unit->problem = TM_NO_NVCC;
+  if (unit->problem) return;
+  char **texts = NULL;
+  TM_EACH(file, unit->files) {
+    const TmSource *source = (*file)->source;
+    arrput(texts, NULL);
+    (unit->cuda && !program->on_gpu ? tm_append_emulated : tm_append)(
+        &arrlast(texts), (*file)->probed ? tm_buffer_str((*file)->probed)
+                                         : tm_source_text(source, tm_source_body(source)));
+  }
+  arrput(texts, NULL);
+  for (int round = 0; round < MOST_ROUNDS && build_round(program, unit, texts, traced);) round++;
   TM_EACH(text, texts) arrfree(*text);
   arrfree(texts);
-  arrfree(key);
 }
 
 const char **tm_runner_command(TmArena *arena, const TmProgram *program, const TmBuildUnit *unit,

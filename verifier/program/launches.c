@@ -1,4 +1,4 @@
-// Rewrites the two pieces of CUDA syntax that no macro can turn into C++.
+// Rewrites the pieces of CUDA syntax that no macro can turn into C++.
 #include "verifier/program/program.h"
 
 typedef struct {
@@ -44,6 +44,14 @@ static void change_shared_array(Change **changes, const TmToken *keyword) {
          ((Change){{bracket->span.start, bracket[1].span.end}, " = ::tmv::SharedMemory()"}));
 }
 
+// An `asm` statement becomes the unused argument of a macro. An empty one is only a barrier.
+static void change_assembly(Change **changes, const TmToken *keyword) {
+  const TmToken *open = keyword + 1 + (keyword[1].kind == TM_TOKEN_WORD);
+  if (open->symbol != '(' || !open[1].kind) return;
+  bool is_empty = open[1].span.end - open[1].span.start == 2 && open[2].kind != TM_TOKEN_STRING;
+  if (!is_empty) arrput(*changes, ((Change){{keyword->span.start, open[-1].span.end}, "TMV_PTX"}));
+}
+
 static void find_changes(Change **changes, const TmSource *source, const TmToken *tokens) {
   TM_EACH(token, tokens) {
     if (tm_is_triple(token, '<') && token[-1].kind && !tm_token_is(source, token - 1, "operator"))
@@ -51,6 +59,7 @@ static void find_changes(Change **changes, const TmSource *source, const TmToken
     if ((tm_token_is(source, token, "extern") && tm_token_is(source, token + 1, "__shared__")) ||
         (tm_token_is(source, token, "__shared__") && tm_token_is(source, token + 1, "extern")))
       change_shared_array(changes, token);
+    if (tm_token_in(source, token, "asm __asm __asm__")) change_assembly(changes, token);
   }
 }
 

@@ -3,8 +3,9 @@
 
 #include "analyzer/clang/flags.h"
 #include "base/files.h"
+#include "verifier/program/neighbours.h"
 
-enum { FOLDERS_ABOVE = 4 };
+enum { FOLDERS_ABOVE = 4, MOST_SUPPORTS = 12 };
 
 static TmFile *add_file(TmProgram *program, TmSource *source, const char *real_path) {
   TmFile *file = tm_alloc(sizeof *file);
@@ -67,8 +68,16 @@ bool tm_is_torch_header(TmStr name) {
   return tm_str_in(top, "ATen c10 caffe2 torch TH THC") && !tm_str_has(name, "..");
 }
 
+static bool is_cuda_header(TmStr name) {
+  TmStr top = {0};
+  tm_str_split(&name, '/', &top);
+  return name.len ? tm_str_in(top, "cub thrust cuda cooperative_groups")
+                  : tm_str_in(top, "cuda.h nccl.h mma.h device_launch_parameters.h") ||
+                        tm_str_hints(top, "cuda_fp cuda_bf cuda_runtime cublas cusparse cusolver curand cufft cudnn");
+}
+
 // NULL for a header that is not the project's.
-static const char *find_header(const TmProgram *program, TmBuildUnit *unit, const TmFile *includer,
+static const char *find_header(TmProgram *program, TmBuildUnit *unit, const TmFile *includer,
                                TmStr spelled) {
   TmArena *arena = &unit->arena;
   const char *name = tm_copy(arena, (TmStr){spelled.at + 1, spelled.len - 2});
@@ -79,7 +88,21 @@ static const char *find_header(const TmProgram *program, TmBuildUnit *unit, cons
   TM_EACH(folder, unit->folders)
     if (is_file(path = tm_join(arena, *folder, name))) return path;
   if (strchr(name, '.') && (path = guess_header(unit, name))) return path;
-  if (!program->tools->libtorch && tm_is_torch_header(tm_str(name))) arrput(unit->absent, name);
+  const TmToolchain *tools = program->tools;
+  if (!strchr(name, '.') || is_file(tm_join(arena, "/usr/include", name)) ||
+      is_cuda_header(tm_str(name)) ||
+      is_file(tm_format(arena, "%s/emulation/%s", tools->harness, name)) ||
+      tm_is_torch_header(tm_str(name)) || strstr(name, "..") || *name == '/')
+    path = NULL;
+  else if ((path = tm_find_neighbour(program, includer, name)))
+    add_folder(unit, tm_copy(arena, (TmStr){path, strlen(path) - strlen(name)}));
+  else if (*spelled.at == '"' && !unit->unfound)
+    unit->unfound = name;
+  if (path || tools->libtorch || strstr(name, "..") || *name == '/') return path;
+  if (tm_is_torch_header(tm_str(name)) || (!program->on_gpu && is_cuda_header(tm_str(name))))
+    arrput(unit->absent, name);
+  else if (strpbrk(name, "./"))
+    arrput(unit->foreign, name);
   return NULL;
 }
 
@@ -140,8 +163,40 @@ static bool is_included(const TmProgram *program, const TmFile *file) {
   return false;
 }
 
+// Build scripts define such a macro where they build the kernels too.
+static void switch_kernels_on(TmBuildUnit *unit) {
+  TM_EACH(file, unit->files)
+    TM_EACH(span, (*file)->tokens.directives) {
+      TmStr line = tm_source_text((*file)->source, *span), name = tm_str_last_part(line, " (");
+      name.len -= tm_str_ends(name, ")");
+      if (tm_str_has(line, "def") && (tm_str_ends(name, "WITH_CUDA") || tm_str_ends(name, "USE_CUDA")))
+        arrput(unit->defines, tm_format(&unit->arena, "-D%.*s", TM_FMT(name)));
+    }
+}
+
+// A binding's kernels are usually in a file of their own.
+static void add_supports(TmProgram *program, const TmVerifyJob *job, const json_t *commands) {
+  ptrdiff_t most = arrlen(program->units) + MOST_SUPPORTS;
+  for (ptrdiff_t i = 0; i < arrlen(program->units); i++)
+    for (const char *path; arrlen(program->units) < most &&
+                           (path = tm_find_definition(program, &program->units[i]));) {
+      TmError unread;
+      TmSource *source = tm_source_read(path, &unread);
+      if (!source) break;
+      TmFile *file = add_file(program, source, path);
+      file->settings = program->units[i].files[0]->settings;
+      add_unit(program, job, commands, file);
+      arrlast(program->units).is_support = true;
+    }
+  bool has_kernels = false;
+  TM_EACH(unit, program->units) has_kernels |= unit->cuda;
+  TM_EACH(unit, program->units)
+    if (has_kernels && !commands) switch_kernels_on(unit);
+}
+
 bool tm_program_read(TmProgram *program, const TmVerifyJob *job, bool after, TmError *err) {
   TmArena arena = {0};
+  program->on_gpu = job->on_gpu;
   const char *database = job->settings->compile_commands;
   if (database && !is_file(database)) database = tm_join(&arena, database, "compile_commands.json");
   json_t *commands = database ? tm_read_compile_commands(database, err) : NULL;
@@ -160,6 +215,7 @@ bool tm_program_read(TmProgram *program, const TmVerifyJob *job, bool after, TmE
   for (ptrdiff_t i = 0; i < given; i++)
     if (!is_included(program, program->files[i]))
       add_unit(program, job, commands, program->files[i]);
+  if (job->mode == TM_COMPARE_LAYOUTS) add_supports(program, job, commands);
   json_decref(commands);
   tm_arena_free(&arena);
   return ok;
@@ -172,6 +228,8 @@ void tm_program_free(TmProgram *program) {
     arrfree(unit->files);
     arrfree(unit->folders);
     arrfree(unit->absent);
+    arrfree(unit->foreign);
+    arrfree(unit->omissions);
     arrfree(unit->defines);
     arrfree(unit->callees);
     arrfree(unit->exports);
@@ -187,4 +245,6 @@ void tm_program_free(TmProgram *program) {
   }
   arrfree(program->units);
   arrfree(program->files);
+  arrfree(program->neighbours);
+  tm_arena_free(&program->arena);
 }

@@ -17,12 +17,23 @@ static inline TmStr tm_file_name(const TmFile *file) {
   return tm_str_last_part(tm_str(file->real_path), "/");
 }
 
+// Code that was left out because it does not compile.
+typedef struct {
+  const char *error;  // the compiler's words, without their place
+  const char *reason; // for the user
+  const char *name;   // of a declaration; NULL for a block
+} TmOmission;
+
 // Lists are stb_ds arrays.
 typedef struct {
   TmFile **files;       // the source, then the project's headers that it includes
   const char **folders; // where those were found
   const char **defines; // from the compilation database
-  const char **absent;  // the PyTorch headers that it includes and the runtime lacks
+  const char **absent;  // the headers of PyTorch and CUDA that it includes and the runtime lacks
+  const char **foreign; // and those of other libraries, which the system may have
+  const char *unfound;  // the first header that looks like the project's and is nowhere
+  TmOmission *omissions;
+  bool is_support;      // it was not named, and is there for what it defines
   TmFlavour flavour;
   bool cuda;            // it is a .cu file
   TmrDeviceType device; // where its inputs are
@@ -39,6 +50,8 @@ typedef struct {
   bool on_gpu; // else its kernels are emulated
   TmFile **files;
   TmBuildUnit *units;
+  const char *root, **neighbours; // of the project that was last searched, and its files
+  TmArena arena;
 } TmProgram;
 
 // Reads one side of the job's files and what they include. Sources become units, and so do
@@ -70,3 +83,5 @@ const char **tm_runner_command(TmArena *arena, const TmProgram *program, const T
                                const char *mode);
 // The first error in what a compiler said, in plain words if it is about something missing.
 const char *tm_explain_errors(TmArena *arena, const TmToolchain *tools, const char *said);
+// The same for a unit, with what might help.
+const char *tm_explain_failure(const TmToolchain *tools, TmBuildUnit *unit, const char *said);

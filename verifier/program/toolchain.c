@@ -144,7 +144,7 @@ bool tm_toolchain_open(TmToolchain *tools, TmArena *arena, const char *libtorch,
                        const char **user_flags, TmError *err) {
   const char *chosen = getenv("CXX");
   *tools =
-      (TmToolchain){.compiler = chosen && *chosen ? chosen : "c++", .cuda = tm_cuda_toolkit(arena)};
+      (TmToolchain){.compiler = chosen && *chosen ? chosen : "c++", .cuda = tm_cuda_toolkit(arena), .on_gpu = on_gpu};
   // nvcc looks for its parts beside the name that it was called by.
   if (tools->cuda) tools->nvcc = tm_real_path(arena, tm_join(arena, tools->cuda, "bin/nvcc"));
   TmPlaces places;
@@ -180,6 +180,10 @@ static const char *seal_of(TmArena *arena, const char *output) {
                    (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
+void tm_seal(TmArena *arena, const char *output) {
+  tm_write_file(seal_of(arena, output), tm_str(""));
+}
+
 bool tm_is_built(TmArena *arena, const char *output) {
   return tm_exists(output) && tm_exists(seal_of(arena, output));
 }
@@ -196,7 +200,7 @@ const char *tm_compile_to(TmArena *arena, const char **command, const char *outp
     complaint = tm_copy(arena, tm_buffer_str(said));
     unlink(partial);
   } else {
-    tm_write_file(seal_of(arena, output), tm_str(""));
+    tm_seal(arena, output);
   }
   arrfree(said);
   arrfree(command);

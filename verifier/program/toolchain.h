@@ -21,6 +21,7 @@ typedef struct {
   const char *standard; // the flag for the C++ that it needs
   const char *cuda;     // the toolkit's folder, or NULL
   const char *nvcc;     // or NULL
+  bool on_gpu;          // the runtime has its CUDA back end
   const char *cache;    // a folder that changes with all of these
   const char **header_flags, **user_flags, **link_flags;
 } TmToolchain;
@@ -35,7 +36,8 @@ void tm_add_compile_command(const char ***command, TmArena *arena, const TmToolc
 // These return NULL, or what the compiler said. The runner needs the header.
 const char *tm_build_header(TmArena *arena, const TmToolchain *tools, TmFlavour flavour);
 const char *tm_build_runner(TmArena *arena, const TmToolchain *tools, TmFlavour flavour);
-// Whether `output` is as tm_compile_to left it.
+void tm_seal(TmArena *arena, const char *output);
+// Whether `output` is as it was when it was sealed, which tm_compile_to does.
 bool tm_is_built(TmArena *arena, const char *output);
 // Runs and frees `command`, so that `output` appears whole or not at all.
 const char *tm_compile_to(TmArena *arena, const char **command, const char *output);

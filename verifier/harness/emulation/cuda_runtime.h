@@ -6,6 +6,13 @@
 
 #include <cstdlib>
 
+#define CUDA_VERSION 12000
+#define CUDART_VERSION CUDA_VERSION
+#define CUDART_INF_F INFINITY
+#define CUDART_NAN_F NAN
+#define CUDART_PI M_PI
+#define CUDART_PI_F 3.141592654F
+
 enum cudaError { cudaSuccess = 0, cudaErrorInvalidConfiguration = 9 };
 using cudaError_t = cudaError;
 using cudaStream_t = struct CUstream_st *;
@@ -16,7 +23,20 @@ enum cudaMemcpyKind {
   cudaMemcpyDeviceToDevice,
   cudaMemcpyDefault,
 };
-enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
+enum cudaFuncAttribute {
+  cudaFuncAttributeMaxDynamicSharedMemorySize,
+  cudaFuncAttributePreferredSharedMemoryCarveout,
+};
+enum cudaDeviceAttr {
+  cudaDevAttrComputeCapabilityMajor,
+  cudaDevAttrComputeCapabilityMinor,
+  cudaDevAttrWarpSize,
+  cudaDevAttrMultiProcessorCount,
+  cudaDevAttrMaxThreadsPerBlock,
+  cudaDevAttrMaxThreadsPerMultiProcessor,
+  cudaDevAttrMaxSharedMemoryPerBlock,
+  cudaDevAttrMaxSharedMemoryPerBlockOptin,
+};
 
 struct cudaDeviceProp {
   char name[256] = "CPU emulation";
@@ -33,12 +53,32 @@ inline cudaError_t cudaGetLastError() {
 inline const char *cudaGetErrorString(cudaError_t error) {
   return error ? "invalid configuration argument" : "no error";
 }
+inline const char *cudaGetErrorName(cudaError_t error) {
+  return error ? "cudaErrorInvalidConfiguration" : "cudaSuccess";
+}
 inline cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
 inline cudaError_t cudaSetDevice(int) { return cudaSuccess; }
 inline cudaError_t cudaGetDevice(int *index) { return *index = 0, cudaSuccess; }
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int) {
   return *properties = {}, cudaSuccess;
+}
+inline cudaError_t cudaGetDeviceCount(int *count) { return *count = 1, cudaSuccess; }
+inline cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
+  cudaDeviceProp gpu;
+  const int values[] = {gpu.major,
+                        gpu.minor,
+                        gpu.warpSize,
+                        gpu.multiProcessorCount,
+                        gpu.maxThreadsPerBlock,
+                        gpu.maxThreadsPerMultiProcessor,
+                        static_cast<int>(gpu.sharedMemPerBlock),
+                        static_cast<int>(gpu.sharedMemPerBlockOptin)};
+  return *value = values[attribute], cudaSuccess;
+}
+template <class Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel, int, size_t) {
+  return *blocks = 1, cudaSuccess;
 }
 template <class Kernel> cudaError_t cudaFuncSetAttribute(Kernel, cudaFuncAttribute, int) {
   return cudaSuccess;
@@ -53,6 +93,11 @@ inline cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cud
 }
 inline cudaError_t cudaMemsetAsync(void *to, int byte, size_t bytes, cudaStream_t = nullptr) {
   return std::memset(to, byte, bytes), cudaSuccess;
+}
+template <class T>
+cudaError_t cudaMemcpyToSymbol(T &symbol, const void *from, size_t bytes, size_t offset = 0,
+                               cudaMemcpyKind kind = cudaMemcpyDefault) {
+  return cudaMemcpyAsync(reinterpret_cast<char *>(&symbol) + offset, from, bytes, kind);
 }
 #define cudaMemcpy cudaMemcpyAsync
 #define cudaMemset cudaMemsetAsync

@@ -1,9 +1,9 @@
 // The keywords, types and functions that device code takes for granted.
 #pragma once
 
-#include "threads.h"
+#include "../probes.h"
+#include "halves.h"
 
-#include <c10/util/Half.h>
 #include <cstring>
 #include <math.h>
 #include <type_traits>
@@ -15,39 +15,13 @@
 #define __constant__
 #define __shared__ static
 #define __forceinline__ inline
+#define __grid_constant__
+#define __builtin_assume(condition) ((void)0)
+#define TMV_PTX(...) ::tmv::lacks("it reaches inline PTX, which is not emulated; --device cuda runs it")
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and operators.
-#define TMV_VECTORS(name, T)                                                                       \
-  struct name##2 {                                                                                 \
-    T x, y;                                                                                        \
-  };                                                                                               \
-  struct name##4 {                                                                                 \
-    T x, y, z, w;                                                                                  \
-  };                                                                                               \
-  inline name##2 make_##name##2(T x, T y) { return {x, y}; }                                       \
-  inline name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }                               \
-  inline name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
-template <class T> struct TmvTriple { T x, y, z; };
-using float3 = TmvTriple<float>;
-using double3 = TmvTriple<double>;
-using int3 = TmvTriple<int>;
-using uchar3 = TmvTriple<unsigned char>;
-TMV_VECTORS(float, float)
-TMV_VECTORS(double, double)
-TMV_VECTORS(int, int)
-TMV_VECTORS(uint, unsigned)
-TMV_VECTORS(uchar, unsigned char)
-
-struct __half : c10::Half {
-  __half() = default;
-  template <class T> __half(T value) : c10::Half(static_cast<float>(value)) {}
-};
-using half = __half;
-inline float __half2float(__half value) { return value; }
-inline __half __float2half(float value) { return value; }
-
 namespace tmv {
 template <class T> using Number = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
 template <class A, class B>
@@ -55,6 +29,7 @@ using Wider = std::enable_if_t<std::is_convertible_v<A, float> && std::is_conver
                                std::common_type_t<Number<A>, Number<B>>>;
 
 template <class T> T from_lane(T value, int source, int width) {
+  static_assert(sizeof value <= sizeof(uint64_t));
   uint64_t bits = 0;
   std::memcpy(&bits, &value, sizeof value);
   const Meeting &meeting = meet_warp(bits);
@@ -78,6 +53,10 @@ template <class A, class B> tmv::Wider<A, B> max(A a, B b) {
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline float rsqrt(float x) { return rsqrtf(x); }
 inline double rsqrt(double x) { return 1 / sqrt(x); }
+inline float normcdff(float x) { return erfcf(-x * static_cast<float>(M_SQRT1_2)) / 2; }
+inline double normcdf(double x) { return erfc(-x * M_SQRT1_2) / 2; }
+inline float norm3df(float x, float y, float z) { return std::hypot(x, y, z); }
+inline float rnorm3df(float x, float y, float z) { return 1 / norm3df(x, y, z); }
 inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 inline float __fdividef(float a, float b) { return a / b; }
 #define __expf expf
@@ -85,11 +64,51 @@ inline float __fdividef(float a, float b) { return a / b; }
 #define __powf powf
 #define __sinf sinf
 #define __cosf cosf
+#define __tanf tanf
+#define __log2f log2f
+#define __log10f log10f
+#define __exp10f exp10f
+#define __sincosf sincosf
 #define __fmaf_rn fmaf
+#define __fsqrt_rn sqrtf
+#define __frsqrt_rn rsqrtf
+#define __fdiv_rn __fdividef
+#define fdividef __fdividef
+inline float __fadd_rn(float a, float b) { return a + b; }
+inline float __fsub_rn(float a, float b) { return a - b; }
+inline float __fmul_rn(float a, float b) { return a * b; }
+inline float __frcp_rn(float x) { return 1 / x; }
+inline float __int2float_rn(int n) { return static_cast<float>(n); }
+inline float __uint2float_rn(unsigned n) { return static_cast<float>(n); }
+inline int __float2int_rz(float x) {
+  return isnan(x) ? 0 : static_cast<int>(fmin(fmax(x, double(INT32_MIN)), INT32_MAX));
+}
+inline int __float2int_rn(float x) { return __float2int_rz(rintf(x)); }
+inline int __float2int_rd(float x) { return __float2int_rz(floorf(x)); }
+inline int __float2int_ru(float x) { return __float2int_rz(ceilf(x)); }
+inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<uint64_t>(a) * b >> 32; }
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) {
+  return (static_cast<uint64_t>(high) << 32 | low) >> by % 32;
+}
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned choice) {
+  uint64_t bytes = static_cast<uint64_t>(high) << 32 | low;
+  unsigned chosen = 0;
+  for (int i = 0; i < 4; i++) chosen |= (bytes >> 8 * (choice >> 4 * i & 7) & 0xFF) << 8 * i;
+  return chosen;
+}
+#define __trap __builtin_trap
+#define __popcll __builtin_popcountll
+#define __ffsll __builtin_ffsll
 #define __popc __builtin_popcount
 #define __ffs __builtin_ffs
 inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
+inline int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
 template <class T> T __ldg(const T *address) { return *address; }
+template <class T> void __stcg(T *address, T value) { *address = value; }
+#define __ldca __ldg
+#define __ldcg __ldg
+#define __ldcs __ldg
+#define __stcs __stcg
 
 #define TMV_BIT_CAST(name, From, To)                                                               \
   inline To name(From from) {                                                                      \
@@ -119,6 +138,11 @@ TMV_ATOMIC(atomicMin, min(old, value))
 TMV_ATOMIC(atomicMax, max(old, value))
 TMV_ATOMIC(atomicOr, old | value)
 TMV_ATOMIC(atomicAnd, old &value)
+TMV_ATOMIC(atomicXor, old ^ value)
+TMV_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
+TMV_ATOMIC(gpuAtomicMin, min(old, value))
+TMV_ATOMIC(gpuAtomicMax, max(old, value))
+TMV_ATOMIC(atomicAdd_block, old + value)
 TMV_ATOMIC(atomicExch, value)
 template <class T, class A, class B> T atomicCAS(T *address, A expected, B value) {
   return atomicExch(address,
@@ -127,6 +151,7 @@ template <class T, class A, class B> T atomicCAS(T *address, A expected, B value
 
 inline void __threadfence() {}
 inline void __threadfence_block() {}
+inline void __threadfence_system() {}
 inline void __syncthreads() { tmv::meet_block(false); }
 inline int __syncthreads_count(int vote) { return tmv::meet_block(vote); }
 inline int __syncthreads_or(int vote) { return tmv::meet_block(vote) > 0; }
