@@ -39,7 +39,7 @@ set_source_files_properties(program/cuda_runtime.c PROPERTIES
 # `verify` compiles the harness itself. This puts it under the compiler's warnings and clang-tidy.
 if(TENSORMOD_TESTS)
   enable_language(CXX)
-  add_library(harness_check OBJECT harness/runner.cpp)
+  add_library(harness_check OBJECT harness/runner.cpp harness/coverage.cpp)
   target_link_libraries(harness_check PRIVATE tmr::fixture)
   set_target_properties(harness_check PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 endif()

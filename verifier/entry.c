@@ -9,6 +9,7 @@ static const struct {
 } elements[] = {
     {"at::Tensor", TM_TAKES_TENSOR},
     {"at::TensorBase", TM_TAKES_TENSOR},
+    {"std::vector<at::Tensor>", TM_TAKES_TENSOR},
     {"float", TM_TAKES_REAL},
     {"double", TM_TAKES_REAL},
     {"bool", TM_TAKES_BOOL},
@@ -73,6 +74,7 @@ bool tm_parse_parameter_type(TmArena *arena, const char *spelling, bool is_enum,
     parameter->list = true;
   }
   parameter->element = is_pointer ? parameter->type : tm_copy(arena, type);
+  parameter->nested = parameter->list && tm_str_is(type, "std::vector<at::Tensor>");
   for (size_t i = 0; i < TM_COUNT(elements); i++)
     if (tm_str_is(type, elements[i].spelling)) {
       parameter->kind = elements[i].kind;
@@ -96,7 +98,7 @@ static void append_item(char **buffer, const TmParameter *parameter, ptrdiff_t i
                                        [TM_TAKES_DEVICE] = "device",
                                        [TM_TAKES_TEXT] = "text"};
   const char *maker = makers[parameter->kind];
-  tm_appendf(buffer, "static_cast<%s>(::tmv::%s(%td, %s))", parameter->element,
+  tm_appendf(buffer, parameter->nested ? "%s{::tmv::%s(%td, %s)}" : "static_cast<%s>(::tmv::%s(%td, %s))", parameter->element,
              maker ? maker : "number", index, parameter->list ? "tmv_i" : "0");
 }
 

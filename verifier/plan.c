@@ -61,6 +61,10 @@ static void favour_own_literals(TmInputSpace *space, const TmSide *side) {
   arrfree(own);
 }
 
+static void add_text(TmInputSpace *space, TmArena *arena, TmStr text) {
+  if (!tm_lists(space->texts, text)) arrput(space->texts, tm_copy(arena, text));
+}
+
 static void read_literals(TmInputSpace *space, TmArena *arena, const TmSource *source,
                           const TmToken *tokens, bool strided) {
   TM_EACH(token, tokens) {
@@ -68,11 +72,23 @@ static void read_literals(TmInputSpace *space, TmArena *arena, const TmSource *s
     if (size_in(source, token)) arrput(space->literals, size_in(source, token));
     if (token->kind == TM_TOKEN_STRING && *text.at == '"' && text.len > 2 &&
         text.len < LONGEST_TEXT && !tm_str_has(text, " ") && arrlen(space->texts) < MOST_TEXTS)
-      arrput(space->texts, tm_copy(arena, (TmStr){text.at + 1, text.len - 2}));
+      add_text(space, arena, (TmStr){text.at + 1, text.len - 2});
     space->sparse |= !strided && tm_token_in(source, token,
                                              "is_sparse is_sparse_csr is_mkldnn to_dense "
                                              "kSparse kSparseCsr");
   }
+}
+
+// The numbers of headers would crowd out those of the code at hand.
+static void read_texts_of_headers(TmInputSpace *space, TmArena *arena, const TmBuildUnit *unit) {
+  TmInputSpace found = {.texts = space->texts};
+  for (ptrdiff_t i = 1; i < arrlen(unit->files); i++) {
+    const TmFile *header = unit->files[i];
+    read_literals(&found, arena, header->source, header->tokens.code, true);
+    read_literals(&found, arena, header->source, header->tokens.macros, true);
+  }
+  space->texts = found.texts;
+  arrfree(found.literals);
 }
 
 static void read_phrases(TmTrial *trial, const TmSource *source, const TmToken *tokens) {
@@ -164,6 +180,7 @@ static bool describe_inputs(const TmWorkbench *workbench, TmTrial *trial, bool *
     bool strided = file->settings->assume_strided || versions == 1;
     read_literals(space, &trial->arena, file->source, file->tokens.code, strided);
     read_literals(space, &trial->arena, file->source, file->tokens.macros, strided);
+    read_texts_of_headers(space, &trial->arena, side->unit);
     if (!read_comments(trial, side->unit, side->entry, err)) return false;
   }
   if (versions == 2) watch_closely(workbench, trial);

@@ -2,6 +2,7 @@
 //
 //   runner serve LIBRARY...    Standard input is the socket, and standard output the TmWire.
 //   runner RELEASE LIBRARY...  Runs `main` as that TmrTorchRelease would.
+#include "coverage.h"
 #include "side_effects.h"
 #include "values.h"
 #ifndef TMV_LIBTORCH
@@ -30,7 +31,7 @@ namespace {
 
 // For hangs outside the code under test, whose blocks are counted.
 constexpr int seconds_to_hang = 20;
-constexpr int status_to_restart = 121, status_to_stop = 122, status_of_missing_symbol = 127;
+constexpr int status_to_stop = 122, status_of_missing_symbol = 127;
 constexpr int seed = 580327; // none that the code is likely to set itself
 constexpr int field_of_data = 6;
 constexpr rlim_t most_bytes = 1 << 30, bytes_per_thread = 32 << 20;
@@ -43,9 +44,7 @@ struct Call {
 };
 
 // The code under test reaches these through free functions.
-TmWire *wire;
 Call *call;
-uintptr_t code_start;
 unsigned char unwatched[TM_MOST_SITES];
 static_assert(most_sites == sizeof unwatched, "the probes and the wire must agree");
 std::vector<TakeMarks> gpu_files;
@@ -89,6 +88,7 @@ void limit_memory() {
 }
 
 void prepare_call() {
+  wire->clues = {};
   mallopt(M_PERTURB, wire->poison ^ 0xFF); // The C library fills new memory with the complement.
 #ifndef TMV_LIBTORCH
   launch_error = 0;
@@ -323,20 +323,6 @@ void give_tensor(const at::Tensor &value) { call->reply.add_tensor(call->labels.
 
 } // namespace tmv
 
-// The compiler calls this in each basic block of the code under test.
-extern "C" void __sanitizer_cov_trace_pc() {
-  TmWire *wire = tmv::wire;
-  if (!wire) return;
-  // Other libraries lie at random distances, but always a whole number of pages away.
-  uintptr_t place = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) - tmv::code_start;
-  if (place >> 22) place %= 4096;
-  uint8_t &runs = wire->coverage[(place * 0x9E3779B1U >> 12) % TM_COVERAGE_BYTES];
-  runs += runs < UINT8_MAX;
-  if (++wire->blocks <= wire->most_blocks) return;
-  tmv::end_with(TM_HUNG, "it ran for too long");
-  _exit(tmv::status_to_restart);
-}
-
 #ifndef TMV_LIBTORCH
 // Tells code that refuses a strided input from code that trips over a tensor of its own making.
 extern "C" bool tmr_is_contiguous(const TmrTensor *x, TmrFormat format) {
@@ -344,11 +330,32 @@ extern "C" bool tmr_is_contiguous(const TmrTensor *x, TmrFormat format) {
   bool contiguous = real(x, format);
   if (contiguous || !tmv::call) return contiguous;
   tmv::wire->blames_temporary = true;
+  tmv::wire->clues.strided_at = tmv::wire->blocks;
   for (const auto &input : tmv::call->inputs)
     if (input.second.c()->storage == x->storage) tmv::wire->blames_temporary = false;
   return false;
 }
+
+extern "C" bool tmr_data(const TmrTensor *x, TmrDtype dtype, void **data, TmrError *err) {
+  static auto real = reinterpret_cast<decltype(&tmr_data)>(dlsym(RTLD_NEXT, __func__));
+  if (tmv::call && dtype && dtype != x->dtype) {
+    tmv::note_comparison(x->dtype, dtype);
+    tmv::wire->clues.dtype = dtype;
+    for (const auto &input : tmv::call->inputs)
+      if (input.second.c()->storage == x->storage)
+        tmv::wire->clues.tensor = static_cast<int32_t>(&input - tmv::call->inputs.data() + 1);
+  }
+  return real(x, dtype, data, err);
+}
 #endif
+
+// An assertion about strides is a way to refuse a layout.
+extern "C" void __assert_fail(const char *condition, const char *file, unsigned line,
+                              const char *) noexcept {
+  if (tmv::wire && std::strstr(condition, "stride(")) tmv::wire->clues.strided_at = tmv::wire->blocks;
+  std::fprintf(stderr, "%s:%u: the assertion `%s` failed\n", file, line, condition);
+  std::abort();
+}
 
 int main(int argc, char **argv) {
   if (argc < 3) return 2;

@@ -8,6 +8,8 @@ enum {
   TM_MOST_SITES = 1 << 16,
   TM_COVERAGE_BYTES = 1 << 14,
   TM_MOST_OUTPUTS = 8,
+  TM_MOST_CLUES = 8,
+  TM_LARGEST_CLUE = 8191,
 };
 
 typedef enum {
@@ -59,6 +61,14 @@ typedef enum { TM_NO_FENCE, TM_FENCE_AFTER, TM_FENCE_BEFORE } TmFence;
 
 enum { TM_CALL_OPERATOR = -1, TM_LIST_OPERATORS = -2, TM_RESTART = -3 };
 
+// What may have led the code to turn an input away.
+typedef struct {
+  uint32_t count;
+  int32_t unequal[TM_MOST_CLUES][2]; // a ring of the last small numbers that were compared
+  int32_t tensor, dtype;             // the input tensor, from 1, that was read as another dtype
+  int64_t strided_at;                // the blocks run when it last found a tensor to be strided
+} TmClues;
+
 typedef struct {
   int32_t entry; // a function's index, or one of the above
   int32_t poison, release, device, repeats, fence;
@@ -77,4 +87,5 @@ typedef struct {
   uint8_t coverage[TM_COVERAGE_BYTES]; // how often each block ran, by a hash of its address
   uint8_t reached[TM_MOST_SITES];
   int64_t request[TM_WIRE_BYTES / 8], reply[TM_WIRE_BYTES / 8];
+  TmClues clues;
 } TmWire;

@@ -122,7 +122,7 @@ static void constrain_argument(const Holder *holder, int index) {
   if (parameter->length) argument->count = parameter->length;
   if (!parameter->list) argument->count = 1;
   if (kind == TM_TAKES_BLOB) constrain_blob(holder, index);
-  for (int item = 0; tensor && item < TM_MOST_TENSORS; item++) {
+  for (int item = 0; tensor && item < argument->count; item++) {
     constrain_tensor(holder, pin, &argument->tensors[item]);
     constrain_identity(holder, index, &argument->tensors[item]);
   }
@@ -136,9 +136,27 @@ static void constrain_argument(const Holder *holder, int index) {
   }
 }
 
+// Integers refer to the least of the sizes, which is in range whatever they index, or to any one.
+static void choose_extents(const TmInputSpace *space, TmInput *input) {
+  TmTensorRecipe *tensors[TM_MOST_ARGUMENTS * TM_MOST_TENSORS];
+  int count = tm_list_tensors(space, input, tensors);
+  int32_t least = 0;
+  for (int i = 0; i < count; i++)
+    for (int32_t *size = tensors[i]->sizes; size < tensors[i]->sizes + tensors[i]->rank; size++)
+      if (*size > 1 && (!least || *size < least)) least = *size;
+  for (int i = 0; i < count; i++) {
+    TmRandom random = tensors[i]->value_seed;
+    const TmTensorRecipe *other = tensors[tm_below(&random, count)];
+    int d = other->rank && tm_chance(&random, 40) ? (int)tm_below(&random, other->rank) : 0;
+    bool is_least = !other->rank || tm_chance(&random, tensors[i]->filling == TM_INDICES ? 60 : 20);
+    tensors[i]->extent = is_least ? least : other->sizes[d];
+  }
+}
+
 void tm_constrain(const TmInputSpace *space, TmInput *input) {
   Holder holder = {space, input};
   for (int i = 0; i < space->symbol_count; i++)
     input->symbols[i] = (int32_t)chosen(&holder, &space->symbol_pins[i], input->symbols[i]);
   for (int i = 0; i < arrlen(space->entry->parameters); i++) constrain_argument(&holder, i);
+  choose_extents(space, input);
 }

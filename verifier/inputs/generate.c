@@ -72,6 +72,8 @@ static uint8_t draw_dtype(TmRandom *random) {
 static uint8_t draw_filling(TmRandom *random, int dtype) {
   if (tm_chance(random, tm_is_floating(dtype) ? 70 : 20))
     return (uint8_t)PICK(random, TM_QUARTERS, TM_FINE);
+  if (!tm_is_floating(dtype) && tm_chance(random, 60))
+    return (uint8_t)PICK(random, TM_INDICES, TM_INDICES, TM_INDICES, TM_BOUNDARIES, TM_LENGTHS);
   return tm_below(random, TM_FILLINGS);
 }
 
@@ -157,7 +159,8 @@ void tm_draw_input(const TmInputSpace *space, TmRandom *random, TmInput *input) 
   TM_EACH(parameter, entry->parameters) {
     TmArgument *argument = &input->arguments[parameter - entry->parameters];
     argument->absent = tm_chance(random, entry->forms ? 60 : 30);
-    argument->count = (uint8_t)PICK(random, 1, 2, 2, 3, model.rank);
+    argument->count =
+        parameter->nested ? TM_MOST_TENSORS : (uint8_t)PICK(random, 1, 2, 2, 3, model.rank);
     for (int i = 0; i < TM_MOST_NUMBERS; i++)
       argument->numbers[i] =
           parameter->kind == TM_TAKES_BLOB ? TM_FRESH_BLOB : draw_number(&draw, parameter);

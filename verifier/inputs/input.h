@@ -3,7 +3,7 @@
 
 #include "verifier/entry.h"
 
-enum { TM_MOST_DIMS = 6, TM_MOST_TENSORS = 3, TM_MOST_NUMBERS = 6, TM_MOST_SYMBOLS = 16 };
+enum { TM_MOST_DIMS = 6, TM_MOST_TENSORS = 5, TM_MOST_NUMBERS = 6, TM_MOST_SYMBOLS = 16 };
 enum { TM_MOST_ARGUMENTS = 40 };
 
 typedef enum {
@@ -24,7 +24,9 @@ typedef enum {
   TM_FRACTIONS, // between 0 and 1
   TM_ZEROS,
   TM_BITS,
-  TM_INDICES,     // below the last size
+  TM_INDICES,     // below the extent
+  TM_BOUNDARIES,  // rising from 0 to the extent
+  TM_LENGTHS,     // that sum to the extent
   TM_PERMUTATION, // of the elements' positions
   TM_EXTREMES,    // with NaN and infinities
   TM_FILLINGS,
@@ -42,6 +44,7 @@ typedef struct {
   bool bounded;        // values lie from `low` to `high`
   float low, high;
   uint32_t arrangement_seed, value_seed;
+  int32_t extent; // one of the input's sizes, for integers that refer to it
   int32_t sizes[TM_MOST_DIMS];
 } TmTensorRecipe;
 
@@ -119,10 +122,13 @@ static inline bool tm_chance(TmRandom *random, uint32_t percent) {
   return tm_below(random, 100) < percent;
 }
 
-// The results of these three are still to be constrained.
+// The results of these are still to be constrained.
 void tm_draw_input(const TmInputSpace *space, TmRandom *random, TmInput *input);
 // Changes what code may check: shapes, dtypes, numbers.
 void tm_mutate_input(const TmInputSpace *space, TmRandom *random, TmInput *input);
+// The same, where the clues of a call that threw suggest. Returns false if they suggest nothing.
+bool tm_repair_input(const TmInputSpace *space, TmRandom *random, const TmClues *clues,
+                     TmInput *input);
 // Changes what it rarely does: layouts, values, and the state of an operator's outputs.
 void tm_rearrange_input(const TmInputSpace *space, TmRandom *random, TmInput *input);
 

@@ -56,6 +56,13 @@ int64_t tm_recipe_numel(const TmTensorRecipe *recipe) {
   return (int64_t)fmin(numel, INT32_MAX);
 }
 
+// Where a part starts, when the extent is cut unevenly into `parts`.
+static double boundary(const TmTensorRecipe *recipe, int64_t part, int64_t parts) {
+  if (part <= 0 || part >= parts) return part > 0 ? recipe->extent : 0;
+  double shift = (double)(tm_scramble(recipe->value_seed + part) % 100) / 100 - 0.5;
+  return round(recipe->extent * ((double)part + shift) / (double)parts);
+}
+
 // The element at a row-major position. Negative positions are for the gaps between elements.
 static double value_at(const TmTensorRecipe *recipe, int64_t position, int64_t numel) {
   static const double extremes[] = {NAN, INFINITY, -INFINITY, -0.0, 0, 1e4, -1e4, 1e-6, 1, -1};
@@ -69,14 +76,17 @@ static double value_at(const TmTensorRecipe *recipe, int64_t position, int64_t n
     double value = recipe->low + unit * (recipe->high - recipe->low + !real);
     return real && recipe->filling == TM_COUNTING ? fmax(floor(value * 4) / 4, recipe->low) : value;
   }
-  int64_t last = recipe->rank && numel ? recipe->sizes[recipe->rank - 1] : 1;
   switch (recipe->filling) {
   case TM_COUNTING: return position < 0 ? 0 : (double)position + 1;
   case TM_QUARTERS: return (floor(unit * 33) - 16) / (real ? 4 : 1);
   case TM_FRACTIONS: return real ? unit : 1 + unit * 2;
   case TM_ZEROS: return 0;
   case TM_BITS: return unit < 0.5;
-  case TM_INDICES: return floor(unit * (double)last);
+  case TM_INDICES: return floor(unit * recipe->extent);
+  case TM_BOUNDARIES: return position < 0 ? 0 : boundary(recipe, position, numel - 1);
+  case TM_LENGTHS:
+    return position < 0 ? 0
+                        : boundary(recipe, position + 1, numel) - boundary(recipe, position, numel);
   case TM_PERMUTATION:
     return position < 0 ? 0 : (double)((numel - 1 - position + recipe->value_seed) % numel);
   case TM_HUGE:

@@ -67,7 +67,7 @@ static const char **compile_command(const TmProgram *program, TmBuildUnit *unit,
   } else {
     tm_add_compile_command(&command, arena, tools, unit->flavour);
 
-    if (traced) arrput(command, "-fsanitize-coverage=trace-pc");
+    if (traced) arrput(command, "-fsanitize-coverage=trace-pc,trace-cmp");
     // The runner has the C++ library already, and searching it would double the link's time.
     TM_ADD_FLAGS(&command, "-nodefaultlibs", "-Wl,-Bsymbolic-functions", "-xc++");
     arrput(command, "-ftabstop=1"); // so that an error's column counts bytes

@@ -8,7 +8,12 @@ typedef struct {
 
 static const TmToken *kernel_start(const TmToken *chevrons) {
   const TmToken *token = chevrons - 1;
-  if (token->partner < 0) return token + token->partner;
+  while (token->symbol == ']' && token->partner < 0) token += token->partner - 1;
+  if (token->partner < 0) token += token->partner;
+  if (token->partner > 0 && !tm_token_among(token - 1, ">") &&
+      (token[-1].kind != TM_TOKEN_WORD || token[-1].span.end != token->span.start))
+    return token;
+  token -= token->partner > 0;
   const TmToken *angle = token->symbol == '>' ? tm_opening_angle(token) : NULL;
   if (angle) token = angle - 1;
   while ((token[-1].symbol == TM_SYMBOL_SCOPE || token[-1].symbol == TM_SYMBOL_PASTE) &&

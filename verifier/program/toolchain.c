@@ -254,7 +254,9 @@ const char *tm_build_runner(TmArena *arena, const TmToolchain *tools, TmFlavour 
   const char *complaint = tm_compile_to(arena, command, object);
   if (complaint) return complaint;
   command = NULL;
-  TM_ADD_FLAGS(&command, tools->compiler, "-rdynamic", object, "-ldl");
+  TM_ADD_FLAGS(&command, tools->compiler, "-O2", "-rdynamic", object,
+               tm_join(arena, tools->harness, "coverage.cpp"), "-ldl");
+  TM_EACH(flag, tools->header_flags) arrput(command, *flag);
   TM_EACH(flag, tools->link_flags) arrput(command, *flag);
   TM_EACH(flag, tools->user_flags) arrput(command, *flag);
   complaint = tm_compile_to(arena, command, runner);

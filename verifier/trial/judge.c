@@ -1,8 +1,11 @@
 // Runs one input on every side, and says what it shows.
 #include "verifier/trial/trial.h"
 
+#include <signal.h>
+
 // What a call and a dead process cost, in basic blocks.
 enum { EFFORT_OF_CALL = 5000, EFFORT_OF_DEATH = 100000, EFFORT_OF_BYTE = 3 };
+enum { BLOCKS_TO_GIVE_UP = 20 };
 
 // The sides when layouts are compared. The last is there only on the runtime.
 enum { PACKED, LAID_OUT, OLD_DEFAULTS };
@@ -132,6 +135,16 @@ static bool refuses_layout(TmBench *bench, const TmInput *input) {
   return result.ending != TM_RETURNED;
 }
 
+// Some code ends the process where it finds an input to be strided.
+static bool gives_up_on_layout(const TmBench *bench) {
+  const TmCallResult *result = tm_outcome(&bench->seen[LAID_OUT]);
+  const TmWire *wire = bench->runners[LAID_OUT].wire;
+  return result->ending == TM_CRASHED && !result->blames_temporary && wire->clues.strided_at &&
+         wire->blocks - wire->clues.strided_at < BLOCKS_TO_GIVE_UP &&
+         (tm_str_starts(tm_str(result->message), "exit") ||
+          strcmp(result->message, strsignal(SIGABRT)) == 0);
+}
+
 // No code is expected to write to an expanded tensor.
 static bool writes_to_expanded(const TmBench *bench) {
   const TmDatum **after = bench->seen[0].results[0].values;
@@ -187,7 +200,7 @@ static TmJudgement judge_side(TmBench *bench, const TmInput *input, int side) {
     if (!judgement.difference.kind) judgement.kind = clean ? TM_AGREED : TM_UNDEFINED;
   }
   if (judgement.kind != TM_DISAGREED) return judgement;
-  bool outside = compares_layouts(bench) ? writes_to_expanded(bench) ||
+  bool outside = compares_layouts(bench) ? writes_to_expanded(bench) || gives_up_on_layout(bench) ||
                                                (got == TM_THREW && refuses_layout(bench, input))
                  : bench->trial->job->mode == TM_COMPARE_LIBRARIES
                      ? !clean && expected != TM_THREW

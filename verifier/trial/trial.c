@@ -17,6 +17,7 @@ enum {
   PATIENCE_FACTOR = 200, // times the blocks of the first accepted input
   TRIED_BITS = 1 << 22,
   MOST_UNKNOWNS_IN_A_ROW = 200,
+  MOST_REPAIRS_IN_A_ROW = 12,
 };
 
 // Code that must meet many inputs, and the latest one that reached it. It is a change, or else,
@@ -38,6 +39,9 @@ typedef struct {
   int visits[TM_MOST_SITES];             // by change or block
   TmInput furthest;                      // the rejected input that ran the most code
   int64_t furthest_score;
+  TmInput latest;                        // that threw
+  TmClues furthest_clues, latest_clues;
+  int repairs; // in a row
   uint8_t tried[TRIED_BITS / 8]; // by hash, the inputs that gave grounds; a clash undercounts
   int attempts, quiet, unknowns, refused, undefined, substantial;
   bool unsteady, has_enough;
@@ -63,12 +67,26 @@ static Focus *neglected(const Search *search) {
   return least;
 }
 
+// Follows the clues of the input that got furthest, or of the one that has just been turned away.
+static bool repairs(Search *search, TmInput *input) {
+  TmRandom *random = &search->random;
+  bool is_latest = search->pool || tm_chance(random, 40);
+  if (search->repairs >= MOST_REPAIRS_IN_A_ROW || !tm_chance(random, search->pool ? 40 : 65))
+    return search->repairs = 0, false;
+  search->repairs++;
+  *input = is_latest ? search->latest : search->furthest;
+  return tm_repair_input(&search->trial->space, random,
+                         is_latest ? &search->latest_clues : &search->furthest_clues, input);
+}
+
 static void next_input(Search *search, TmInput *input) {
   const TmInputSpace *space = &search->trial->space;
   TmRandom *random = &search->random;
   bool rearranges = search->pool && tm_chance(random, 85);
   Focus *focus = search->attempts > QUIET_ATTEMPTS ? neglected(search) : NULL;
-  if (focus && tm_chance(random, 50)) {
+  if (repairs(search, input)) {
+    rearranges = false;
+  } else if (focus && tm_chance(random, 50)) {
     *input = focus->input;
     focus->tries++;
     if (tm_chance(random, 60)) tm_mutate_input(space, random, input);
@@ -131,6 +149,7 @@ static void note_progress(Search *search, const TmInput *input, const uint8_t *c
   if (score < search->furthest_score || result->ending == TM_HUNG) return;
   search->furthest_score = score;
   search->furthest = *input;
+  search->furthest_clues = search->latest_clues;
   if (result->ending != TM_UNMODELLED)
     search->rejection =
         result->ending == TM_RETURNED
@@ -142,6 +161,9 @@ static void learn(Search *search, const TmInput *input, Traits traits) {
   uint8_t *coverage = search->bench.runners[0].wire->coverage;
   const TmCallResult *result = tm_outcome(&search->bench.seen[0]);
   bool accepted = tm_is_clean(&search->bench.seen[0]);
+  search->latest = *input;
+  search->latest_clues =
+      result->ending == TM_THREW ? search->bench.runners[0].wire->clues : (TmClues){0};
   if (result->ending == TM_THREW) coverage[slot_of_message(result->message)] = 1;
   if (!search->pool && !traits.empty && !accepted) note_progress(search, input, coverage);
   if (!search->novel[0] && !search->furthest_score) search->furthest = *input;
