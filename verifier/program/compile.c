@@ -47,6 +47,9 @@ void tm_add_stand_in_flags(const char ***flags, const TmProgram *program, TmBuil
     const char *folder = tm_join(arena, tools->harness, "emulation");
     TM_ADD_FLAGS(flags, tm_format(arena, "-I%s", folder),
                  tm_format(arena, "-include%s/cuda_runtime.h", folder));
+    bool has_cub = false;
+    TM_EACH(name, unit->absent) has_cub |= tm_str_starts(tm_str(*name), "cub/");
+    if (has_cub) arrput(*flags, tm_format(arena, "-include%s/cub/cub.cuh", folder));
   }
   if (unit->absent)
     arrput(*flags, tm_format(arena, "-I%s", empty_headers(tools, arena, unit->absent)));
