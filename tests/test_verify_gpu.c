@@ -51,6 +51,7 @@ static void a_gpu_that_is_not_there_is_no_pass(void **state) {
   Result result = shell(NO_GPU PAIR);
   assert_status(result, 2);
   assert_contains(result.out, "f: inconclusive: there is no GPU; CUDA says: ");
+  assert_int_equal(count_of(result.out, "inconclusive: "), 1);
 }
 
 static void a_changed_kernel_is_same_only_if_the_change_ran(void **state) {

@@ -98,7 +98,7 @@ static const Rewrite function_rewrites[] = {
      NCHW "return y.resize_({N, K, H, W}, " CL ");", STRIDES, ""},
     {"format_read_too_early",
      "auto y = x; y.resize_({2, 3, 4, 5}); " RESTRIDE("y.suggest_memory_format()"),
-     "return x.resize_({2, 3, 4, 5}, x.suggest_memory_format());", "has other", ""},
+     "return x.resize_({2, 3, 4, 5}, x.suggest_memory_format());", "has other", "x = rank 4"},
     {"restride_quantized", "auto y = x; y.resize_(x.sizes().vec()); " RESTRIDE(C),
      "return " RESIZE ", " C ");", THROWS, "x = contiguous quantized"},
     {"restride_preserve", FRESH_Y "y.resize_as_(x); " RESTRIDE(P),

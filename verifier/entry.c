@@ -73,6 +73,13 @@ bool tm_parse_parameter_type(TmArena *arena, const char *spelling, bool is_enum,
     parameter->length = (int)strtol(length.at, NULL, 10);
     parameter->list = true;
   }
+  TmStr second = type, first;
+  if (!parameter->list && unwrap(&second, "std::tuple std::pair") &&
+      tm_str_split(&second, ',', &first) && second.len && tm_str_equal(first, tm_str_from(second, 1))) {
+    type = first;
+    parameter->length = 2;
+    parameter->list = parameter->is_pair = true;
+  }
   parameter->element = is_pointer ? parameter->type : tm_copy(arena, type);
   parameter->nested = parameter->list && tm_str_is(type, "std::vector<at::Tensor>");
   for (size_t i = 0; i < TM_COUNT(elements); i++)
@@ -117,7 +124,9 @@ static void append_argument(char **buffer, const TmParameter *parameter, ptrdiff
   tm_appendf(buffer, "%s tmv_%td", parameter->type, index);
   if (parameter->optional) tm_appendf(buffer, ";\nif (::tmv::given(%td)) tmv_%td", index, index);
   tm_appendf(buffer, " = ");
-  if (parameter->list)
+  if (parameter->is_pair)
+    tm_appendf(buffer, "std::make_pair(tmv_list%1$td[0], tmv_list%1$td[1])", index);
+  else if (parameter->list)
     tm_appendf(buffer, "tmv_list%td", index);
   else
     append_item(buffer, parameter, index);

@@ -196,10 +196,18 @@ static void report_trial(Report *report, TmTrial *trial) {
   arrput(report->verdicts, verdict);
 }
 
+// Whether its verdict says that nothing could run, as where there is no GPU.
+static bool is_blocked(const TmTrial *trial) {
+  const TmEntry *entry = trial->sides[0].entry;
+  return trial->space.entry && !trial->has_run && !trial->space.skipped &&
+         (!entry->called || entry->exported);
+}
+
 static bool is_explained(const Report *report, const TmChangedSite *site) {
   const TmWorkbench *workbench = report->workbench;
   TM_EACH(trial, workbench->trials)
     if (casts_doubt(workbench, trial, site) ||
+        (is_blocked(trial) && concerns(workbench, trial, site)) ||
         (trial->verdict.kind == TM_DIFFERS && is_near(trial, site)))
       return true;
   for (ptrdiff_t i = 0; i < arrlen(workbench->programs[TM_AFTER].units); i++) {

@@ -2,6 +2,7 @@
 // This is a part of the runner, and defines what emulation/threads.h declares.
 #pragma once
 
+#include "coverage.h"
 #include "emulation/threads.h"
 
 #include <cstring>
@@ -18,6 +19,7 @@ namespace {
 
 constexpr unsigned most_threads = 1024, most_rows_of_blocks = 65535;
 constexpr size_t stack_bytes = 256 << 10, guard_bytes = 64 << 10;
+constexpr int blocks_per_wait = 30; // what changing stacks costs
 constexpr int invalid_configuration = 9;
 
 enum class State { unstarted, ready, at_warp, at_block, done };
@@ -42,6 +44,7 @@ struct Block {
 
   void wait(State state) {
     states[current] = state;
+    if (wire) wire->blocks += blocks_per_wait;
     swapcontext(&threads[current], &scheduler);
   }
 

@@ -145,7 +145,7 @@ static void choose_extents(const TmInputSpace *space, TmInput *input) {
     for (int32_t *size = tensors[i]->sizes; size < tensors[i]->sizes + tensors[i]->rank; size++)
       if (*size > 1 && (!least || *size < least)) least = *size;
   for (int i = 0; i < count; i++) {
-    TmRandom random = tensors[i]->value_seed;
+    TmRandom random = tensors[i]->extent_seed;
     const TmTensorRecipe *other = tensors[tm_below(&random, count)];
     int d = other->rank && tm_chance(&random, 40) ? (int)tm_below(&random, other->rank) : 0;
     bool is_least = !other->rank || tm_chance(&random, tensors[i]->filling == TM_INDICES ? 60 : 20);

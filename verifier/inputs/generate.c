@@ -137,6 +137,7 @@ static TmTensorRecipe draw_tensor(const Draw *draw, TmStr name, const TmTensorRe
     if (tm_str_hints(name, "bias length") && recipe.rank > 1) recipe.rank = 1;
   }
   recipe.filling = draw_filling(random, recipe.dtype);
+  recipe.extent_seed = tm_below(random, UINT32_MAX);
   reseed(random, &recipe);
   return recipe;
 }
@@ -202,7 +203,10 @@ static void mutate_tensors(Draw *draw) {
     break;
   case 5: copy_shape(one, other); break;
   case 6: copy_shape(one, &(TmTensorRecipe){.rank = tm_below(random, 2), .sizes = {1}}); break;
-  case 7: one->filling = tm_below(random, TM_FILLINGS); return;
+  case 7:
+    one->filling = tm_chance(random, 50) ? draw_filling(random, one->dtype) : tm_below(random, TM_FILLINGS);
+    one->extent_seed = tm_below(random, UINT32_MAX);
+    return;
   case 8:
     if (one->rank) one->sizes[tm_below(random, one->rank)] *= (int32_t)PICK(random, 2, 2, 3, 4);
     break;

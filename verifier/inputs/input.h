@@ -44,6 +44,7 @@ typedef struct {
   bool bounded;        // values lie from `low` to `high`
   float low, high;
   uint32_t arrangement_seed, value_seed;
+  uint32_t extent_seed;
   int32_t extent; // one of the input's sizes, for integers that refer to it
   int32_t sizes[TM_MOST_DIMS];
 } TmTensorRecipe;

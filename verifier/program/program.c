@@ -76,6 +76,19 @@ static bool is_cuda_header(TmStr name) {
                         tm_str_hints(top, "cuda_fp cuda_bf cuda_runtime cublas cusparse cusolver curand cufft cudnn");
 }
 
+// Whether text stands in an #if arm other than an include guard's.
+static bool is_conditional(const TmFile *file, TmStr text) {
+  int depth = 0;
+  TM_EACH(span, file->tokens.directives) {
+    TmStr line = tm_source_text(file->source, *span);
+    bool is_guard = span == file->tokens.directives && tm_str_has(line, "ifndef");
+    line = tm_str_from(line, strspn(line.at, "# \t"));
+    if (line.at < text.at && !is_guard)
+      depth += tm_str_starts(line, "if") - tm_str_starts(line, "endif");
+  }
+  return depth > 0;
+}
+
 // NULL for a header that is not the project's.
 static const char *find_header(TmProgram *program, TmBuildUnit *unit, const TmFile *includer,
                                TmStr spelled) {
@@ -96,7 +109,7 @@ static const char *find_header(TmProgram *program, TmBuildUnit *unit, const TmFi
     path = NULL;
   else if ((path = tm_find_neighbour(program, includer, name)))
     add_folder(unit, tm_copy(arena, (TmStr){path, strlen(path) - strlen(name)}));
-  else if (*spelled.at == '"' && !unit->unfound)
+  else if (*spelled.at == '"' && !unit->unfound && !is_conditional(includer, spelled))
     unit->unfound = name;
   if (path || tools->libtorch || strstr(name, "..") || *name == '/') return path;
   if (tm_is_torch_header(tm_str(name)) || (!program->on_gpu && is_cuda_header(tm_str(name))))

@@ -15,6 +15,7 @@ enum {
   LEAST_GROUNDS = 10,
   LEAST_PATIENCE = 5000000,
   PATIENCE_FACTOR = 200, // times the blocks of the first accepted input
+  PATIENCE_SHARE = 16,   // of the effort so far, until there is one
   TRIED_BITS = 1 << 22,
   MOST_UNKNOWNS_IN_A_ROW = 200,
   MOST_REPAIRS_IN_A_ROW = 12,
@@ -41,6 +42,7 @@ typedef struct {
   int64_t furthest_score;
   TmInput latest;                        // that threw
   TmClues furthest_clues, latest_clues;
+  int accepted_at; // the attempt that started the pool
   int repairs; // in a row
   uint8_t tried[TRIED_BITS / 8]; // by hash, the inputs that gave grounds; a clash undercounts
   int attempts, quiet, unknowns, refused, undefined, substantial;
@@ -175,8 +177,9 @@ static void learn(Search *search, const TmInput *input, Traits traits) {
   }
   if (!accepted || traits.empty || (traits.large && search->pool)) return;
   if (!search->pool) {
+    search->accepted_at = search->attempts;
     int64_t patience = LEAST_PATIENCE + PATIENCE_FACTOR * search->bench.runners[0].wire->blocks;
-    if (patience < search->bench.patience) search->bench.patience = patience;
+    search->bench.patience = patience < TM_BLOCKS_TO_HANG ? patience : TM_BLOCKS_TO_HANG;
   }
   if (arrlen(search->pool) < POOL_SIZE)
     arrput(search->pool, *input);
@@ -310,7 +313,10 @@ static void note_lack(Search *search, TmJudgement judgement) {
 static void try_input(Search *search, TmInput *input) {
   TmTrial *trial = search->trial;
   Traits traits = traits_of(&trial->space, input);
+  // A few improper inputs that loop for ever must not use up the search.
+  if (!search->pool) search->bench.patience = LEAST_PATIENCE + search->bench.effort / PATIENCE_SHARE;
   TmJudgement judgement = tm_judge(&search->bench, input, false);
+  trial->has_run |= judgement.kind != TM_UNKNOWN;
   learn(search, input, traits);
   search->unknowns = judgement.kind == TM_UNKNOWN ? search->unknowns + 1 : 0;
   search->refused += judgement.kind == TM_REFUSED;
@@ -334,7 +340,7 @@ static bool is_done(const Search *search) {
   if (search->difference)
     return search->difference >= TM_OTHER_VALUES ||
            search->attempts > search->differed_at + QUIET_ATTEMPTS;
-  if (search->unknowns > MOST_UNKNOWNS_IN_A_ROW || search->attempts >= scale * ATTEMPTS_PER_INPUT ||
+  if (search->unknowns > MOST_UNKNOWNS_IN_A_ROW || search->attempts - search->accepted_at >= scale * ATTEMPTS_PER_INPUT ||
       search->bench.effort > scale * EFFORT_PER_INPUT)
     return true;
   if (!trial->space.entry->parameters) return search->attempts > 0;

@@ -27,6 +27,7 @@ typedef struct {
   int goal;                   // how many accepted inputs are enough
 
   bool *reached; // for each site: whether an input that gave grounds ran it
+  bool has_run;  // some call did not end for lack of something
   TmVerdict verdict;
   TmArena arena;
 } TmTrial;
