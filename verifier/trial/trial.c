@@ -42,7 +42,7 @@ typedef struct {
   int64_t furthest_score;
   TmInput latest;                        // that threw
   TmClues furthest_clues, latest_clues;
-  int accepted_at; // the attempt that started the pool
+  int accepted_at; // the attempt that started the pool, and with it a new budget
   int repairs; // in a row
   uint8_t tried[TRIED_BITS / 8]; // by hash, the inputs that gave grounds; a clash undercounts
   int attempts, quiet, unknowns, refused, undefined, substantial;
@@ -178,6 +178,7 @@ static void learn(Search *search, const TmInput *input, Traits traits) {
   if (!accepted || traits.empty || (traits.large && search->pool)) return;
   if (!search->pool) {
     search->accepted_at = search->attempts;
+    search->bench.effort = 0;
     int64_t patience = LEAST_PATIENCE + PATIENCE_FACTOR * search->bench.runners[0].wire->blocks;
     search->bench.patience = patience < TM_BLOCKS_TO_HANG ? patience : TM_BLOCKS_TO_HANG;
   }
