@@ -50,13 +50,15 @@ static Neighbour *neighbours_of(TmProgram *program, const TmFile *file, const ch
   const char *root = root_of(&program->arena, file), *own = file->real_path;
   if (!root) return NULL;
   list_project(program, root);
+  const char *name = tm_file_name(file).at;
   Neighbour *found = NULL;
   TM_EACH(path, program->neighbours)
     for (const char *const *end = ends; *end; end++) {
       if (!tm_str_ends(tm_str(*path), *end)) continue;
       size_t shared = 0;
       while (own[shared] && own[shared] == (*path)[shared]) shared++;
-      arrput(found, ((Neighbour){*path, strlen(own) - shared}));
+      bool is_namesake = strncmp(strrchr(*path, '/') + 1, name, strcspn(name, ".")) == 0;
+      arrput(found, ((Neighbour){*path, 2 * (strlen(own) - shared) + !is_namesake}));
     }
   TM_SORT(found, compare_neighbours);
   return found;

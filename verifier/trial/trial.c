@@ -341,8 +341,9 @@ static bool is_done(const Search *search) {
   if (search->difference)
     return search->difference >= TM_OTHER_VALUES ||
            search->attempts > search->differed_at + QUIET_ATTEMPTS;
+  bool is_short = search->pool && search->substantial < LEAST_GROUNDS;
   if (search->unknowns > MOST_UNKNOWNS_IN_A_ROW || search->attempts - search->accepted_at >= scale * ATTEMPTS_PER_INPUT ||
-      search->bench.effort > scale * EFFORT_PER_INPUT)
+      search->bench.effort > scale * EFFORT_PER_INPUT * (is_short ? 3 : 1))
     return true;
   if (!trial->space.entry->parameters) return search->attempts > 0;
   // Between layouts no probe tells that the code of interest has run, so the search waits longer.
