@@ -31,8 +31,8 @@ static void code_that_does_not_compile_costs_only_its_callers(void **state) {
               "at::Tensor plain(at::Tensor x) { return x * 2; }\n");
   Result result = shell(LAYOUTS "a.cu");
   assert_status(result, 2);
-  static const char *const lost[] = {"macro", "product", "sorted", "special",
-                                     "headed", "caught", "ptx"};
+  static const char *const lost[] = {"macro",  "product", "sorted", "special",
+                                     "headed", "caught",  "ptx"};
   for (size_t i = 0; i < TM_COUNT(lost); i++)
     assert_contains(result.out, TEXT(" %s: inconclusive: ", lost[i]));
   assert_contains(result.out, "product: inconclusive: it does not compile on the reference "
@@ -94,7 +94,8 @@ static void the_search_gets_past_checks_and_indices(void **state) {
       "  return *b.data_ptr<int8_t>() + *c.data_ptr<int16_t>() + d.data_ptr<double>()[1];\n"
       "}\n"
       "double rows(at::Tensor x, at::Tensor cuts, at::Tensor lengths) {\n"
-      "  TORCH_CHECK(x.size(0) > 4 && cuts.dim() == 1 && cuts.size(0) > 3 && lengths.numel() > 2);\n"
+      "  TORCH_CHECK(x.size(0) > 4 && cuts.dim() == 1 && cuts.size(0) > 3 && lengths.numel() > "
+      "2);\n"
       "  auto at = cuts.accessor<int64_t, 1>();\n"
       "  for (int i = 1; i < at.size(0); i++) TORCH_CHECK(at[i - 1] <= at[i]);\n"
       "  TORCH_CHECK(at[0] == 0 && at[at.size(0) - 1] == x.size(0));\n"
@@ -109,15 +110,16 @@ static void the_search_gets_past_checks_and_indices(void **state) {
 
 static void ending_the_process_is_a_way_to_refuse(void **state) {
   (void)state;
-  put("a.cpp", HEAD "#define FIRST(x) (x.numel() > 1 ? x.data_ptr<float>()[1] : 0)\n"
-                    "double exits(at::Tensor x) { if (!x.is_contiguous()) exit(1); return FIRST(x); }\n"
-                    "double asserts(at::Tensor x) {\n"
-                    "  TORCH_CHECK(x.dim() == 1);\n"
-                    "  assert(x.stride(0) == 1);\n"
-                    "  return FIRST(x);\n"
-                    "}\n"
-                    "void trips(at::Tensor x) { assert(x.numel() < 2 || FIRST(x) == "
-                    "x.flatten()[1].item<float>()); }\n");
+  put("a.cpp",
+      HEAD "#define FIRST(x) (x.numel() > 1 ? x.data_ptr<float>()[1] : 0)\n"
+           "double exits(at::Tensor x) { if (!x.is_contiguous()) exit(1); return FIRST(x); }\n"
+           "double asserts(at::Tensor x) {\n"
+           "  TORCH_CHECK(x.dim() == 1);\n"
+           "  assert(x.stride(0) == 1);\n"
+           "  return FIRST(x);\n"
+           "}\n"
+           "void trips(at::Tensor x) { assert(x.numel() < 2 || FIRST(x) == "
+           "x.flatten()[1].item<float>()); }\n");
   Result result = shell(LAYOUTS "a.cpp");
   assert_contains(result.out, "exits: same on");
   assert_contains(result.out, "asserts: same on");
@@ -128,14 +130,17 @@ static void halves_groups_and_cub_compute_as_on_a_gpu(void **state) {
   (void)state;
   put("a.cu",
       "#include <cooperative_groups.h>\n#include <cub/block/block_scan.cuh>\n"
-      "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n" HEAD
-      "__global__ void show() {\n"
+      "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n" HEAD "__global__ void show() {\n"
       "  using Reduce = cub::BlockReduce<int, 64>;\n"
       "  using Scan = cub::BlockScan<int, 64>;\n"
       "  __shared__ union { Reduce::TempStorage reduce; Scan::TempStorage scan; } room;\n"
       "  __shared__ cub::WarpReduce<int>::TempStorage warps[2];\n"
       "  int i = threadIdx.x, before, total, sum = Reduce(room.reduce).Sum(i, 10);\n"
       "  Scan(room.scan).ExclusiveSum(i, before, total);\n"
+      "  int pair[] = {1, i};\n"
+      "  auto carry = [](int all) { return all + 1; };\n"
+      "  Scan(room.scan).InclusiveScan(pair, pair, cub::Sum(), carry);\n"
+      "  if (i == 2) printf(\"carried %d %d\\n\", pair[0], pair[1]);\n"
       "  int most = cub::WarpReduce<int>(warps[i / 32]).Reduce(i, cub::Max());\n"
       "  namespace cg = cooperative_groups;\n"
       "  unsigned votes = cg::tiled_partition<8>(cg::this_thread_block()).ballot(i % 3 == 0);\n"
@@ -152,6 +157,7 @@ static void halves_groups_and_cub_compute_as_on_a_gpu(void **state) {
   Result result = shell("tensormod run a.cu");
   assert_status(result, 0);
   assert_contains(result.out, "sum 45 31\n");
+  assert_contains(result.out, "carried 2085 2087\n");
   assert_contains(result.out, "scan 780 2016 36\n");
   assert_contains(result.out, "halves 3.5 2048 -3 256 bc00 4\n");
 }

@@ -75,7 +75,8 @@ bool tm_parse_parameter_type(TmArena *arena, const char *spelling, bool is_enum,
   }
   TmStr second = type, first;
   if (!parameter->list && unwrap(&second, "std::tuple std::pair") &&
-      tm_str_split(&second, ',', &first) && second.len && tm_str_equal(first, tm_str_from(second, 1))) {
+      tm_str_split(&second, ',', &first) && second.len &&
+      tm_str_equal(first, tm_str_from(second, 1))) {
     type = first;
     parameter->length = 2;
     parameter->list = parameter->is_pair = true;
@@ -105,8 +106,9 @@ static void append_item(char **buffer, const TmParameter *parameter, ptrdiff_t i
                                        [TM_TAKES_DEVICE] = "device",
                                        [TM_TAKES_TEXT] = "text"};
   const char *maker = makers[parameter->kind];
-  tm_appendf(buffer, parameter->nested ? "%s{::tmv::%s(%td, %s)}" : "static_cast<%s>(::tmv::%s(%td, %s))", parameter->element,
-             maker ? maker : "number", index, parameter->list ? "tmv_i" : "0");
+  tm_appendf(buffer,
+             parameter->nested ? "%s{::tmv::%s(%td, %s)}" : "static_cast<%s>(::tmv::%s(%td, %s))",
+             parameter->element, maker ? maker : "number", index, parameter->list ? "tmv_i" : "0");
 }
 
 static void append_argument(char **buffer, const TmParameter *parameter, ptrdiff_t index) {

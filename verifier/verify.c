@@ -187,7 +187,8 @@ static void report_trial(Report *report, TmTrial *trial) {
     arrput(verdict.notes, "its kernels were emulated on the CPU; --device cuda runs them on a GPU");
   if (unit->unfound && verdict.kind != TM_INCONCLUSIVE)
     arrput(verdict.notes,
-           tm_format(report->arena, "it was built without \"%s\", which was not found", unit->unfound));
+           tm_format(report->arena, "it was built without \"%s\", which was not found",
+                     unit->unfound));
   TM_EACH(file, unit->files) cover(report, &verdict, *file);
   TM_EACH(site, workbench->sites)
     if (trial->reached[site - workbench->sites] && site->kind != TM_SITE_OF_STATE)

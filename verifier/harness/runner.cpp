@@ -352,7 +352,8 @@ extern "C" bool tmr_data(const TmrTensor *x, TmrDtype dtype, void **data, TmrErr
 // An assertion about strides is a way to refuse a layout.
 extern "C" void __assert_fail(const char *condition, const char *file, unsigned line,
                               const char *) noexcept {
-  if (tmv::wire && std::strstr(condition, "stride(")) tmv::wire->clues.strided_at = tmv::wire->blocks;
+  if (tmv::wire && std::strstr(condition, "stride("))
+    tmv::wire->clues.strided_at = tmv::wire->blocks;
   std::fprintf(stderr, "%s:%u: the assertion `%s` failed\n", file, line, condition);
   std::abort();
 }

@@ -204,7 +204,8 @@ static void mutate_tensors(Draw *draw) {
   case 5: copy_shape(one, other); break;
   case 6: copy_shape(one, &(TmTensorRecipe){.rank = tm_below(random, 2), .sizes = {1}}); break;
   case 7:
-    one->filling = tm_chance(random, 50) ? draw_filling(random, one->dtype) : tm_below(random, TM_FILLINGS);
+    one->filling =
+        tm_chance(random, 50) ? draw_filling(random, one->dtype) : tm_below(random, TM_FILLINGS);
     one->extent_seed = tm_below(random, UINT32_MAX);
     return;
   case 8:

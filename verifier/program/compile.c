@@ -184,8 +184,7 @@ static const char *library_path(const TmToolchain *tools, TmBuildUnit *unit, con
   char *key = NULL;
   TM_EACH(word, command) tm_appendf(&key, "%s\n", *word);
   TM_EACH(folder, unit->folders) tm_appendf(&key, "%s\n", *folder);
-  TM_EACH(file, unit->files)
-    append_located(&key, (*file)->source->path, texts[file - unit->files]);
+  TM_EACH(file, unit->files) append_located(&key, (*file)->source->path, texts[file - unit->files]);
   tm_append(&key, tm_buffer_str(arrlast(texts)));
   const char *name = tm_cache_name(&unit->arena, tm_buffer_str(key));
   arrfree(key);

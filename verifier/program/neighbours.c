@@ -65,8 +65,8 @@ static Neighbour *neighbours_of(TmProgram *program, const TmFile *file, const ch
 }
 
 const char *tm_find_neighbour(TmProgram *program, const TmFile *near, const char *name) {
-  Neighbour *found = neighbours_of(
-      program, near, (const char *[]){tm_format(&program->arena, "/%s", name), NULL});
+  Neighbour *found =
+      neighbours_of(program, near, (const char *[]){tm_format(&program->arena, "/%s", name), NULL});
   const char *path = found ? found->path : NULL;
   arrfree(found);
   return path;
@@ -101,8 +101,8 @@ static TmStr *list_undefined(const TmProgram *program, const TmBuildUnit *unit) 
     if (count_name(defined, *name) || tm_str_is_capitals(*name)) continue;
     int uses = -count_name(own, *name);
     TM_EACH(token, main->tokens.code)
-      uses += tm_str_equal(tm_token_text(main->source, token), *name) &&
-              token[-1].symbol != '.' && tm_token_among(token + 1, "(<");
+      uses += tm_str_equal(tm_token_text(main->source, token), *name) && token[-1].symbol != '.' &&
+              tm_token_among(token + 1, "(<");
     if (uses > 0) arrput(undefined, *name);
   }
   arrfree(declared);

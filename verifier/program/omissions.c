@@ -77,8 +77,8 @@ static const TmToken *declaration_end(const TmSource *source, const TmToken *sta
   bool is_macro = tm_str_is_capitals(tm_token_text(source, start)) && start[1].symbol == '(';
   const TmToken *token = is_macro ? tm_token_skip(start + 1) : start;
   if (start->kind == TM_TOKEN_DIRECTIVE) return start + 1;
-  if (is_macro && !tm_token_among(token, "{;.") && memchr(source->text + token[-1].span.end, '\n',
-                                                          token->span.start - token[-1].span.end))
+  if (is_macro && !tm_token_among(token, "{;.") &&
+      memchr(source->text + token[-1].span.end, '\n', token->span.start - token[-1].span.end))
     return token;
   for (; token->kind && token->symbol != '}'; token = tm_token_skip(token))
     if (token->symbol == ';' || (token->symbol == '{' && !opens_type(source, token) &&
@@ -164,7 +164,8 @@ static void blame_glue(Mender *mender, const char *place, TmOmission omission) {
   if (tm_str_has(line, "\"the global ")) return;
   TmEntry *blamed = NULL;
   TM_EACH(entry, unit->entries) {
-    const char *call = strstr(mender->glue, tm_format(&unit->arena, "tmv_entry == %d)", entry->index));
+    const char *call =
+        strstr(mender->glue, tm_format(&unit->arena, "tmv_entry == %d)", entry->index));
     if (call && call < line.at) blamed = entry;
   }
   if (!blamed || blamed->obstacle) return;
@@ -222,7 +223,8 @@ static void read_errors(Mender *mender, const char *said) {
       TM_CLEAR(uses);
       pending.error = NULL, follows_error = false;
     }
-    if (tm_str_has(line, " required from ") || tm_str_has(line, " required by ")) arrput(uses, line);
+    if (tm_str_has(line, " required from ") || tm_str_has(line, " required by "))
+      arrput(uses, line);
     if (pending.error && (is_error || tm_str_hints(line, "expansion requested")) &&
         blame(mender, line, pending))
       pending.error = NULL;
@@ -235,7 +237,8 @@ static void read_errors(Mender *mender, const char *said) {
 // Only the line ends and the directives stay.
 static void append_blanked(char **buffer, TmStr text) {
   bool is_kept = false;
-  for (const char *at = text.at, *end; (end = memchr(at, '\n', text.at + text.len - at)); at = end + 1) {
+  for (const char *at = text.at, *end; (end = memchr(at, '\n', text.at + text.len - at));
+       at = end + 1) {
     TmStr line = {at, end - at};
     is_kept |= at > text.at && at[strspn(at, " \t")] == '#';
     tm_appendf(buffer, "%.*s\n", is_kept ? (int)line.len : 0, line.at);

@@ -71,9 +71,12 @@ bool tm_is_torch_header(TmStr name) {
 static bool is_cuda_header(TmStr name) {
   TmStr top = {0};
   tm_str_split(&name, '/', &top);
-  return name.len ? tm_str_in(top, "cub thrust cuda cooperative_groups")
-                  : tm_str_in(top, "cuda.h nccl.h mma.h device_launch_parameters.h") ||
-                        tm_str_hints(top, "cuda_fp cuda_bf cuda_runtime cublas cusparse cusolver curand cufft cudnn");
+  return name.len
+             ? tm_str_in(top, "cub thrust cuda cooperative_groups")
+             : tm_str_in(top, "cuda.h nccl.h mma.h device_launch_parameters.h") ||
+                   tm_str_hints(
+                       top,
+                       "cuda_fp cuda_bf cuda_runtime cublas cusparse cusolver curand cufft cudnn");
 }
 
 // Whether text stands in an #if arm other than an include guard's.
@@ -182,7 +185,8 @@ static void switch_kernels_on(TmBuildUnit *unit) {
     TM_EACH(span, (*file)->tokens.directives) {
       TmStr line = tm_source_text((*file)->source, *span), name = tm_str_last_part(line, " (");
       name.len -= tm_str_ends(name, ")");
-      if (tm_str_has(line, "def") && (tm_str_ends(name, "WITH_CUDA") || tm_str_ends(name, "USE_CUDA")))
+      if (tm_str_has(line, "def") &&
+          (tm_str_ends(name, "WITH_CUDA") || tm_str_ends(name, "USE_CUDA")))
         arrput(unit->defines, tm_format(&unit->arena, "-D%.*s", TM_FMT(name)));
     }
 }

@@ -33,7 +33,7 @@ typedef struct {
   const char **foreign; // and those of other libraries, which the system may have
   const char *unfound;  // the first header that looks like the project's and is nowhere
   TmOmission *omissions;
-  bool is_support;      // it was not named, and is there for what it defines
+  bool is_support; // it was not named, and is there for what it defines
   TmFlavour flavour;
   bool cuda;            // it is a .cu file
   TmrDeviceType device; // where its inputs are

@@ -143,8 +143,9 @@ static bool open_cache(TmToolchain *tools, TmArena *arena, const TmPlaces *place
 bool tm_toolchain_open(TmToolchain *tools, TmArena *arena, const char *libtorch, bool on_gpu,
                        const char **user_flags, TmError *err) {
   const char *chosen = getenv("CXX");
-  *tools =
-      (TmToolchain){.compiler = chosen && *chosen ? chosen : "c++", .cuda = tm_cuda_toolkit(arena), .on_gpu = on_gpu};
+  *tools = (TmToolchain){.compiler = chosen && *chosen ? chosen : "c++",
+                         .cuda = tm_cuda_toolkit(arena),
+                         .on_gpu = on_gpu};
   // nvcc looks for its parts beside the name that it was called by.
   if (tools->cuda) tools->nvcc = tm_real_path(arena, tm_join(arena, tools->cuda, "bin/nvcc"));
   TmPlaces places;

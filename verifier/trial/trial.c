@@ -40,10 +40,10 @@ typedef struct {
   int visits[TM_MOST_SITES];             // by change or block
   TmInput furthest;                      // the rejected input that ran the most code
   int64_t furthest_score;
-  TmInput latest;                        // that threw
+  TmInput latest; // that threw
   TmClues furthest_clues, latest_clues;
-  int accepted_at; // the attempt that started the pool, and with it a new budget
-  int repairs; // in a row
+  int accepted_at;               // the attempt that started the pool, and with it a new budget
+  int repairs;                   // in a row
   uint8_t tried[TRIED_BITS / 8]; // by hash, the inputs that gave grounds; a clash undercounts
   int attempts, quiet, unknowns, refused, undefined, substantial;
   bool unsteady, has_enough;
@@ -315,7 +315,8 @@ static void try_input(Search *search, TmInput *input) {
   TmTrial *trial = search->trial;
   Traits traits = traits_of(&trial->space, input);
   // A few improper inputs that loop for ever must not use up the search.
-  if (!search->pool) search->bench.patience = LEAST_PATIENCE + search->bench.effort / PATIENCE_SHARE;
+  if (!search->pool)
+    search->bench.patience = LEAST_PATIENCE + search->bench.effort / PATIENCE_SHARE;
   TmJudgement judgement = tm_judge(&search->bench, input, false);
   trial->has_run |= judgement.kind != TM_UNKNOWN;
   learn(search, input, traits);
@@ -342,7 +343,8 @@ static bool is_done(const Search *search) {
     return search->difference >= TM_OTHER_VALUES ||
            search->attempts > search->differed_at + QUIET_ATTEMPTS;
   bool is_short = search->pool && search->substantial < LEAST_GROUNDS;
-  if (search->unknowns > MOST_UNKNOWNS_IN_A_ROW || search->attempts - search->accepted_at >= scale * ATTEMPTS_PER_INPUT ||
+  if (search->unknowns > MOST_UNKNOWNS_IN_A_ROW ||
+      search->attempts - search->accepted_at >= scale * ATTEMPTS_PER_INPUT ||
       search->bench.effort > scale * EFFORT_PER_INPUT * (is_short ? 3 : 1))
     return true;
   if (!trial->space.entry->parameters) return search->attempts > 0;

@@ -17,7 +17,8 @@
 #define __forceinline__ inline
 #define __grid_constant__
 #define __builtin_assume(condition) ((void)0)
-#define TMV_PTX(...) ::tmv::lacks("it reaches inline PTX, which is not emulated; --device cuda runs it")
+#define TMV_PTX(...)                                                                               \
+  ::tmv::lacks("it reaches inline PTX, which is not emulated; --device cuda runs it")
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
