@@ -118,6 +118,16 @@ void tm_appendf(char **buffer, const char *format, ...) {
   va_end(args);
 }
 
+void tm_append_shell_word(char **command, TmStr word) {
+  bool plain = word.len;
+  for (size_t i = 0; i < word.len; i++)
+    plain &= tm_is_word_byte(word.at[i]) || strchr("-./=:,+@", word.at[i]);
+  tm_appendf(command, plain ? " " : " '");
+  for (size_t i = 0; i < word.len; i++)
+    tm_appendf(command, word.at[i] == '\'' ? "'\\''" : "%c", word.at[i]);
+  if (!plain) tm_appendf(command, "'");
+}
+
 char *tm_vformat(TmArena *arena, const char *format, va_list args) {
   size_t size = formatted_length(format, args) + 1;
   char *text = tm_arena_alloc(arena, size);

@@ -58,6 +58,8 @@ size_t tm_utf8_length(TmStr str);
 // A buffer is an stb_ds array of char. These keep a zero byte after its end.
 void tm_append(char **buffer, TmStr text);
 void tm_appendf(char **buffer, const char *format, ...) TM_PRINTF(2);
+// Appends a space and the word, quoted if a shell needs that.
+void tm_append_shell_word(char **command, TmStr word);
 static inline TmStr tm_buffer_str(char *buffer) {
   return (TmStr){buffer ? buffer : "", arrlenu(buffer)};
 }

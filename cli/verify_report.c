@@ -8,16 +8,6 @@ enum { NAME_WIDTH = 15 };
 
 static const char *const kind_names[] = {"same", "inconclusive", "differs"};
 
-static void append_quoted(char **command, TmStr word) {
-  bool plain = word.len;
-  for (size_t i = 0; i < word.len; i++)
-    plain &= tm_is_word_byte(word.at[i]) || strchr("-./=:,+@", word.at[i]);
-  tm_appendf(command, plain ? " " : " '");
-  for (size_t i = 0; i < word.len; i++)
-    tm_appendf(command, word.at[i] == '\'' ? "'\\''" : "%c", word.at[i]);
-  if (!plain) tm_appendf(command, "'");
-}
-
 // This run's command line, narrowed to one function. Free the buffer.
 static char *repeat_command(const TmOptions *options, const TmVerifyJob *job,
                             const TmVerdict *verdict) {
@@ -27,11 +17,11 @@ static char *repeat_command(const TmOptions *options, const TmVerifyJob *job,
   if (!tm_own_flag(options, "seed")) tm_appendf(&command, " --seed %" PRIu64, job->seed);
   if (!job->function) {
     tm_appendf(&command, " --function");
-    append_quoted(&command, tm_str(verdict->function));
+    tm_append_shell_word(&command, tm_str(verdict->function));
   }
   int position = 0;
   for (TmStr rest = tm_buffer_str(words), word; tm_str_split(&rest, 0, &word);)
-    if (position++ >= 2) append_quoted(&command, word);
+    if (position++ >= 2) tm_append_shell_word(&command, word);
   arrfree(words);
   return command;
 }

@@ -108,6 +108,38 @@ static void the_search_gets_past_checks_and_indices(void **state) {
   assert_contains(result.out, "rows: differs");
 }
 
+static void an_access_must_meet_a_strided_tensor(void **state) {
+  (void)state;
+  put("a.cpp", HEAD "double sum(at::Tensor x, at::Tensor key) {\n"
+                    "  double total = 0;\n"
+                    "  if (key.sum().item<double>() == 123456.5)\n"
+                    "    for (int i = 0; i < x.numel(); i++) total += x.data_ptr<float>()[i] * i;\n"
+                    "  return total;\n"
+                    "}\n"
+                    "PYBIND11_MODULE(a, m) { m.def(\"sum\", sum); }\n");
+  Result result = shell(LAYOUTS "a.cpp");
+  assert_status(result, 2);
+  assert_contains(result.out, "sum: inconclusive: too few accepted inputs reached the access at "
+                              "a.cpp:5 with `x` strided");
+#define REACHED LAYOUTS "a.cpp --hint 'key = float[1] in 123456.5..123456.5; x = "
+  assert_status(shell(REACHED "contiguous|offset|odd-strides'"), 2);
+  assert_status(shell(REACHED "float'"), 1);
+}
+
+static void a_finding_names_the_command_that_confirms_it(void **state) {
+  (void)state;
+  put("it's.cpp",
+      HEAD "double sum(at::Tensor x) {\n"
+           "  double total = 0;\n"
+           "  for (int i = 0; i < x.numel(); i++) total += x.data_ptr<float>()[i] * i;\n"
+           "  return total;\n"
+           "}\n"
+           "PYBIND11_MODULE(a, m) { m.def(\"sum\", sum); }\n");
+  const char *command = strstr(shell("tensormod check --clang never").out, "tensormod verify");
+  assert_non_null(command);
+  assert_contains(shell("%.*s", (int)strcspn(command, "`\n"), command).out, "sum: differs");
+}
+
 static void ending_the_process_is_a_way_to_refuse(void **state) {
   (void)state;
   put("a.cpp",
@@ -180,6 +212,8 @@ int main(void) {
       SCRATCH_TEST(a_rewrite_may_not_break_other_code),
       SCRATCH_TEST(headers_and_kernels_are_found_in_the_project),
       SCRATCH_TEST(the_search_gets_past_checks_and_indices),
+      SCRATCH_TEST(an_access_must_meet_a_strided_tensor),
+      SCRATCH_TEST(a_finding_names_the_command_that_confirms_it),
       SCRATCH_TEST(ending_the_process_is_a_way_to_refuse),
       SCRATCH_TEST(halves_groups_and_cub_compute_as_on_a_gpu),
       SCRATCH_TEST(basic_indexing_gives_views),

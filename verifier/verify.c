@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-// How much longer the search goes on while a change has not been reached.
-enum { PERSISTENCE = 8 };
+// How much longer the search goes on while a change or an access has not been reached.
+enum { PERSISTENCE = 8, PERSISTENCE_FOR_ACCESS = 4 };
 
 static void run_trial(void *context, size_t index, int worker) {
   (void)worker;
@@ -57,8 +57,10 @@ static bool concerns(const TmWorkbench *workbench, const TmTrial *trial,
 
 static bool might_reach_more(const TmWorkbench *workbench, const TmTrial *trial) {
   TM_EACH(site, workbench->sites)
-    if (site->kind != TM_SITE_UNOBSERVABLE && !is_settled(workbench, site) &&
-        concerns(workbench, trial, site))
+    if (site->kind == TM_SITE_OF_ACCESS
+            ? !trial->reached[site - workbench->sites] && is_within(trial, site)
+            : site->kind != TM_SITE_UNOBSERVABLE && !is_settled(workbench, site) &&
+                  concerns(workbench, trial, site))
       return true;
   return false;
 }
@@ -71,7 +73,9 @@ static void run_trials(TmWorkbench *workbench) {
           (!round || might_reach_more(workbench, trial)))
         arrput(queue, trial);
     TM_EACH(trial, queue) {
-      if (round) (*trial)->goal *= PERSISTENCE;
+      if (round)
+        (*trial)->goal *=
+            workbench->job->mode == TM_COMPARE_LAYOUTS ? PERSISTENCE_FOR_ACCESS : PERSISTENCE;
       (*trial)->verdict.inputs = 0;
       arrfree((*trial)->verdict.notes);
     }
@@ -114,6 +118,12 @@ static const char *doubt_at(Report *report, const TmChangedSite *site) {
         report->arena,
         "the change may alter what `%s` at %s keeps after the call, which is not compared",
         site->detail, place);
+  case TM_SITE_OF_ACCESS:
+    return tm_format(report->arena,
+                     "too few accepted inputs reached the access at %s with %s strided. A hint or "
+                     "more --inputs may help",
+                     site->detail,
+                     site->tensor ? tm_format(report->arena, "`%s`", site->tensor) : "a tensor");
   case TM_SITE_UNOBSERVABLE:
     return tm_format(report->arena, "the change at %s was not observed: %s", place, site->detail);
   default:
@@ -146,6 +156,7 @@ static bool casts_doubt(const TmWorkbench *workbench, const TmTrial *trial,
   bool was_run = trial->reached[site - workbench->sites];
   if (site->kind == TM_SITE_OF_STATE)
     return was_run && !is_compared(trial, site) && reaches_a_change(workbench, trial);
+  if (site->kind == TM_SITE_OF_ACCESS) return !was_run && is_within(trial, site);
   if (is_settled(workbench, site)) return false;
   bool is_anywhere = workbench->job->function ||
                      (site->kind == TM_SITE_UNOBSERVABLE && !is_reached(workbench, site));

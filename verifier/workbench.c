@@ -80,7 +80,12 @@ bool tm_workbench_open(TmWorkbench *workbench, const TmVerifyJob *job, TmError *
   }
   choose_devices(job, &workbench->programs[TM_BEFORE]);
   choose_devices(job, &workbench->programs[TM_AFTER]);
-  if (job->mode != TM_COMPARE_VERSIONS) return true;
+  if (job->mode == TM_COMPARE_LAYOUTS)
+    tm_find_accesses(&workbench->programs[TM_AFTER], &workbench->arena, &workbench->sites);
+  if (job->mode != TM_COMPARE_VERSIONS)
+    return arrlen(workbench->sites) <= TM_MOST_ACCESSES ||
+           tm_fail(err, "there are more than %d accesses: verify fewer files at once",
+                   TM_MOST_ACCESSES);
   if (arrlen(workbench->programs[TM_BEFORE].units) != arrlen(workbench->programs[TM_AFTER].units))
     return tm_fail(err, "the two versions must have the same number of source files");
   find_changes(workbench);

@@ -129,6 +129,26 @@ static void note_steps(TmLint *lint, TmFinding *finding, const TmStep *step) {
   while (count--) tm_note(lint, finding, shown[count]->call, "it is passed on here");
 }
 
+// `verify` varies the layouts of parameters, and in Python those of gradients too.
+static void note_confirmation(TmLint *lint, TmFinding *finding, const TmOrigin *origin) {
+  const TmModule *module = origin->place.module;
+  const TmFunction *function = module ? tm_function_at(module, origin->place.span.start) : NULL;
+  if (!function || module->host) return;
+  bool is_python = module->source->language == TM_PYTHON;
+  if (is_python ? origin->kind != TM_FROM_OUTSIDE && origin->kind != TM_FROM_GRADIENT
+                : origin->kind != TM_FROM_OUTSIDE || function->owner.len)
+    return;
+  const char *path = tm_locate(lint->layouts, origin->place).path;
+  if (!path) path = lint->source->path;
+  char *words = NULL;
+  if (!is_python) tm_appendf(&words, " --function %.*s", TM_FMT(function->name));
+  tm_append_shell_word(&words, tm_str(*path == '-' ? TM_TEXT(lint, "./%s", path) : path));
+  tm_note(lint, finding, origin->place,
+          TM_TEXT(lint, "to confirm it, run `tensormod verify --layouts%s%s`", words,
+                  is_python ? " -- python -m pytest" : ""));
+  arrfree(words);
+}
+
 static void explain(TmLint *lint, TmFinding *finding, const TmBug *bug) {
   const TmClaim *claim = &bug->claim;
   const char *origin = origin_note(lint, claim), *other = stories[claim->use.kind].other;
@@ -139,6 +159,7 @@ static void explain(TmLint *lint, TmFinding *finding, const TmBug *bug) {
     tm_note(lint, finding, claim->call, "it is passed on here");
   if (claim->use.kind != TM_USE_VIEW || claim->is_allocation)
     tm_note(lint, finding, claim->use.place, stories[claim->use.kind].use);
+  if (bug->kind != TM_BUG_UNDECIDED) note_confirmation(lint, finding, &claim->origin);
 }
 
 static TmFinding *report_fake(TmLint *lint, const TmClaim *claim) {

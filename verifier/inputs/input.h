@@ -144,6 +144,8 @@ int64_t tm_recipe_numel(const TmTensorRecipe *recipe);
 void tm_append_request(char **buffer, const TmInputSpace *space, const TmInput *input);
 // Whether a recipe's strides or offset are other than a new contiguous tensor's.
 bool tm_is_rearranged(const TmTensorRecipe *recipe);
+// Whether its elements also lie in other places, counted from the first.
+bool tm_is_strided(const TmTensorRecipe *recipe);
 
 extern const char *const tm_dtype_names[TMR_DTYPE_END];
 extern const char *const tm_layout_names[TMR_MKLDNN + 1];

@@ -144,6 +144,15 @@ static int64_t arrange(const TmTensorRecipe *recipe, TmDatum *value) {
   return value->offset + (tm_recipe_numel(recipe) ? length : 0);
 }
 
+bool tm_is_strided(const TmTensorRecipe *recipe) {
+  TmDatum value = {0};
+  arrange(recipe, &value);
+  int64_t packed = 1, numel = tm_recipe_numel(recipe);
+  for (int d = recipe->rank; numel && d--; packed *= recipe->sizes[d])
+    if (recipe->sizes[d] > 1 && value.strides[d] != packed) return true;
+  return false;
+}
+
 bool tm_is_rearranged(const TmTensorRecipe *recipe) {
   TmTensorRecipe packed = *recipe;
   TmDatum values[2] = {0};

@@ -43,7 +43,7 @@ static ptrdiff_t add_site(Prober *prober, const TmPiece *piece, TmSiteKind kind,
                           const char *detail) {
   TmFile *file = prober->listing->file;
   uint32_t line = tm_source_position(file->source, piece->text.at - file->source->text).line;
-  arrput(*prober->sites, ((TmChangedSite){file, line, kind, detail, piece->home}));
+  arrput(*prober->sites, ((TmChangedSite){file, line, kind, detail, piece->home, NULL}));
   return (arrlen(*prober->sites) - 1) % (TM_MOST_SITES - 1);
 }
 
@@ -53,14 +53,17 @@ static bool always_throws(const TmSource *source, const TmToken *token) {
           tm_token_is(source, token + 2, "false"));
 }
 
+static const char *probe_text(const Prober *prober, const TmProbePoint *anchor, ptrdiff_t site) {
+  return tm_format(prober->arena, " %s%td%s", probe_forms[anchor->kind][0], site,
+                   probe_forms[anchor->kind][1]);
+}
+
 static void add_probe(Prober *prober, const TmPiece *piece, TmSiteKind kind, const char *detail) {
   const TmProbePoint *anchor = &piece->anchor;
   Insertion probe = {tm_probe_offset(anchor), anchor->kind, kind,
                      kind == TM_SITE_OF_STATE ? piece->state.at : NULL, NULL};
   if (has_insertion(prober, probe)) return;
-  ptrdiff_t site = add_site(prober, piece, kind, detail);
-  probe.text = tm_format(prober->arena, " %s%td%s", probe_forms[anchor->kind][0], site,
-                         probe_forms[anchor->kind][1]);
+  probe.text = probe_text(prober, anchor, add_site(prober, piece, kind, detail));
   arrput(prober->insertions, probe);
 }
 
@@ -137,6 +140,19 @@ static int compare_insertions(const void *left, const void *right) {
   return a->order != b->order ? a->order - b->order : strcmp(a->text, b->text);
 }
 
+static void insert_probes(Prober *prober, TmFile *file) {
+  uint32_t copied = tm_source_begin(file->source);
+  TM_SORT(prober->insertions, compare_insertions);
+  TM_EACH(insertion, prober->insertions) {
+    tm_append(&file->probed, tm_source_text(file->source, (TmSpan){copied, insertion->offset}));
+    tm_append(&file->probed, tm_str(insertion->text));
+    copied = insertion->offset;
+  }
+  if (file->probed)
+    tm_append(&file->probed, tm_source_text(file->source, (TmSpan){copied, file->source->size}));
+  arrfree(prober->insertions);
+}
+
 static void write_probes(Prober *prober, bool has_one_device) {
   const TmListing *listing = prober->listing;
   const char *last_doubt = NULL;
@@ -154,17 +170,7 @@ static void write_probes(Prober *prober, bool has_one_device) {
       add_probe(prober, piece, TM_SITE_OF_STATE, tm_copy(prober->arena, piece->state));
     if (piece->edited && piece->token && piece->token->kind) add_test(prober, piece);
   }
-  TmFile *file = listing->file;
-  uint32_t copied = tm_source_begin(file->source);
-  TM_SORT(prober->insertions, compare_insertions);
-  TM_EACH(insertion, prober->insertions) {
-    tm_append(&file->probed, tm_source_text(file->source, (TmSpan){copied, insertion->offset}));
-    tm_append(&file->probed, tm_str(insertion->text));
-    copied = insertion->offset;
-  }
-  if (file->probed)
-    tm_append(&file->probed, tm_source_text(file->source, (TmSpan){copied, file->source->size}));
-  arrfree(prober->insertions);
+  insert_probes(prober, listing->file);
 }
 
 // Only the runtime can pretend to have a GPU, and a file with kernels has all its inputs there.
@@ -188,4 +194,30 @@ void tm_probe_changes(const TmProgram programs[2], TmFileVersions *pairs, TmAren
     TM_EACH(listing, listings[side]) arrfree(listing->pieces);
     arrfree(listings[side]);
   }
+}
+
+static void probe_among(Prober *prober, const TmFile *file, bool macros,
+                        const TmAccessProbe *probes) {
+  const TmToken *tokens = macros ? file->tokens.macros : file->tokens.code;
+  TmProbePoint *anchors = NULL;
+  TM_EACH(probe, probes)
+    TM_EACH(token, probe->file == file ? tokens : NULL) {
+      if (!token->kind || token->span.start != probe->offset) continue;
+      if (!anchors) anchors = tm_find_anchors(file->source, tokens, macros);
+      const TmProbePoint *anchor = &anchors[token - tokens];
+      if (!anchor->kind) continue;
+      arrput(prober->insertions,
+             ((Insertion){tm_probe_offset(anchor), anchor->kind,
+                          .text = probe_text(prober, anchor, arrlen(*prober->sites))}));
+      arrput(*prober->sites, probe->site);
+    }
+  free(anchors);
+}
+
+void tm_probe_accesses(TmFile *file, const TmAccessProbe *probes, TmArena *arena,
+                       TmChangedSite **sites) {
+  Prober prober = {NULL, arena, sites, NULL};
+  probe_among(&prober, file, false, probes);
+  probe_among(&prober, file, true, probes);
+  insert_probes(&prober, file);
 }

@@ -11,15 +11,18 @@ typedef enum {
   TM_SITE_MAY_THROW,    // or else one that throws
   TM_SITE_UNOBSERVABLE, // no run would show all of its effect
   TM_SITE_OF_STATE,     // no change, but a use of something that outlives the call
+  TM_SITE_OF_ACCESS,    // no change, but code that may count on a layout
 } TmSiteKind;
 
 typedef struct {
   const TmFile *file;
   uint32_t line;
   TmSiteKind kind;
-  // The outcome that a condition must have, why a change is unobservable, or the name of the state.
+  // The outcome that a condition must have, why a change is unobservable, the name of the state, or
+  // the place of the access.
   const char *detail;
   const TmFile *home; // where that state is declared, if it is a global variable
+  const char *tensor; // the parameter whose layout the access depends on, if that is known
 } TmChangedSite;
 
 typedef struct {
@@ -31,3 +34,15 @@ typedef struct {
 // appends to `sites`, whose indices the probes report. Both are stb_ds arrays.
 void tm_probe_changes(const TmProgram programs[2], TmFileVersions *pairs, TmArena *arena,
                       TmChangedSite **sites);
+
+typedef struct {
+  const TmFile *file;
+  uint32_t offset;
+  TmChangedSite site;
+} TmAccessProbe;
+
+// The same for the accesses that the layout analysis cannot vouch for.
+void tm_find_accesses(TmProgram *program, TmArena *arena, TmChangedSite **sites);
+// Writes those of the probes (an stb_ds array) that are the file's, and appends their sites.
+void tm_probe_accesses(TmFile *file, const TmAccessProbe *probes, TmArena *arena,
+                       TmChangedSite **sites);

@@ -22,7 +22,7 @@ enum {
 };
 
 // Code that must meet many inputs, and the latest one that reached it. It is a change, or else,
-// when layouts are compared, a basic block that few inputs run.
+// when layouts are compared, an access or a basic block that few inputs run.
 typedef struct {
   ptrdiff_t site;
   int tries;
@@ -37,7 +37,7 @@ typedef struct {
   TmInput *novel[2];                     // stb_ds arrays: the inputs that added to those
   TmInput *pool;                         // stb_ds array of accepted inputs
   Focus *foci;                           // stb_ds array
-  int visits[TM_MOST_SITES];             // by change or block
+  int visits[TM_MOST_SITES];             // by change; or by block, and then by access
   TmInput furthest;                      // the rejected input that ran the most code
   int64_t furthest_score;
   TmInput latest; // that threw
@@ -218,8 +218,37 @@ static void visit_blocks(Search *search, const TmInput *input, Traits traits) {
   if (rarest >= 0) visit(search, rarest, input, traits);
 }
 
+// Whether the tensor that an access depends on is strided. A refusal says something of it only if
+// no other is.
+static bool is_put_to_test(const TmInputSpace *space, const TmChangedSite *access,
+                           const TmInput *input, bool was_refused) {
+  bool is_known = false, own = false, other = false;
+  TM_EACH(parameter, space->entry->parameters) {
+    const TmArgument *argument = &input->arguments[parameter - space->entry->parameters];
+    if (parameter->kind != TM_TAKES_TENSOR) continue;
+    bool is_own = access->tensor && strcmp(access->tensor, parameter->name) == 0;
+    is_known |= is_own;
+    for (int item = 0; !argument->absent && item < argument->count; item++)
+      *(is_own ? &own : &other) |= tm_is_strided(&argument->tensors[item]);
+  }
+  return is_known ? own && !(was_refused && other) : other;
+}
+
+// The contiguous call shows that these values lead to an access, whichever way the other call goes.
+static void visit_accesses(Search *search, const TmInput *input, Traits traits, bool was_refused) {
+  TmTrial *trial = search->trial;
+  for (ptrdiff_t i = 0; i < arrlen(trial->sites); i++) {
+    if (!search->bench.runners[0].wire->reached[i]) continue;
+    int *visits = &search->visits[TM_COVERAGE_BYTES + i];
+    *visits += is_put_to_test(&trial->space, &trial->sites[i], input, was_refused);
+    trial->reached[i] |= *visits >= LEAST_GROUNDS;
+    visit(search, TM_COVERAGE_BYTES + i, input, traits);
+  }
+}
+
 static void note_sites(Search *search, bool threw) {
   const TmTrial *trial = search->trial;
+  if (trial->job->mode == TM_COMPARE_LAYOUTS) return;
   for (int side = 0; side < 2 && side < trial->side_count; side++)
     for (ptrdiff_t i = 0; i < arrlen(trial->sites); i++)
       if (search->bench.runners[side].wire->reached[i] &&
@@ -326,6 +355,10 @@ static void try_input(Search *search, TmInput *input) {
   if (judgement.kind == TM_AGREED) count_grounds(search, input, traits);
   if (judgement.kind == TM_AGREED)
     (trial->job->mode == TM_COMPARE_LAYOUTS ? visit_blocks : visit_changes)(search, input, traits);
+  bool was_refused =
+      judgement.kind == TM_REFUSED && tm_outcome(&search->bench.seen[1])->ending != TM_RETURNED;
+  if (trial->job->mode == TM_COMPARE_LAYOUTS && (judgement.kind == TM_AGREED || was_refused))
+    visit_accesses(search, input, traits, was_refused);
   if (judgement.kind <= TM_REJECTED) note_sites(search, judgement.kind == TM_REJECTED);
   if (judgement.kind == TM_UNKNOWN) note_lack(search, judgement);
   if (judgement.kind == TM_DISAGREED && judgement.difference.kind > search->difference)
@@ -348,7 +381,7 @@ static bool is_done(const Search *search) {
       search->bench.effort > scale * EFFORT_PER_INPUT * (is_short ? 3 : 1))
     return true;
   if (!trial->space.entry->parameters) return search->attempts > 0;
-  // Between layouts no probe tells that the code of interest has run, so the search waits longer.
+  // The analysis may miss an access that matters, so between layouts the search waits longer.
   int quiet = trial->job->mode == TM_COMPARE_LAYOUTS ? 3 * trial->goal : QUIET_ATTEMPTS;
   return search->substantial && trial->verdict.inputs >= trial->goal && search->quiet >= quiet &&
          !neglected(search);

@@ -14,7 +14,7 @@ typedef struct {
   bool advisory; // a difference is worth a note, and is no verdict
 } TmSide;
 
-enum { TM_MOST_SIDES = 4 };
+enum { TM_MOST_SIDES = 4, TM_MOST_ACCESSES = TM_MOST_SITES - TM_COVERAGE_BYTES };
 
 typedef struct {
   const TmVerifyJob *job;
