@@ -122,8 +122,17 @@ static void an_access_must_meet_a_strided_tensor(void **state) {
   assert_contains(result.out, "sum: inconclusive: too few accepted inputs reached the access at "
                               "a.cpp:5 with `x` strided");
 #define REACHED LAYOUTS "a.cpp --hint 'key = float[1] in 123456.5..123456.5; x = "
-  assert_status(shell(REACHED "contiguous|offset|odd-strides'"), 2);
+  assert_status(shell(REACHED "contiguous|offset'"), 2);
   assert_status(shell(REACHED "float'"), 1);
+
+  put("b.cpp",
+      HEAD "struct Model { float f(at::Tensor x, int i) { return x.data_ptr<float>()[i]; } };\n"
+           "at::Tensor g(at::Tensor x) { return x + 1; }\n"
+           "PYBIND11_MODULE(b, m) { py::class_<Model>(m, \"M\").def(\"f\", &Model::f); }\n");
+  result = shell(LAYOUTS "b.cpp");
+  assert_status(result, 2);
+  assert_contains(result.out, "b.cpp:2: inconclusive: too few accepted inputs reached the access");
+  assert_contains(result.out, "g: same on");
 }
 
 static void a_finding_names_the_command_that_confirms_it(void **state) {

@@ -222,14 +222,16 @@ static bool is_explained(const Report *report, const TmChangedSite *site) {
         (is_blocked(trial) && concerns(workbench, trial, site)) ||
         (trial->verdict.kind == TM_DIFFERS && is_near(trial, site)))
       return true;
-  for (ptrdiff_t i = 0; i < arrlen(workbench->programs[TM_AFTER].units); i++) {
-    const TmBuildUnit *before = &workbench->programs[TM_BEFORE].units[i],
-                      *after = &workbench->programs[TM_AFTER].units[i];
-    if ((before->problem || after->problem) &&
+  const TmBuildUnit *old_units = workbench->programs[TM_BEFORE].units,
+                    *units = workbench->programs[TM_AFTER].units;
+  TM_EACH(after, units) {
+    const TmBuildUnit *before = old_units ? &old_units[after - units] : after;
+    if ((before->problem || after->problem || after->is_support) &&
         (tm_unit_has(before, site->file) || tm_unit_has(after, site->file)))
       return true;
   }
-  return false;
+  // A header that was not named has accesses for its other users too.
+  return site->kind == TM_SITE_OF_ACCESS && !site->file->settings;
 }
 
 // The old version's sites are the other half of the same edits, unless they are all there is.
@@ -256,6 +258,12 @@ static void report_sites(Report *report) {
     }
 }
 
+static bool has_helpers(const TmBuildUnit *unit) {
+  TM_EACH(entry, unit->entries)
+    if (entry->called) return true;
+  return false;
+}
+
 static void report_units(Report *report) {
   const TmWorkbench *workbench = report->workbench;
   const TmBuildUnit *old_units = workbench->programs[TM_BEFORE].units,
@@ -274,6 +282,8 @@ static void report_units(Report *report) {
       problem = tm_format(report->arena, "in the new version, %s", problem);
     if (!problem && !workbench->job->function && (versions ? !tried : !any))
       problem = unit->omissions ? unit->omissions->reason
+                : workbench->job->mode == TM_COMPARE_LAYOUTS && has_helpers(unit)
+                    ? "other code calls its functions, and may check for them; --function tries one"
                 : workbench->job->mode == TM_COMPARE_LAYOUTS
                     ? "it defines no free function that takes tensors"
                     : "it defines no free function over tensors, no operator and no main";

@@ -126,13 +126,14 @@ int launch_error;
 
 void pretend_gpu() { tmr_set_pretend_gpu(pretending = emulates = true); }
 
-void run_grid(dim3 grid, dim3 threads, void (*thread)(void *), void *context) {
+void run_grid(dim3 grid, dim3 threads, size_t shared, void (*thread)(void *), void *context) {
   uint64_t count = static_cast<uint64_t>(threads.x) * threads.y * threads.z;
   if (!count || count > most_threads || !grid.x || !grid.y || !grid.z || grid.x > INT32_MAX ||
       grid.y > most_rows_of_blocks || grid.z > most_rows_of_blocks) {
     launch_error = invalid_configuration;
     return;
   }
+  if (wire) std::memset(block.shared, wire->poison, shared < shared_bytes ? shared : shared_bytes);
   gridDim = grid;
   blockDim = threads;
   block.thread = thread;

@@ -107,15 +107,16 @@ namespace tmv {
 // What stood between <<< and >>>.
 struct Launch {
   dim3 grid, block;
-  Launch(dim3 blocks, dim3 threads, size_t = 0, cudaStream_t = nullptr)
-      : grid(blocks), block(threads) {}
+  size_t shared;
+  Launch(dim3 blocks, dim3 threads, size_t bytes = 0, cudaStream_t = nullptr)
+      : grid(blocks), block(threads), shared(bytes) {}
 
   template <class Kernel> friend auto operator|(Kernel kernel, Launch launch) {
     return [launch, kernel](auto... arguments) {
       auto thread = [&] { kernel(arguments...); };
       run_grid(
-          launch.grid, launch.block, [](void *run) { (*static_cast<decltype(thread) *>(run))(); },
-          &thread);
+          launch.grid, launch.block, launch.shared,
+          [](void *run) { (*static_cast<decltype(thread) *>(run))(); }, &thread);
     };
   }
 };

@@ -29,7 +29,7 @@ struct Meeting {
 };
 
 void pretend_gpu();
-void run_grid(dim3 grid, dim3 threads, void (*thread)(void *), void *context);
+void run_grid(dim3 grid, dim3 threads, size_t shared, void (*thread)(void *), void *context);
 int meet_block(bool vote); // Returns how many threads voted.
 const Meeting &meet_warp(uint64_t value);
 int lane();
