@@ -87,12 +87,13 @@ static const TmToken *declaration_end(const TmSource *source, const TmToken *sta
   return token > start ? token : token + 1;
 }
 
-// A class stays declared, or else a specialisation would give way to the general template.
+// A class's specialisation stays declared, or else it would give way to the general template.
 static TmSpan class_body(const TmSource *source, const TmToken *start, const TmToken *token) {
   const TmToken *bases = NULL;
   for (; start < token; start = tm_token_skip(start)) {
     if (start->symbol == ':' && !bases) bases = start;
-    if (start->symbol == '{' && opens_type(source, start))
+    if (start->symbol == '{' && opens_type(source, start) &&
+        (bases ? bases : start)[-1].symbol == '>')
       return (TmSpan){(bases ? bases : start)->span.start, start[start->partner].span.end};
   }
   return (TmSpan){0};
