@@ -44,6 +44,14 @@ static void code_that_does_not_compile_costs_only_its_callers(void **state) {
   assert_string_equal(shell(LAYOUTS "a.cu").out, result.out);
 }
 
+static void a_header_that_turns_up_is_used(void **state) {
+  (void)state;
+  put("a.cpp", HEAD "#include <far/away.h>\nat::Tensor f(at::Tensor x) { return x * far(); }\n");
+  put("elsewhere/far/away.h", "inline int far() { return 2; }\n");
+  assert_status(shell(LAYOUTS "a.cpp"), 2);
+  assert_status(shell("export CPATH=$PWD/elsewhere; " LAYOUTS "a.cpp"), 0);
+}
+
 static void a_rewrite_may_not_break_other_code(void **state) {
   (void)state;
   static const char code[] = HEAD "static at::Tensor same(at::Tensor x%s) { return x; }\n"
@@ -65,7 +73,7 @@ static void headers_and_kernels_are_found_in_the_project(void **state) {
   put("ext/csrc/api/bind.cpp",
       HEAD "#include \"modes.h\"\n"
            "void launch(float *x, int n);\n"
-           "void bump(std::vector<std::vector<at::Tensor>> lists, std::tuple<int, int> size,\n"
+           "void bump(std::vector<std::vector<at::Tensor>> lists, std::tuple<int, int, int> size,\n"
            "          std::string mode) {\n"
            "  TORCH_CHECK(is_on(mode) && lists.size() == 4 && lists[3][0].is_cuda());\n"
            "#ifdef WITH_CUDA\n"
@@ -170,7 +178,8 @@ static void ending_the_process_is_a_way_to_refuse(void **state) {
 static void halves_groups_and_cub_compute_as_on_a_gpu(void **state) {
   (void)state;
   put("a.cu",
-      "#include <cooperative_groups.h>\n#include <cub/block/block_scan.cuh>\n"
+      "#include <ATen/cuda/detail/IndexUtils.cuh>\n#include <cooperative_groups.h>\n#include "
+      "<cub/block/block_scan.cuh>\n"
       "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n" HEAD "__global__ void show() {\n"
       "  using Reduce = cub::BlockReduce<int, 64>;\n"
       "  using Scan = cub::BlockScan<int, 64>;\n"
@@ -194,13 +203,38 @@ static void halves_groups_and_cub_compute_as_on_a_gpu(void **state) {
       "         __half_as_ushort(__hneg(half(1))), __half2int_rn(h.x));\n"
       "}\n"
       "void (*const kernels[])() = {show};\n"
-      "int main() { kernels[0]<<<1, 64>>>(); }\n");
+      "int main() {\n"
+      "  kernels[0]<<<1, 64>>>();\n"
+      "  using namespace at::cuda::detail;\n"
+      "  auto info = getTensorInfo<float, int>(at::ones({2, 3}).t());\n"
+      "  printf(\"offset %d\\n\", IndexToOffset<float, int, -1>::get(3, info));\n"
+      "}\n");
+
   Result result = shell("tensormod run a.cu");
   assert_status(result, 0);
   assert_contains(result.out, "sum 45 31\n");
+  assert_contains(result.out, "offset 4\n");
   assert_contains(result.out, "carried 2085 2087\n");
   assert_contains(result.out, "scan 780 2016 36\n");
   assert_contains(result.out, "halves 3.5 2048 -3 256 bc00 4\n");
+}
+
+static void an_autograd_function_runs_forward(void **state) {
+  (void)state;
+  put("a.cpp",
+      HEAD "using namespace torch::autograd;\n"
+           "struct Flat : Function<Flat> {\n"
+           "  static Variable forward(AutogradContext *ctx, Variable x) {\n"
+           "    ctx->saved_data[\"sizes\"] = x.sizes();\n"
+           "    ctx->save_for_backward({x});\n"
+           "    return x.view(-1);\n"
+           "  }\n"
+           "  static variable_list backward(AutogradContext *ctx, variable_list grads) {\n"
+           "    return {grads[0].view(ctx->saved_data[\"sizes\"].toIntVector())};\n"
+           "  }\n"
+           "};\n"
+           "Variable flat(std::optional<const Variable> &x) { return Flat::apply(x.value()); }\n");
+  assert_contains(shell(LAYOUTS "a.cpp").out, "flat: differs");
 }
 
 static void basic_indexing_gives_views(void **state) {
@@ -218,6 +252,7 @@ static void basic_indexing_gives_views(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(code_that_does_not_compile_costs_only_its_callers),
+      SCRATCH_TEST(a_header_that_turns_up_is_used),
       SCRATCH_TEST(a_rewrite_may_not_break_other_code),
       SCRATCH_TEST(headers_and_kernels_are_found_in_the_project),
       SCRATCH_TEST(the_search_gets_past_checks_and_indices),
@@ -225,6 +260,7 @@ int main(void) {
       SCRATCH_TEST(a_finding_names_the_command_that_confirms_it),
       SCRATCH_TEST(ending_the_process_is_a_way_to_refuse),
       SCRATCH_TEST(halves_groups_and_cub_compute_as_on_a_gpu),
+      SCRATCH_TEST(an_autograd_function_runs_forward),
       SCRATCH_TEST(basic_indexing_gives_views),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

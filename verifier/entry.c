@@ -45,6 +45,17 @@ static bool unwrap(TmStr *type, const char *templates) {
   return true;
 }
 
+// The same for a pair or a tuple whose items have one type. Returns their count, or 0.
+static int unwrap_tuple(TmStr *type) {
+  TmStr rest = *type, first, item;
+  if (!unwrap(&rest, "std::tuple std::pair") || !tm_str_split(&rest, ',', &first)) return 0;
+  int count = 1;
+  for (; tm_str_split(&rest, ',', &item); count++)
+    if (!item.len || !tm_str_equal(first, tm_str_from(item, 1))) return 0;
+  *type = first;
+  return count;
+}
+
 static bool only_words(TmStr text, const char *words) {
   for (size_t at = 0, end; at < text.len; at = end + 1) {
     for (end = at; end < text.len && tm_is_word_byte(text.at[end]);) end++;
@@ -73,14 +84,8 @@ bool tm_parse_parameter_type(TmArena *arena, const char *spelling, bool is_enum,
     parameter->length = (int)strtol(length.at, NULL, 10);
     parameter->list = true;
   }
-  TmStr second = type, first;
-  if (!parameter->list && unwrap(&second, "std::tuple std::pair") &&
-      tm_str_split(&second, ',', &first) && second.len &&
-      tm_str_equal(first, tm_str_from(second, 1))) {
-    type = first;
-    parameter->length = 2;
-    parameter->list = parameter->is_pair = true;
-  }
+  if (!parameter->list && (parameter->length = unwrap_tuple(&type)))
+    parameter->list = parameter->is_tuple = true;
   parameter->element = is_pointer ? parameter->type : tm_copy(arena, type);
   parameter->nested = parameter->list && tm_str_is(type, "std::vector<at::Tensor>");
   for (size_t i = 0; i < TM_COUNT(elements); i++)
@@ -124,15 +129,19 @@ static void append_argument(char **buffer, const TmParameter *parameter, ptrdiff
     tm_appendf(buffer, ");\n");
   }
   tm_appendf(buffer, "%s tmv_%td", parameter->type, index);
+  // An optional of a constant cannot be assigned to.
+  bool emplaces = parameter->optional && !parameter->list;
   if (parameter->optional) tm_appendf(buffer, ";\nif (::tmv::given(%td)) tmv_%td", index, index);
-  tm_appendf(buffer, " = ");
-  if (parameter->is_pair)
-    tm_appendf(buffer, "std::make_pair(tmv_list%1$td[0], tmv_list%1$td[1])", index);
+  tm_appendf(buffer, emplaces ? ".emplace(" : " = ");
+  for (int i = 0; parameter->is_tuple && i < parameter->length; i++)
+    tm_appendf(buffer, "%stmv_list%td[%d]", i ? ", " : "{", index, i);
+  if (parameter->is_tuple)
+    tm_appendf(buffer, "}");
   else if (parameter->list)
     tm_appendf(buffer, "tmv_list%td", index);
   else
     append_item(buffer, parameter, index);
-  tm_appendf(buffer, ";\n");
+  tm_appendf(buffer, emplaces ? ");\n" : ";\n");
 }
 
 static void append_call(char **buffer, const TmEntry *entry) {

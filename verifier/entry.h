@@ -21,7 +21,7 @@ typedef struct {
   const char *name;
   TmParameterKind kind;
   bool optional, list, is_unsigned;
-  bool is_pair;               // a list of two, in a std::pair or std::tuple
+  bool is_tuple;              // a list, in a std::pair or std::tuple
   bool nested;                // a list of lists, each of which gets one tensor
   int length;                 // of a std::array, else 0
   const char *type, *element; // in C++, without const or reference

@@ -254,6 +254,7 @@ static void report_sites(Report *report) {
                 ? "no accepted input reached this change"
                 : "no accepted input reached this line of the old version, which was changed");
         told = 1;
+        if (site->kind == TM_SITE_OF_ACCESS) break; // One says that the file is not vouched for.
       }
     }
 }

@@ -1,5 +1,6 @@
 // Compiles a unit from a copy of its files, into a library that is cached by their contents.
 #include "base/files.h"
+#include "base/process.h"
 #include "verifier/program/omissions.h"
 
 #include <unistd.h>
@@ -184,6 +185,13 @@ static const char *library_path(const TmToolchain *tools, TmBuildUnit *unit, con
   char *key = NULL;
   TM_EACH(word, command) tm_appendf(&key, "%s\n", *word);
   TM_EACH(folder, unit->folders) tm_appendf(&key, "%s\n", *folder);
+  // A library that was missing may have been installed since.
+  TM_EACH(name, unit->foreign) {
+    tm_stamp_tree(&key, tm_join(&unit->arena, "/usr/include", *name));
+    tm_stamp_tree(&key, tm_join(&unit->arena, "/usr/local/include", *name));
+  }
+  for (const char *const *name = TM_ARGV("CPATH", "CPLUS_INCLUDE_PATH"); *name; name++)
+    tm_appendf(&key, "%s\n", getenv(*name) ? getenv(*name) : "");
   TM_EACH(file, unit->files) append_located(&key, (*file)->source->path, texts[file - unit->files]);
   tm_append(&key, tm_buffer_str(arrlast(texts)));
   const char *name = tm_cache_name(&unit->arena, tm_buffer_str(key));

@@ -52,9 +52,11 @@ static void read_function(TmBuildUnit *unit, const json_t *function) {
     has_tensors |= strstr(type, "at::Tensor") && !strstr(type, "Accessor");
     if (!tm_parse_parameter_type(arena, type, json_is_true(json_object_get(given, "enum")),
                                  &parameter) ||
-        parameter.length > LONGEST_ARRAY || index >= MOST_PARAMETERS)
+        parameter.length > LONGEST_ARRAY)
       entry.obstacle =
           tm_format(arena, "no input can be made for `%s`, of type `%s`", parameter.name, type);
+    if (index == MOST_PARAMETERS)
+      entry.obstacle = tm_format(arena, "it has more than %d parameters", MOST_PARAMETERS);
     arrput(entry.parameters, parameter);
   }
   if (has_tensors || is_main)
