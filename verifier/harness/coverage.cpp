@@ -10,8 +10,8 @@ namespace tmv {
 TmWire *wire;
 uintptr_t code_start;
 
-void note_comparison(int64_t a, int64_t b) {
-  if (a == b || !wire || static_cast<uint64_t>(a | b) > TM_LARGEST_CLUE) return;
+void note_comparison(uint64_t a, uint64_t b) {
+  if (a == b || !wire || (a | b) > TM_LARGEST_CLUE) return;
   TmClues &clues = wire->clues;
   int32_t *pair = clues.unequal[clues.count++ % TM_MOST_CLUES];
   pair[0] = static_cast<int32_t>(a);
@@ -43,14 +43,14 @@ void __sanitizer_cov_trace_pc() {
 TMV_COMPARISON(1, uint8_t)
 TMV_COMPARISON(2, uint16_t)
 TMV_COMPARISON(4, uint32_t)
-TMV_COMPARISON(8, int64_t)
+TMV_COMPARISON(8, uint64_t)
 void __sanitizer_cov_trace_cmpf(float, float) {}
 void __sanitizer_cov_trace_cmpd(double, double) {}
 
 // `cases` holds their count, their width and then their values.
-void __sanitizer_cov_trace_switch(int64_t value, const int64_t *cases) {
-  for (int64_t i = 0; i < cases[0]; i++)
+void __sanitizer_cov_trace_switch(uint64_t value, const uint64_t *cases) {
+  for (uint64_t i = 0; i < cases[0]; i++)
     if (cases[2 + i] == value) return;
-  if (cases[0]) tmv::note_comparison(value, cases[2 + static_cast<uint64_t>(value) % cases[0]]);
+  if (cases[0]) tmv::note_comparison(value, cases[2 + value % cases[0]]);
 }
 }

@@ -254,10 +254,15 @@ const char *tm_build_runner(TmArena *arena, const TmToolchain *tools, TmFlavour 
   TM_ADD_FLAGS(&command, "-c", tm_join(arena, tools->harness, "runner.cpp"));
   const char *complaint = tm_compile_to(arena, command, object);
   if (complaint) return complaint;
+  const char *hooks = tm_format(arena, "%s/coverage.o", tools->cache);
+  if (!tm_is_built(arena, hooks)) {
+    command = NULL;
+    add_base_command(&command, tools);
+    TM_ADD_FLAGS(&command, "-O2", "-c", tm_join(arena, tools->harness, "coverage.cpp"));
+    if ((complaint = tm_compile_to(arena, command, hooks))) return complaint;
+  }
   command = NULL;
-  TM_ADD_FLAGS(&command, tools->compiler, "-O2", "-rdynamic", object,
-               tm_join(arena, tools->harness, "coverage.cpp"), "-ldl");
-  TM_EACH(flag, tools->header_flags) arrput(command, *flag);
+  TM_ADD_FLAGS(&command, tools->compiler, "-rdynamic", object, hooks, "-ldl");
   TM_EACH(flag, tools->link_flags) arrput(command, *flag);
   TM_EACH(flag, tools->user_flags) arrput(command, *flag);
   complaint = tm_compile_to(arena, command, runner);
