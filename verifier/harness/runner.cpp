@@ -350,11 +350,11 @@ extern "C" bool tmr_data(const TmrTensor *x, TmrDtype dtype, void **data, TmrErr
 #endif
 
 // An assertion about strides is a way to refuse a layout.
-extern "C" void __assert_fail(const char *condition, const char *file, unsigned line,
+extern "C" void __assert_fail(const char *__assertion, const char *__file, unsigned __line,
                               const char *) noexcept {
-  if (tmv::wire && std::strstr(condition, "stride("))
+  if (tmv::wire && std::strstr(__assertion, "stride("))
     tmv::wire->clues.strided_at = tmv::wire->blocks;
-  std::fprintf(stderr, "%s:%u: the assertion `%s` failed\n", file, line, condition);
+  std::fprintf(stderr, "%s:%u: the assertion `%s` failed\n", __file, __line, __assertion);
   std::abort();
 }
 
