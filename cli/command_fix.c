@@ -17,7 +17,7 @@ static bool read_series(const TmOptions *options, TmSeries *series, TmError *err
 static bool check_verify_flags(const TmOptions *options, TmError *err) {
   if (!tm_own_flag(options, "verify")) {
     TM_EACH(flag, options->own_flags)
-      if (tm_str_in(tm_str(flag->name), "hint seed device libtorch include cxxflags"))
+      if (tm_str_in(tm_str(flag->name), "hint seed device libtorch python include cxxflags"))
         return tm_fail(err, "--%s goes with --verify", flag->name);
     return true;
   }
@@ -74,8 +74,9 @@ const TmCliCommand tm_command_fix = {
     "                    How many files each of those patches changes (default: 25)\n"
     "  --verify          Keep a file's edits only if it runs the same before and after. This\n"
     "                    executes the code, and takes --hint, --seed, --device, --libtorch,\n"
-    "                    --include and --cxxflags as `tensormod verify` does\n"
+    "                    --python, --include, --cxxflags and `-- COMMAND...` as `tensormod verify` "
+    "does\n"
     "  --clang-format    Run the project's clang-format on the changed lines\n" TM_LINT_FLAGS,
     fix,
-    "diff patches= files-per-patch= verify hint= seed= device= libtorch= include= "
+    "diff patches= files-per-patch= verify hint= seed= device= libtorch= python= include= "
     "cxxflags= " TM_LINT_OWN_FLAGS};

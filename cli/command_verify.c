@@ -22,7 +22,8 @@ static bool add_given_versions(TmJobPlan *plan, const TmOptions *options, TmErro
 }
 
 static bool add_found_files(TmJobPlan *plan, TmRun *run, const TmOptions *options, TmError *err) {
-  if (!options->operand_count)
+  if (options->command && plan->job.mode == TM_COMPARE_LAYOUTS) return true;
+  if (!options->operand_count && !options->command)
     return tm_fail(err, "name the files to verify, or give --before and --after");
   TmOptions listing = *options;
   bool fixes = plan->job.mode == TM_COMPARE_VERSIONS;
@@ -36,7 +37,9 @@ static bool add_found_files(TmJobPlan *plan, TmRun *run, const TmOptions *option
   }
   return tm_add_run_files(plan, run, options, err) &&
          (plan->job.files || run->skipped || fixes ||
-          tm_fail(err, "no C++ or CUDA files were found"));
+          tm_fail(
+              err,
+              "no C++ or CUDA files were found. Name a Python file, or give a command after `--`"));
 }
 
 static bool choose_mode(const TmOptions *options, bool versions, TmVerifyMode *mode, TmError *err) {
@@ -46,19 +49,21 @@ static bool choose_mode(const TmOptions *options, bool versions, TmVerifyMode *m
   if (layouts + libraries + versions > 1)
     return tm_fail(err,
                    "--layouts, --against-runtime and --before with --after do not go together");
+  if (options->command && (libraries || versions))
+    return tm_fail(err, "a command goes with neither --before nor --against-runtime");
   if (libraries && !tm_own_flag(options, "libtorch"))
     return tm_fail(err, "--against-runtime needs --libtorch");
   return tm_str_in(tm_str(options->reporter->name), "text concise json") ||
          tm_fail(err, "verify prints text, concise or json, not %s", options->reporter->name);
 }
 
-// What `fix` would rewrite and no compiler can run.
-static void add_python_verdicts(TmVerification *verification, const TmRun *run) {
+// What `fix` would rewrite and nothing can run, such as a notebook.
+static void add_unrun_files(TmVerification *verification, const TmRun *run) {
   TM_EACH(file, run->files)
-    if (file->result.fixed && tm_language_of(file->path) != TM_CPP)
-      arrput(verification->verdicts, ((TmVerdict){.kind = TM_INCONCLUSIVE,
-                                                  .path = file->path,
-                                                  .reason = "only C++ and CUDA can be verified"}));
+    if (file->result.fixed && !tm_can_verify(file->path, TM_COMPARE_VERSIONS))
+      arrput(
+          verification->verdicts,
+          ((TmVerdict){.kind = TM_INCONCLUSIVE, .path = file->path, .reason = TM_CANNOT_VERIFY}));
 }
 
 static void say_nothing_changed(const TmRun *run, bool versions) {
@@ -82,10 +87,12 @@ static TmStatus verify(const TmOptions *options) {
             tm_plan_job(&plan, options, mode, &err) &&
             (versions ? add_given_versions(&plan, options, &err)
                       : add_found_files(&plan, &run, options, &err)) &&
-            (!plan.job.files || tm_verify(&plan.job, &verification, &err));
-  add_python_verdicts(&verification, &run);
-  TmStatus status =
-      ok ? tm_report_verdicts(options, &plan.job, verification.verdicts) : tm_complain(err.message);
+            tm_verify(&plan.job, &verification, &err);
+  if (ok) add_unrun_files(&verification, &run);
+  TmStatus status = TM_FAILED;
+  if (ok || verification.verdicts)
+    status = tm_report_verdicts(options, &plan.job, verification.verdicts);
+  if (!ok) status = tm_complain(err.message);
   if (ok && !verification.verdicts && mode == TM_COMPARE_VERSIONS)
     say_nothing_changed(&run, versions);
   tm_verification_free(&verification);
@@ -96,11 +103,14 @@ static TmStatus verify(const TmOptions *options) {
 
 const TmCliCommand tm_command_verify = {
     "verify", "Run the code before and after a rewrite, and compare",
-    "Usage: tensormod verify [FLAGS] PATH...\n"
+    "Usage: tensormod verify [FLAGS] [PATH...] [-- COMMAND...]\n"
     "\n"
     "Fixes a copy of the files, builds both versions, and runs their functions and operators on\n"
     "generated inputs. It executes the code that it is given, and writes to no source. It takes\n"
     "the flags with which `fix` chooses its edits, such as --select, --torch and --unsafe-fixes.\n"
+    "With a COMMAND, such as `python -m pytest`, the Python under PATH gets the command's own "
+    "calls\n"
+    "in place of generated inputs.\n"
     "\n"
     "  --before FILE     With --after, compare these two versions instead. Repeat both for more\n"
     "                    files; a PATH is linked into both\n"

@@ -113,6 +113,13 @@ static void add_flags(struct option **known, TmArena *arena, const char *flags) 
   }
 }
 
+// For plain `fix`, `--` still only ends the flags.
+static bool runs_code(char **words, int count) {
+  while (count--)
+    if (strcmp(words[count], count ? "--verify" : "verify") == 0) return true;
+  return false;
+}
+
 bool tm_parse_options(int argc, char **argv, const char *own_flags, TmOptions *options,
                       TmError *err) {
   *options = (TmOptions){.settings = {.jobs = tm_core_count(), .seconds = TM_SECONDS_FOR_A_FILE},
@@ -122,6 +129,9 @@ bool tm_parse_options(int argc, char **argv, const char *own_flags, TmOptions *o
   int own_count = arrlen(known);
   add_flags(&known, &options->arena, shared_flags);
   arrput(known, (struct option){0});
+  for (int i = 1; i < argc; i++)
+    if (strcmp(argv[i], "--") == 0 && runs_code(argv, i))
+      options->command = (const char *const *)argv + i + 1, argc = i;
   bool ok = parse_color("auto", &options->color, err);
   for (int code; ok && (code = getopt_long(argc, argv, ":p:j:h", known, NULL)) != -1;) {
     int index = code - FIRST_LONG_FLAG;

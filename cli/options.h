@@ -8,6 +8,7 @@ typedef struct {
   TmSettings settings;
   const char *const *operands; // paths, or a rule's name
   size_t operand_count;
+  const char *const *command; // what follows `--` if it runs one, ending with NULL; or NULL
   const TmReporter *reporter;
   bool color, help;
   struct TmOwnFlag {

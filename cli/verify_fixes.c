@@ -36,7 +36,7 @@ void tm_verify_fixes(TmRun *run, const TmOptions *options) {
   TmVerification verification = {0};
   bool ran = tm_plan_job(&plan, options, TM_COMPARE_VERSIONS, &failure) &&
              tm_add_run_files(&plan, run, options, &failure) &&
-             (!plan.job.files || tm_verify(&plan.job, &verification, &failure));
+             tm_verify(&plan.job, &verification, &failure);
   size_t kept = 0, refused = 0;
   TM_EACH(file, run->files) {
     if (!file->result.fixed) continue;
@@ -45,10 +45,10 @@ void tm_verify_fixes(TmRun *run, const TmOptions *options) {
       kept++;
       continue;
     }
-    const char *reason = tm_language_of(file->path) != TM_CPP ? "only C++ and CUDA can be verified"
-                         : !ran                               ? failure.message
-                         : verdict                            ? verdict->reason
-                                                              : "none of its code was run";
+    const char *reason = !tm_can_verify(file->path, TM_COMPARE_VERSIONS) ? TM_CANNOT_VERIFY
+                         : !ran                                          ? failure.message
+                         : verdict                                       ? verdict->reason
+                                   : "none of its code was run";
     const char *function = verdict && verdict->function ? verdict->function : "the rewrite";
     tm_fail(&why, "%s was left as it is: %s %s: %s", file->path, function,
             verdict && verdict->kind == TM_DIFFERS ? "differs" : "could not be verified", reason);

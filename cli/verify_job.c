@@ -1,5 +1,6 @@
 #include "cli/verify_job.h"
 
+#include "base/files.h"
 #include "cli/choices.h"
 
 #include <errno.h>
@@ -25,7 +26,8 @@ bool tm_plan_job(TmJobPlan *plan, const TmOptions *options, TmVerifyMode mode, T
                               .settings = &options->settings,
                               .function = tm_own_flag(options, "function"),
                               .libtorch = tm_own_flag(options, "libtorch"),
-
+                              .python = tm_own_flag(options, "python"),
+                              .command = options->command,
                               .seed = 1,
                               .inputs = USUAL_INPUTS,
                               .tolerance = -1}};
@@ -38,6 +40,13 @@ bool tm_plan_job(TmJobPlan *plan, const TmOptions *options, TmVerifyMode mode, T
     for (TmStr rest = tm_str(flag->value), word; tm_str_split(&rest, ' ', &word);)
       if (word.len) arrput(job->flags, tm_copy(&plan->arena, word));
   }
+  if (job->command && !*job->command) return tm_fail(err, "a command must follow `--`");
+  for (size_t i = 0; job->command && i < options->operand_count; i++) {
+    if (!tm_exists(options->operands[i]))
+      return tm_fail(err, "cannot find %s", options->operands[i]);
+    arrput(job->roots, options->operands[i]);
+  }
+  if (job->command && !job->roots) arrput(job->roots, ".");
   if (job->libtorch && mode == TM_COMPARE_VERSIONS && options->settings.release < 105)
     return tm_fail(err, "only the reference runtime has both the old and the current defaults: "
                         "--libtorch cannot go with a --torch below 1.5");
@@ -51,11 +60,17 @@ void tm_job_plan_free(TmJobPlan *plan) {
   arrfree(plan->job.files);
   arrfree(plan->job.hints);
   arrfree(plan->job.flags);
+  arrfree(plan->job.roots);
   tm_arena_free(&plan->arena);
 }
 
+bool tm_can_verify(const char *path, TmVerifyMode mode) {
+  return tm_language_of(path) == TM_CPP ||
+         (tm_str_ends(tm_str(path), ".py") && mode <= TM_COMPARE_LAYOUTS);
+}
+
 static bool read_text(TmJobPlan *plan, const char *path, TmText *text, TmError *err) {
-  if (tm_language_of(path) != TM_CPP && !tm_str_ends(tm_str(path), ".c"))
+  if (!tm_can_verify(path, plan->job.mode) && !tm_str_ends(tm_str(path), ".c"))
     return tm_fail(err, "%s is not a C++ or CUDA file, so it cannot be built", path);
   TmSource *source = tm_source_read(path, err);
   if (!source) return false;
@@ -67,6 +82,8 @@ static bool read_text(TmJobPlan *plan, const char *path, TmText *text, TmError *
 bool tm_add_versions(TmJobPlan *plan, const char *before, const char *after,
                      const TmSettings *settings, TmError *err) {
   TmFilePair pair = {.settings = settings};
+  if ((tm_language_of(before) == TM_PYTHON) != (tm_language_of(after) == TM_PYTHON))
+    return tm_fail(err, "%s and %s are not in the same language", before, after);
   if (!read_text(plan, before, &pair.before, err) || !read_text(plan, after, &pair.after, err))
     return false;
   arrput(plan->job.files, pair);
@@ -91,7 +108,7 @@ bool tm_add_run_files(TmJobPlan *plan, const TmRun *run, const TmOptions *option
   bool takes_all = plan->job.mode != TM_COMPARE_VERSIONS || sources <= FILES_OF_ONE_EXTENSION;
   TM_EACH(file, run->files) {
     const TmRewrite *rewrite = &file->result.rewrite;
-    if (tm_language_of(file->path) != TM_CPP || file->problem) continue;
+    if (!tm_can_verify(file->path, plan->job.mode) || file->problem) continue;
     if (file->result.fixed)
       arrput(plan->job.files, ((TmFilePair){{file->path, tm_source_all(rewrite->original)},
                                             {file->path, tm_source_all(rewrite->current)},

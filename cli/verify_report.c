@@ -12,6 +12,8 @@ static const char *const kind_names[] = {"same", "inconclusive", "differs"};
 static char *repeat_command(const TmOptions *options, const TmVerifyJob *job,
                             const TmVerdict *verdict) {
   char *words = NULL, *command = NULL;
+  TM_EACH(word, verdict->script) tm_append_shell_word(&command, tm_str(*word));
+  if (command) return memmove(command, command + 1, arrlenu(command)); // without the first space
   tm_read_file("/proc/self/cmdline", &words);
   tm_appendf(&command, "tensormod verify");
   if (!tm_own_flag(options, "seed")) tm_appendf(&command, " --seed %" PRIu64, job->seed);
@@ -108,8 +110,9 @@ static json_t *as_json(const TmOptions *options, const TmVerifyJob *job, const T
 TmStatus tm_report_verdicts(const TmOptions *options, const TmVerifyJob *job,
                             const TmVerdict *verdicts) {
   TmStr format = tm_str(options->reporter->name);
-  size_t counts[TM_DIFFERS + 1] = {0}, written = 0;
+  size_t counts[TM_DIFFERS + 1] = {0}, written = 0, in_python = 0;
   TM_EACH(verdict, verdicts) {
+    in_python += tm_language_of(verdict->path) == TM_PYTHON;
     counts[verdict->kind]++;
     if (tm_str_is(format, "json"))
       tm_write_json_item(stdout, as_json(options, job, verdict), &written);
@@ -122,7 +125,9 @@ TmStatus tm_report_verdicts(const TmOptions *options, const TmVerifyJob *job,
     fprintf(stderr, "%zu same, %zu differ%s, %zu inconclusive, on %s.\n", counts[TM_SAME],
             counts[TM_DIFFERS], counts[TM_DIFFERS] == 1 ? "s" : "", counts[TM_INCONCLUSIVE],
             job->mode == TM_COMPARE_LIBRARIES ? "the reference runtime and libtorch"
+            : in_python == arrlenu(verdicts)  ? "PyTorch"
             : job->libtorch                   ? "libtorch"
+            : in_python                       ? "the reference runtime and PyTorch"
                                               : "the reference runtime");
   return counts[TM_DIFFERS] ? TM_FINDINGS : counts[TM_INCONCLUSIVE] ? TM_FAILED : TM_CLEAN;
 }

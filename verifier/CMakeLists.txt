@@ -7,6 +7,12 @@ target_link_libraries(tm_verifier PUBLIC tm_rules m)
 target_include_directories(tm_verifier PUBLIC ${PROJECT_SOURCE_DIR}/runtime/include)
 add_dependencies(tm_verifier tmr)
 
+file(GLOB modules CONFIGURE_DEPENDS python/*.py python/runner/*.py)
+foreach(module IN LISTS modules)
+  get_filename_component(name ${module} NAME_WE)
+  tensormod_embed(tm_verifier ${module} tm_python_${name})
+endforeach()
+
 # What `verify` compiles against is found from the program's own folder, installed or not.
 set(harness_dir ${CMAKE_INSTALL_DATADIR}/tensormod/harness)
 install(DIRECTORY harness/ DESTINATION ${harness_dir})

@@ -23,6 +23,7 @@ typedef struct {
   bool optional, list, is_unsigned;
   bool is_tuple;              // a list, in a std::pair or std::tuple
   bool nested;                // a list of lists, each of which gets one tensor
+  bool guessed;               // the code does not state its kind, so a hint may
   int length;                 // of a std::array, else 0
   const char *type, *element; // in C++, without const or reference
   bool rebindable, moved;     // taken by plain reference, or by rvalue reference

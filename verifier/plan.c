@@ -67,10 +67,11 @@ static void add_text(TmInputSpace *space, TmArena *arena, TmStr text) {
 
 static void read_literals(TmInputSpace *space, TmArena *arena, const TmSource *source,
                           const TmToken *tokens, bool strided) {
+  const char *quotes = source->language == TM_PYTHON ? "\"'" : "\"";
   TM_EACH(token, tokens) {
     TmStr text = tm_token_text(source, token);
     if (size_in(source, token)) arrput(space->literals, size_in(source, token));
-    if (token->kind == TM_TOKEN_STRING && *text.at == '"' && text.len > 2 &&
+    if (token->kind == TM_TOKEN_STRING && strchr(quotes, *text.at) && text.len > 2 &&
         text.len < LONGEST_TEXT && !tm_str_has(text, " ") && arrlen(space->texts) < MOST_TEXTS)
       add_text(space, arena, (TmStr){text.at + 1, text.len - 2});
     space->sparse |= !strided && tm_token_in(source, token,
@@ -107,8 +108,8 @@ static void watch_closely(const TmWorkbench *workbench, TmTrial *trial) {
   const TmSide *before = &trial->sides[0], *after = &trial->sides[1];
   TmInputSpace *space = &trial->space;
   space->compares_versions = true;
-  space->pretends_gpu =
-      space->device == TMR_CPU && !workbench->job->libtorch && !space->entry->forms;
+  space->pretends_gpu = space->device == TMR_CPU && !workbench->job->libtorch &&
+                        !space->entry->forms && !workbench->python;
   space->defaults = before->entry->defaults < after->entry->defaults ? before->entry->defaults
                                                                      : after->entry->defaults;
   space->keeps_state = arrlen(before->unit->globals) > 0;
@@ -128,8 +129,8 @@ static TmStr hint_target(TmStr *hint) {
   size_t at = 0;
   while (at < hint->len && hint->at[at] == ' ') at++;
   size_t start = at;
-  while (at < hint->len &&
-         (tm_is_word_byte(hint->at[at]) || tm_str_starts(tm_str_from(*hint, at), "::")))
+  while (at < hint->len && (tm_is_word_byte(hint->at[at]) || hint->at[at] == '.' ||
+                            tm_str_starts(tm_str_from(*hint, at), "::")))
     at += hint->at[at] == ':' ? 2 : 1;
   if (at == hint->len || hint->at[at] != ':') return (TmStr){0};
   TmStr name = {hint->at + start, at - start};
@@ -148,8 +149,8 @@ static const TmEntry *entry_after(const TmBuildUnit *unit, uint32_t line) {
 
 static bool read_comments(TmTrial *trial, const TmBuildUnit *unit, const TmEntry *entry,
                           TmError *err) {
-  static const char marker[] = "// verify:";
   TmSource *source = unit->files[0]->source;
+  const char *marker = source->language == TM_PYTHON ? "# verify:" : "// verify:";
   for (const char *at = source->text; (at = strstr(at, marker)); at++) {
     uint32_t line = tm_source_position(source, at - source->text).line;
     TmStr hint = {at + strlen(marker), strcspn(at + strlen(marker), "\r\n")},
@@ -214,7 +215,7 @@ static void choose_sides(TmTrial *trial, TmSide before, TmSide after) {
     add_side(trial, after, "as laid out");
     if (trial->job->libtorch || after.release == TMR_TORCH_BEFORE_1_5) break;
     after.release = TMR_TORCH_BEFORE_1_5;
-    add_side(trial, after, "before PyTorch 1.5");
+    add_side(trial, after, after.program->python ? "with that overlooked" : "before PyTorch 1.5");
     break;
   case TM_COMPARE_LIBRARIES:
     add_side(trial, before, "on the runtime");
@@ -261,7 +262,9 @@ static bool plan_unit(TmWorkbench *workbench, ptrdiff_t index, bool *used_hints,
   if (old_unit->problem || new_unit->problem) return true;
   TM_EACH(entry, old_unit->entries) note_uses(old_program, entry);
   TM_EACH(entry, new_unit->entries) note_uses(new_program, entry);
-  TmrTorchRelease release = tm_runtime_release(old_unit->files[0]->settings->release);
+  TmrTorchRelease release = workbench->python
+                                ? TMR_TORCH_CURRENT
+                                : tm_runtime_release(old_unit->files[0]->settings->release);
   TM_EACH(entry, old_unit->entries) {
     const TmEntry *twin = counterpart(old_unit, entry, new_unit);
     if (!is_wanted(job, entry) || (!twin && entry->internal)) continue;
@@ -293,6 +296,7 @@ bool tm_plan_trials(TmWorkbench *workbench, TmError *err) {
     if (!plan_unit(workbench, unit - workbench->programs[TM_AFTER].units, used_hints, err))
       return false;
   }
+  if (job->is_partial) return true;
   if (built && job->function && !workbench->trials)
     return tm_fail(err, "there is no function `%s` that can be tried", job->function);
   TM_EACH(hint, job->hints)

@@ -1,6 +1,6 @@
 // Runs the trials, and gives a verdict to everything that they do not vouch for.
 #include "base/parallel.h"
-#include "verifier/workbench.h"
+#include "verifier/python/python.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -204,7 +204,7 @@ static void report_trial(Report *report, TmTrial *trial) {
   TM_EACH(site, workbench->sites)
     if (trial->reached[site - workbench->sites] && site->kind != TM_SITE_OF_STATE)
       cover(report, &verdict, site->file);
-  trial->verdict.notes = trial->verdict.example = NULL;
+  trial->verdict.notes = trial->verdict.example = trial->verdict.script = NULL;
   arrput(report->verdicts, verdict);
 }
 
@@ -303,7 +303,7 @@ static int compare_verdicts(const void *left, const void *right) {
 
 static void write_report(TmWorkbench *workbench, TmVerification *verification) {
   TmArena arena = {0};
-  Report report = {workbench, &arena, NULL};
+  Report report = {workbench, &arena, verification->verdicts};
   TM_EACH(trial, workbench->trials) {
     report_trial(&report, trial);
     arrput(verification->arenas, trial->arena);
@@ -316,16 +316,58 @@ static void write_report(TmWorkbench *workbench, TmVerification *verification) {
   arrput(verification->arenas, arena);
 }
 
-bool tm_verify(const TmVerifyJob *job, TmVerification *verification, TmError *err) {
-  *verification = (TmVerification){0};
+// What differs between the languages.
+typedef struct {
+  bool (*open)(TmWorkbench *, const TmVerifyJob *, TmError *);
+  bool (*build)(TmWorkbench *, TmError *);
+  void (*run)(TmWorkbench *);
+  bool (*finish)(TmWorkbench *, TmError *); // or NULL
+} BackEnd;
+
+static bool build_traced(TmWorkbench *workbench, TmError *err) {
+  return tm_workbench_build(workbench, true, err);
+}
+
+static void run_python(TmWorkbench *workbench) {
+  if (!workbench->job->command) run_trials(workbench);
+  tm_sweep_trials(workbench);
+}
+
+static const BackEnd compiled = {tm_workbench_open, build_traced, run_trials, NULL},
+                     python = {tm_python_open, tm_python_build, run_python, tm_python_close};
+
+static bool verify_with(const BackEnd *back_end, const TmVerifyJob *job,
+                        TmVerification *verification, TmError *err) {
   TmWorkbench workbench;
-  bool ok = tm_workbench_open(&workbench, job, err);
+  bool ok = back_end->open(&workbench, job, err);
   if (ok && (job->mode != TM_COMPARE_VERSIONS || workbench.changed || workbench.sites)) {
-    ok = tm_workbench_build(&workbench, true, err) && tm_plan_trials(&workbench, err);
-    if (ok) run_trials(&workbench);
+    ok = back_end->build(&workbench, err) && tm_plan_trials(&workbench, err);
+    if (ok) back_end->run(&workbench);
     if (ok) write_report(&workbench, verification);
   }
+  if (back_end->finish) ok &= back_end->finish(&workbench, err);
   tm_workbench_close(&workbench);
+  return ok;
+}
+
+bool tm_verify(const TmVerifyJob *job, TmVerification *verification, TmError *err) {
+  *verification = (TmVerification){0};
+  TmVerifyJob in_cpp = *job, in_python = *job;
+  in_cpp.files = in_python.files = NULL;
+  in_cpp.command = NULL;
+  TM_EACH(pair, job->files) {
+    TmVerifyJob *part = tm_language_of(pair->after.path) == TM_PYTHON ? &in_python : &in_cpp;
+    arrput(part->files, *pair);
+  }
+  bool has_python = in_python.files || job->command;
+  // A hint or a function's name need fit only one of the languages.
+  in_cpp.is_partial = in_python.is_partial = in_cpp.files && has_python;
+  bool ok = (!in_cpp.files || verify_with(&compiled, &in_cpp, verification, err)) &&
+            (!has_python || verify_with(&python, &in_python, verification, err));
+  arrfree(in_cpp.files);
+  arrfree(in_python.files);
+  if (ok && job->function && in_cpp.is_partial && !verification->verdicts)
+    return tm_fail(err, "there is no function `%s` that can be tried", job->function);
   return ok;
 }
 
@@ -334,6 +376,7 @@ void tm_verification_free(TmVerification *verification) {
     arrfree(verdict->notes);
     arrfree(verdict->example);
     arrfree(verdict->covers);
+    arrfree(verdict->script);
   }
   TM_EACH(arena, verification->arenas) tm_arena_free(arena);
   arrfree(verification->verdicts);

@@ -30,6 +30,11 @@ typedef struct {
   const char *function; // the only one to run, or NULL
   const char *libtorch; // its prefix, or NULL
   bool on_gpu;          // else CUDA is emulated
+  const char *python;   // the interpreter, or NULL for the usual one
+  // The command whose calls to the Python under `roots` are repeated, or NULL. It ends with NULL.
+  const char *const *command;
+  const char **roots; // stb_ds array
+  bool is_partial;    // other files are verified apart from these
   uint64_t seed;
   int inputs;       // how many accepted inputs are enough
   double tolerance; // negative: the mode's own
@@ -50,7 +55,8 @@ typedef struct {
   const char *reason;   // unless it is the same
   int inputs;           // how many gave grounds
   double tolerance;     // for float; 0 if the comparison was exact
-  const char **notes;   // stb_ds arrays, these three
+  const char **notes;   // stb_ds arrays, these four
+  const char **script;  // the command that shows a difference again, if it is not this one
   const char **example; // the lines that describe an input
   const char **covers;  // the files that the verdict bears on
   TmShownSide sides[2];

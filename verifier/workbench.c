@@ -196,6 +196,8 @@ void tm_workbench_close(TmWorkbench *workbench) {
     tm_input_space_free(&trial->space);
     free(trial->reached);
     arrfree(trial->phrases);
+    arrfree(trial->accepted);
+    arrfree(trial->verdict.script);
     arrfree(trial->verdict.notes);
     arrfree(trial->verdict.example);
     tm_arena_free(&trial->arena);

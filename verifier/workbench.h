@@ -14,6 +14,7 @@ typedef struct {
   TmChangedSite *sites;
   TmFile **changed; // of the second program
   TmTrial *trials;
+  struct TmPythonSession *python; // or NULL
 } TmWorkbench;
 
 // Reads the files and finds their changes. Close the workbench either way.

@@ -21,6 +21,10 @@ typedef enum {
   // A way to call the operator `label`, with `sizes[0]` inputs and `sizes[1]` outputs. Output o
   // may be the inputs in the mask `strides[o]`, and must be one of them if `sizes[2 + o]` is set.
   TM_DATUM_FORM,
+  // For Python alone, after the arguments. The tensor `label` gets these strides and this offset,
+  // and its first values all along the dimensions in the mask `shares`.
+  TM_DATUM_LAYOUT,
+  TM_DATUM_OPTION, // `label` names it, and the data is its value
 } TmDatumKind;
 
 enum {

@@ -157,13 +157,27 @@ static bool at_clause_end(Reader *reader) {
   return !*reader->at || *reader->at == ';';
 }
 
+// The kind of value that the terms describe.
+static TmParameterKind kind_meant(Reader reader, TmParameterKind guess) {
+  if (take(&reader, "none") && !take(&reader, "|")) return guess;
+  if (take(&reader, "\"")) return TM_TAKES_TEXT;
+  if (take(&reader, "true") || take(&reader, "false")) return TM_TAKES_BOOL;
+  if (*reader.at == '[' || guess == TM_TAKES_DTYPE) return guess;
+  if (!is_digit(*reader.at) && !is_capital(*reader.at) && *reader.at != '-') return TM_TAKES_TENSOR;
+  for (const char *at = reader.at + 1; *at && *at != ';'; at++)
+    if (*at == '.' && is_digit(at[-1]) && is_digit(at[1])) return TM_TAKES_REAL;
+  return guess == TM_TAKES_REAL ? guess : TM_TAKES_INTEGER;
+}
+
 static bool read_pin(Reader *reader, TmStr name, bool lenient, bool *used) {
   TmInputSpace *space = reader->space;
   TmPin *pin = NULL;
   TmParameterKind kind = TM_TAKES_INTEGER;
   TM_EACH(parameter, space->entry->parameters)
-    if (tm_str_is(name, parameter->name))
+    if (tm_str_is(name, parameter->name)) {
+      if (parameter->guessed) parameter->kind = kind_meant(*reader, parameter->kind);
       pin = &space->pins[parameter - space->entry->parameters], kind = parameter->kind;
+    }
   if (!pin && is_capital(*name.at)) {
     int symbol = add_symbol(reader, name);
     if (symbol < 0) return false;

@@ -140,6 +140,8 @@ int tm_list_tensors(const TmInputSpace *space, TmInput *input,
                     TmTensorRecipe *list[TM_MOST_ARGUMENTS * TM_MOST_TENSORS]);
 int64_t tm_recipe_numel(const TmTensorRecipe *recipe);
 
+// Appends a value to a buffer. Returns the place for its data.
+char *tm_append_datum(char **buffer, const TmDatum *value);
 // Appends an input to a buffer as the values of a request.
 void tm_append_request(char **buffer, const TmInputSpace *space, const TmInput *input);
 // Whether a recipe's strides or offset are other than a new contiguous tensor's.

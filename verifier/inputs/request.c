@@ -162,7 +162,7 @@ bool tm_is_rearranged(const TmTensorRecipe *recipe) {
   return memcmp(&values[0], &values[1], sizeof(TmDatum)) != 0;
 }
 
-static char *append_value(char **buffer, const TmDatum *value) {
+char *tm_append_datum(char **buffer, const TmDatum *value) {
   size_t size = tm_datum_size(value->bytes);
   char *at = memset(arraddnptr(*buffer, size), 0, size);
   memcpy(at, value, sizeof *value);
@@ -178,7 +178,7 @@ static void append_tensor(char **buffer, TmDatum value, const TmTensorRecipe *re
   if (recipe->on_host) value.device = TMR_CPU;
   if (recipe->on_pretend_gpu) value.device = TMR_CUDA;
   value.bytes = length * (int64_t)tm_dtype_size(recipe->dtype);
-  char *data = append_value(buffer, &value);
+  char *data = tm_append_datum(buffer, &value);
   for (int64_t i = 0; length > numel && i < length; i++)
     write_element(data, recipe->dtype, i, value_at(recipe, -1 - i, numel));
   for (int64_t i = 0; i < numel; i++) {
@@ -212,25 +212,25 @@ static void append_item(Request *request, int index, int item) {
     request->first_tensor[index] = ++request->tensors;
     append_tensor(request->buffer, value, recipe);
   } else if (kind == TM_TAKES_BLOB && number == TM_FRESH_BLOB) {
-    append_value(request->buffer, &value);
+    tm_append_datum(request->buffer, &value);
   } else if (kind == TM_TAKES_TEXT) {
     const char *text = request->space->texts[(int)number];
     value.kind = TM_DATUM_TEXT;
     value.bytes = (int64_t)strlen(text) + 1;
-    memcpy(append_value(request->buffer, &value), text, value.bytes);
+    memcpy(tm_append_datum(request->buffer, &value), text, value.bytes);
   } else {
     bool real = kind == TM_TAKES_REAL || (kind == TM_TAKES_SCALAR && number != floor(number));
     value.kind = TM_DATUM_NUMBER;
     value.dtype = real ? TMR_DOUBLE : TMR_INT64;
     value.bytes = sizeof number;
-    memcpy(append_value(request->buffer, &value), &number, sizeof number);
+    memcpy(tm_append_datum(request->buffer, &value), &number, sizeof number);
   }
 }
 
 static void append_head(Request *request, TmDatumKind kind, const char *label, int count) {
   TmDatum value = {.kind = kind, .sizes = {count}};
   snprintf(value.label, sizeof value.label, "%s", label);
-  append_value(request->buffer, &value);
+  tm_append_datum(request->buffer, &value);
 }
 
 void tm_append_request(char **buffer, const TmInputSpace *space, const TmInput *input) {

@@ -47,7 +47,8 @@ typedef struct {
 
 typedef struct {
   const TmToolchain *tools;
-  bool on_gpu; // else its kernels are emulated
+  bool on_gpu;                         // else its kernels are emulated
+  const struct TmPythonServer *python; // or NULL, if it is compiled
   TmFile **files;
   TmBuildUnit *units;
   const char *root, **neighbours; // of the project that was last searched, and its files

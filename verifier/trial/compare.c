@@ -36,6 +36,11 @@ static bool holds_poison(const TmDatum *value, int64_t place, uint8_t poison) {
   return true;
 }
 
+double tm_tolerance_for(int dtype, double tolerance) {
+  if (tolerance <= 0 || !tm_is_floating(dtype)) return 0;
+  return fmax(tolerance, dtype == TMR_HALF ? 4e-3 : dtype == TMR_BFLOAT16 ? 3e-2 : 0);
+}
+
 static bool is_close(const TmDatum *a, int64_t a_place, const TmDatum *b, int64_t b_place,
                      double tolerance) {
   if (memcmp(element(a, a_place), element(b, b_place), tm_dtype_size(a->dtype)) == 0) return true;
@@ -44,9 +49,7 @@ static bool is_close(const TmDatum *a, int64_t a_place, const TmDatum *b, int64_
          y = tm_read_element(tm_datum_data(b), b->dtype, b_place);
   if (isnan(x) && isnan(y)) return true;
   if (tolerance <= 0 || !isfinite(x) || !isfinite(y)) return false;
-  if (a->dtype == TMR_HALF) tolerance = fmax(tolerance, 4e-3);
-  if (a->dtype == TMR_BFLOAT16) tolerance = fmax(tolerance, 3e-2);
-  return fabs(x - y) <= tolerance * (1 + fmax(fabs(x), fabs(y)));
+  return fabs(x - y) <= tm_tolerance_for(a->dtype, tolerance) * (1 + fmax(fabs(x), fabs(y)));
 }
 
 // Sums on a GPU come in any order, so two runs of the same call need not agree exactly.
@@ -100,6 +103,12 @@ bool tm_elements_agree(const TmObservation *a, const TmObservation *b, ptrdiff_t
                       tm_datum_place(b->results[0].values[value], position), value, how.tolerance);
 }
 
+static bool is_identical(const TmCallResult *a, const TmCallResult *b, ptrdiff_t index) {
+  return index < arrlen(a->values) && index < arrlen(b->values) &&
+         a->values[index]->bytes == b->values[index]->bytes &&
+         memcmp(a->values[index], b->values[index], tm_datum_size(a->values[index]->bytes)) == 0;
+}
+
 static TmDifferenceKind compare_value(const TmObservation *a, const TmObservation *b,
                                       ptrdiff_t index, TmComparison how) {
   const TmDatum *x = a->results[0].values[index], *y = b->results[0].values[index];
@@ -130,6 +139,8 @@ TmDifference tm_compare(const TmObservation *a, const TmObservation *b, TmCompar
     return gravest;
   ptrdiff_t count = arrlen(a->results[0].values);
   for (ptrdiff_t i = 0; i < count && i < arrlen(b->results[0].values); i++) {
+    if (is_identical(a->results, b->results, i) && is_identical(a->results + 1, b->results + 1, i))
+      continue;
     TmDifferenceKind kind = compare_value(a, b, i, how);
     if (kind > gravest.kind) gravest = (TmDifference){kind, i};
     if (kind >= TM_OTHER_SHAPE) return gravest; // what follows may be out of step

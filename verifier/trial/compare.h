@@ -42,6 +42,7 @@ typedef struct {
   bool values_only; // strides and aliasing may differ
 } TmComparison;
 
+double tm_tolerance_for(int dtype, double tolerance);
 // The gravest difference between two observations, which must both have returned.
 TmDifference tm_compare(const TmObservation *a, const TmObservation *b, TmComparison how);
 
@@ -54,6 +55,8 @@ TmElementState tm_element_state(const TmObservation *seen, ptrdiff_t value, int6
 bool tm_elements_agree(const TmObservation *a, const TmObservation *b, ptrdiff_t value,
                        int64_t position, TmComparison how);
 
+// A value of a request.
+const char *tm_describe_datum(TmArena *arena, const TmDatum *value);
 // One line for each argument, as an stb_ds array.
 const char **tm_describe_input(TmArena *arena, const TmInputSpace *space, const TmInput *input);
 // One value, or all but the inputs if `value` is negative.

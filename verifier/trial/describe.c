@@ -105,6 +105,12 @@ static void append_value(char **text, Shown shown) {
   }
 }
 
+const char *tm_describe_datum(TmArena *arena, const TmDatum *value) {
+  char *text = NULL;
+  append_value(&text, (Shown){value, NULL, 0});
+  return finish(arena, text);
+}
+
 static void append_argument(char **text, const TmDatum *value, TmParameterKind kind) {
   static const char *const formats[] = {"Contiguous", "Preserve", "ChannelsLast", "ChannelsLast3d"};
   if (value->kind != TM_DATUM_NUMBER) {

@@ -74,7 +74,8 @@ static void receive(TmBench *bench, int side, TmCallResult *result) {
 static bool strays(TmBench *bench, const TmInput *input, int side) {
   TmCallResult *result = &bench->seen[side].results[1];
   TmCallRequest request = request_for(bench, input, side, 0);
-  if (bench->trial->sides[side].program->on_gpu) return false;
+  const TmProgram *program = bench->trial->sides[side].program;
+  if (program->on_gpu || program->python) return false;
   for (request.fence = TM_FENCE_AFTER;
        request.fence <= (bench->strict ? TM_FENCE_BEFORE : TM_FENCE_AFTER); request.fence++) {
     tm_runner_send(&bench->runners[side], request);
@@ -178,7 +179,8 @@ static const char *own_words(const TmTrial *trial, const char *message) {
 static bool is_same_error(const TmTrial *trial, const TmCallResult *a, const TmCallResult *b) {
   const char *words = own_words(trial, a->message);
   return strcmp(words, own_words(trial, b->message)) == 0 &&
-         (!*words || strcmp(a->error_type, b->error_type) == 0);
+         ((!*words && !trial->sides[0].program->python) ||
+          strcmp(a->error_type, b->error_type) == 0);
 }
 
 static TmJudgement judge_side(TmBench *bench, const TmInput *input, int side) {

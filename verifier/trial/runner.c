@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "verifier/inputs/input.h"
+#include "verifier/python/server.h"
 
 #include <errno.h>
 #include <spawn.h>
@@ -11,6 +12,22 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+// The descriptors become its standard input, output and error.
+static pid_t spawn(const TmProgram *program, const TmBuildUnit *unit, const int descriptors[3]) {
+  pid_t process = 0;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int i = 0; i < 3; i++) posix_spawn_file_actions_adddup2(&actions, descriptors[i], i);
+  TmArena arena = {0};
+  const char **command = tm_runner_command(&arena, program, unit, "serve");
+  int failure = posix_spawn(&process, command[0], &actions, NULL, (char *const *)command, environ);
+  if (failure) dprintf(descriptors[2], "%s: %s\n", command[0], strerror(failure));
+  posix_spawn_file_actions_destroy(&actions);
+  arrfree(command);
+  tm_arena_free(&arena);
+  return process;
+}
 
 TmRunner tm_runner_start(const TmProgram *program, const TmBuildUnit *unit, size_t site_count) {
   TmRunner runner = {.errors = memfd_create("errors", MFD_CLOEXEC), .site_count = site_count};
@@ -22,19 +39,11 @@ TmRunner tm_runner_start(const TmProgram *program, const TmBuildUnit *unit, size
     perror("tensormod: error: cannot share memory with the code under test");
     exit(2);
   }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, shared, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, runner.errors, STDERR_FILENO);
-  TmArena arena = {0};
-  const char **command = tm_runner_command(&arena, program, unit, "serve");
-  int failure =
-      posix_spawn(&runner.process, command[0], &actions, NULL, (char *const *)command, environ);
-  if (failure) dprintf(runner.errors, "%s: %s\n", command[0], strerror(failure));
-  posix_spawn_file_actions_destroy(&actions);
-  arrfree(command);
-  tm_arena_free(&arena);
+  const int descriptors[] = {ends[1], shared, runner.errors};
+  if (program->python)
+    tm_server_fork(program->python, unit->files[0]->real_path, descriptors);
+  else
+    runner.process = spawn(program, unit, descriptors);
   close(shared);
   close(ends[1]);
   runner.socket = ends[0];

@@ -469,7 +469,8 @@ void tm_run_trial(TmTrial *trial) {
   tm_bench_close(&search->bench);
   arrfree(search->novel[0]);
   arrfree(search->novel[1]);
-  arrfree(search->pool);
+  arrfree(trial->accepted);
+  trial->accepted = search->pool;
   arrfree(search->foci);
   free(search);
 }

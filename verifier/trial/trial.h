@@ -28,6 +28,7 @@ typedef struct {
 
   bool *reached; // for each site: whether an input that gave grounds ran it
   bool has_run;  // some call did not end for lack of something
+  TmInput *accepted; // stb_ds array: some of the inputs that it accepted
   TmVerdict verdict;
   TmArena arena;
 } TmTrial;

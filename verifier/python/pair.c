@@ -1,0 +1,156 @@
+#include "verifier/python/pair.h"
+
+#include <math.h>
+
+// How many times further off than rounding could put it a value must be.
+enum { BEYOND_ROUNDING = 8 };
+
+static bool has_versions(const TmPair *pair) {
+  return pair->trial->job->mode == TM_COMPARE_VERSIONS;
+}
+
+void tm_pair_open(TmPair *pair, TmTrial *trial) {
+  *pair = (TmPair){.trial = trial};
+  for (int side = 0; side <= has_versions(pair); side++)
+    pair->runners[side] =
+        tm_runner_start(trial->sides[side].program, trial->sides[side].unit, arrlenu(trial->sites));
+}
+
+void tm_pair_close(TmPair *pair) {
+  for (int side = 0; side < 2; side++) {
+    if (side <= has_versions(pair)) tm_runner_stop(&pair->runners[side]);
+    for (int poison = 0; poison < TM_POISONS; poison++)
+      tm_call_result_free(&pair->seen[side].results[poison]);
+    arrfree(pair->requests[side]);
+  }
+}
+
+void tm_append_option(char **request, const char *name, const char *value) {
+  TmDatum option = {.kind = TM_DATUM_OPTION, .bytes = (int64_t)strlen(value)};
+  memcpy(option.label, name, strlen(name));
+  memcpy(tm_append_datum(request, &option), value, option.bytes);
+}
+
+static void call(TmPair *pair, int side, char *request, int poison, TmCallResult *result) {
+  TmRunner *runner = &pair->runners[side && has_versions(pair)];
+  bool traced = has_versions(pair) || (!poison && !side);
+  tm_runner_send(runner, (TmCallRequest){.entry = pair->trial->sides[side].entry,
+                                         .arguments = tm_buffer_str(request),
+                                         .poison = tm_poisons[poison],
+                                         .release = side && pair->forgives ? TMR_TORCH_BEFORE_1_5
+                                                                           : TMR_TORCH_CURRENT,
+                                         .most_blocks = traced ? INT64_MAX : 0});
+  tm_runner_receive(runner, result);
+}
+
+void tm_pair_call(TmPair *pair, int side, int poison) {
+  call(pair, side, pair->requests[side], poison, &pair->seen[side].results[poison]);
+}
+
+// Takes a value out of the comparison.
+static void excuse(TmPair *pair, ptrdiff_t index) {
+  for (int poison = 0; poison < TM_POISONS; poison++) {
+    const TmDatum **from = pair->seen[0].results[poison].values,
+                  **to = pair->seen[1].results[poison].values;
+    if (index < arrlen(from) && index < arrlen(to)) to[index] = from[index];
+  }
+}
+
+// Autograd would object to a visible write to these, so a kernel that writes there only saves
+// memory, and may do without for another layout.
+static void excuse_scratch(TmPair *pair) {
+  const TmDatum **values = pair->seen[0].results[0].values;
+  TM_EACH(value, values)
+    if ((*value)->marks == (TM_MARK_INPUT | TM_MARK_REQUIRES_GRAD)) excuse(pair, value - values);
+}
+
+typedef struct {
+  double largest, total;
+} Distance;
+
+static Distance distance_between(const TmDatum *a, const TmDatum *b) {
+  Distance distance = {0, 0};
+  for (int64_t i = 0, numel = tm_datum_numel(a); i < numel; i++) {
+    double x = tm_read_element(tm_datum_data(a), a->dtype, tm_datum_place(a, i)),
+           y = tm_read_element(tm_datum_data(b), b->dtype, tm_datum_place(b, i));
+    double gap = x == y || (isnan(x) && isnan(y)) ? 0 : isnan(x - y) ? INFINITY : fabs(x - y);
+    distance = (Distance){fmax(distance.largest, gap), distance.total + gap};
+  }
+  return distance;
+}
+
+// Another layout takes sums in another order. Where that matters, as in an ill-conditioned solve or
+// a tie, so does a change in the inputs' last bits.
+static bool is_rounding(const TmPair *pair, const TmCallResult *nudged) {
+  ptrdiff_t index = pair->difference.value;
+  if (pair->difference.kind != TM_OTHER_VALUES || index >= arrlen(nudged->values)) return false;
+  const TmDatum *expected = pair->seen[0].results[0].values[index], *near = nudged->values[index];
+  if (expected->marks & TM_MARK_INPUT || near->dtype != expected->dtype ||
+      near->bytes != expected->bytes ||
+      memcmp(near->sizes, expected->sizes, sizeof near->sizes) != 0)
+    return false;
+  Distance noise = distance_between(expected, near),
+           found = distance_between(expected, pair->seen[1].results[0].values[index]);
+  return isfinite(found.total) && found.largest <= BEYOND_ROUNDING * noise.largest &&
+         found.total <= BEYOND_ROUNDING * noise.total;
+}
+
+static TmDifference compare(TmPair *pair, int poisons) {
+  if (!has_versions(pair)) excuse_scratch(pair);
+  TmObservation seen[2];
+  for (int side = 0; side < 2; side++)
+    seen[side] =
+        (TmObservation){{pair->seen[side].results[0], pair->seen[side].results[poisons - 1]}};
+  return tm_compare(&seen[0], &seen[1], pair->trial->comparison);
+}
+
+static void excuse_rounding(TmPair *pair) {
+  char *request = NULL;
+  TmCallResult nudged = {0};
+  tm_append(&request, tm_buffer_str(pair->requests[0]));
+  tm_append_option(&request, "nudged", "");
+  tm_runner_restart(&pair->runners[0]); // The other layout may have damaged its heap.
+  call(pair, 0, request, 1, &nudged);
+  while (is_rounding(pair, &nudged)) {
+    excuse(pair, pair->difference.value);
+    pair->difference = compare(pair, TM_POISONS);
+  }
+  tm_call_result_free(&nudged);
+  arrfree(request);
+}
+
+static TmFindingKind judge(TmPair *pair, int poisons) {
+  const TmCallResult *results[2];
+  for (int side = 0; side < 2; side++) {
+    TmObservation *seen = &pair->seen[side];
+    for (int poison = 0; poison < poisons && (side || !pair->knows_first); poison++)
+      if (!poison || seen->results[0].ending == TM_RETURNED) tm_pair_call(pair, side, poison);
+    results[side] = poisons > 1 ? tm_outcome(seen) : seen->results;
+    bool is_improper = results[0]->ending != TM_RETURNED && !has_versions(pair) && !pair->forgives;
+    if (results[side]->ending == TM_UNMODELLED) return TM_UNKNOWN;
+    if (is_improper) return TM_REJECTED;
+  }
+  TmEnding expected = results[0]->ending, got = results[1]->ending;
+  pair->difference = (TmDifference){expected == got ? TM_OTHER_ERROR : TM_OTHER_ENDING, 0};
+  if (expected != TM_RETURNED && got != TM_RETURNED)
+    return pair->forgives || (expected == TM_THREW) == (got == TM_THREW)
+               ? !pair->forgives && strcmp(results[0]->error_type, results[1]->error_type) != 0
+                     ? TM_DISAGREED
+                     : TM_REJECTED
+               : TM_DISAGREED;
+  if (got == TM_THREW && !has_versions(pair) && !results[1]->blames_temporary) return TM_REFUSED;
+  if (expected != got) return TM_DISAGREED;
+  pair->difference = compare(pair, poisons);
+  if (poisons == 1) return pair->difference.kind ? TM_DISAGREED : TM_AGREED;
+  if (!tm_is_clean(&pair->seen[0])) return TM_UNDEFINED;
+  if (pair->difference.kind == TM_OTHER_VALUES && !has_versions(pair)) excuse_rounding(pair);
+  return pair->difference.kind ? TM_DISAGREED : TM_AGREED;
+}
+
+TmFindingKind tm_judge_pair(TmPair *pair) {
+  TmFindingKind kind = judge(pair, 1);
+  if (kind != TM_DISAGREED) return kind;
+  for (int side = 0; side <= has_versions(pair); side++) tm_runner_restart(&pair->runners[side]);
+  pair->knows_first = false;
+  return judge(pair, TM_POISONS);
+}

@@ -1,0 +1,102 @@
+"""Finds the code under test, and makes Triton's interpreter able to run it."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.machinery
+import importlib.util
+import json
+import os
+import sys
+from types import ModuleType
+from typing import Any, Callable
+
+
+def after_import(action: Callable[[ModuleType], None], loader: Any) -> None:
+    load = loader.exec_module
+
+    def exec_module(self: Any, module: ModuleType) -> None:
+        load(self, module)
+        action(module)
+
+    loader.exec_module = exec_module
+
+
+def mend_interpreter(module: Any) -> None:
+    """With no GPU there is nothing to time, and a kernel expects a float to be a scalar tensor."""
+    if not module.__name__.startswith("triton.") or os.environ.get("TRITON_INTERPRET") != "1":
+        return
+    if module.__name__ == "triton.runtime.autotuner":
+        module.Autotuner._bench = lambda *args, **kwargs: [0.0] * 3
+    if module.__name__ == "triton.runtime.interpreter":
+        convert, tl = module._implicit_cvt, module.tl
+
+        def convert_float(value: Any) -> Any:
+            if not isinstance(value, float):
+                return convert(value)
+            data = module.np.array([value], dtype="float32")
+            return tl.tensor(module.TensorHandle(data, tl.float32), tl.float32)
+
+        module._implicit_cvt = convert_float
+
+
+def prepare_triton() -> None:
+    after_import(mend_interpreter, importlib.machinery.SourceFileLoader)
+
+
+def load_module(name: str, file: str) -> ModuleType:
+    """By its name if that leads to the file, which it does not for a script or a built extension."""
+    name = "tensormod_main" if name == "__main__" else name
+    try:
+        spec = None if name in sys.modules else importlib.util.find_spec(name)
+    except ImportError:
+        spec = None
+    found = spec.origin if spec else getattr(sys.modules.get(name), "__file__", None)
+    if found and os.path.realpath(found) == os.path.realpath(file):
+        return importlib.import_module(name)
+    spec = importlib.util.spec_from_file_location(name, file)
+    if not spec or not spec.loader:
+        raise ImportError(f"{file} is no module")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module
+
+
+def enter(record: dict[str, Any]) -> None:
+    """Takes on the surroundings of a recorded call."""
+    os.environ.update(record["environment"])
+    sys.path[:0] = [folder for folder in record["path"] if folder not in sys.path]
+    if os.path.isdir(record["folder"]):
+        os.chdir(record["folder"])
+
+
+def prepare(stem: str) -> str:
+    """For a script, before it imports PyTorch."""
+    stem = os.path.abspath(stem)
+    enter(read_record(stem))
+    prepare_triton()
+    return stem
+
+
+def read_record(stem: str) -> Any:
+    with open(stem + ".json", encoding="utf-8") as file:
+        return json.load(file)
+
+
+def load_function(record: dict[str, Any]) -> Any:
+    import torch
+
+    for name, file in record["setup"]:
+        load_module(name, file)
+    for library in set(record["libraries"]) - set(torch.ops.loaded_libraries):
+        torch.ops.load_library(library)
+    owner: Any = load_module(*record["module"]) if record["module"] else torch
+    if record["module"] and record["module"][0] == "__main__":
+        sys.modules["__main__"] = owner  # where the arguments' classes are looked for
+    for part in record["attribute"].split("."):
+        owner = getattr(owner, part)
+    return owner
