@@ -71,7 +71,7 @@ bool tm_can_verify(const char *path, TmVerifyMode mode) {
 
 static bool read_text(TmJobPlan *plan, const char *path, TmText *text, TmError *err) {
   if (!tm_can_verify(path, plan->job.mode) && !tm_str_ends(tm_str(path), ".c"))
-    return tm_fail(err, "%s is not a C++ or CUDA file, so it cannot be built", path);
+    return tm_fail(err, "%s is not a C++, CUDA or Python file that this can run", path);
   TmSource *source = tm_source_read(path, err);
   if (!source) return false;
   *text = (TmText){path, {tm_copy(&plan->arena, tm_source_all(source)), source->size}};

@@ -190,7 +190,8 @@ static void mistakes_are_refused(void **state) {
       {"verify", "name the files"},
       {"verify gone.cpp", "gone.cpp"},
       {"verify --before a.cpp", "each --before needs an --after"},
-      {"verify --before a.py --after a.py", "not a C++ or CUDA file"},
+      {"verify --before a.py --after a.cpp", "not in the same language"},
+      {"verify --before a.txt --after a.txt", "not a C++, CUDA or Python file"},
       {"verify --layouts --before a.cpp --after a.cpp", "do not go together"},
       {"verify --seed x a.cpp", "--seed takes"},
       {"verify --tolerance -1 a.cpp", "--tolerance takes"},
@@ -204,7 +205,6 @@ static void mistakes_are_refused(void **state) {
     assert_status(result, 2);
     assert_contains(result.err, cases[i][1]);
   }
-  assert_contains(shell("tensormod verify a.py").out, "inconclusive: only C++ and CUDA");
   Result result = shell("tensormod verify a.cpp");
   assert_status(result, 0);
   assert_string_equal(result.out, "");

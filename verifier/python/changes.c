@@ -92,6 +92,13 @@ static void append_position(json_t *place, TmSource *source, uint32_t offset) {
   json_array_append_new(place, json_integer(offset - start));
 }
 
+// Outside any function's body, as a default value or a decorator is.
+static bool runs_once(const TmSource *source, const TmToken *start, const TmToken *token) {
+  if (!tm_token_in(source, start, "def async")) return start->indent == 1 || start->symbol == '@';
+  while (start < token && start->symbol != ':') start = tm_token_skip(start);
+  return start >= token;
+}
+
 static void add_sites(Version *version, const TmToken *token) {
   TmSource *source = version->file->source;
   const TmToken *start = line_start(token);
@@ -106,7 +113,7 @@ static void add_sites(Version *version, const TmToken *token) {
                           .line = tm_source_position(source, token->span.start).line,
                           .kind = throws ? TM_SITE_MAY_THROW : TM_SITE_MUST_RETURN,
                           .detail = tests ? "go both ways" : NULL};
-    if (start->indent == 1 || tm_token_in(source, start, "def class") || start->symbol == '@') {
+    if (runs_once(source, start, token)) {
       site.kind = TM_SITE_UNOBSERVABLE;
       site.detail = "it takes effect when its line is first read, not in a call";
     }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 // How many times further off than rounding could put it a value must be.
-enum { BEYOND_ROUNDING = 8 };
+enum { BEYOND_ROUNDING = 8, NUDGES = 3 };
 
 static bool has_versions(const TmPair *pair) {
   return pair->trial->job->mode == TM_COMPARE_VERSIONS;
@@ -81,18 +81,23 @@ static Distance distance_between(const TmDatum *a, const TmDatum *b) {
 
 // Another layout takes sums in another order. Where that matters, as in an ill-conditioned solve or
 // a tie, so does a change in the inputs' last bits.
-static bool is_rounding(const TmPair *pair, const TmCallResult *nudged) {
+static bool is_rounding(const TmPair *pair, const TmCallResult nudged[NUDGES]) {
   ptrdiff_t index = pair->difference.value;
-  if (pair->difference.kind != TM_OTHER_VALUES || index >= arrlen(nudged->values)) return false;
-  const TmDatum *expected = pair->seen[0].results[0].values[index], *near = nudged->values[index];
-  if (expected->marks & TM_MARK_INPUT || near->dtype != expected->dtype ||
-      near->bytes != expected->bytes ||
-      memcmp(near->sizes, expected->sizes, sizeof near->sizes) != 0)
-    return false;
-  Distance noise = distance_between(expected, near),
-           found = distance_between(expected, pair->seen[1].results[0].values[index]);
-  return isfinite(found.total) && found.largest <= BEYOND_ROUNDING * noise.largest &&
-         found.total <= BEYOND_ROUNDING * noise.total;
+  if (pair->difference.kind != TM_OTHER_VALUES) return false;
+  const TmDatum *expected = pair->seen[0].results[0].values[index];
+  Distance found = distance_between(expected, pair->seen[1].results[0].values[index]);
+  for (const TmCallResult *result = nudged; result < nudged + NUDGES; result++) {
+    const TmDatum *near = index < arrlen(result->values) ? result->values[index] : NULL;
+    if (!near || near->dtype != expected->dtype || near->bytes != expected->bytes ||
+        memcmp(near->sizes, expected->sizes, sizeof near->sizes) != 0)
+      continue;
+    Distance noise = distance_between(expected, near);
+    if (isfinite(found.total) && isfinite(noise.total) &&
+        found.largest <= BEYOND_ROUNDING * noise.largest &&
+        found.total <= BEYOND_ROUNDING * noise.total)
+      return true;
+  }
+  return false;
 }
 
 static TmDifference compare(TmPair *pair, int poisons) {
@@ -106,16 +111,19 @@ static TmDifference compare(TmPair *pair, int poisons) {
 
 static void excuse_rounding(TmPair *pair) {
   char *request = NULL;
-  TmCallResult nudged = {0};
-  tm_append(&request, tm_buffer_str(pair->requests[0]));
-  tm_append_option(&request, "nudged", "");
+  TmCallResult nudged[NUDGES] = {0};
   tm_runner_restart(&pair->runners[0]); // The other layout may have damaged its heap.
-  call(pair, 0, request, 1, &nudged);
-  while (is_rounding(pair, &nudged)) {
+  for (int i = 0; i < NUDGES; i++) {
+    TM_CLEAR(request);
+    tm_append(&request, tm_buffer_str(pair->requests[0]));
+    tm_append_option(&request, "nudged", (const char[]){(char)('1' + i), 0});
+    call(pair, 0, request, 0, &nudged[i]);
+  }
+  while (is_rounding(pair, nudged)) {
     excuse(pair, pair->difference.value);
     pair->difference = compare(pair, TM_POISONS);
   }
-  tm_call_result_free(&nudged);
+  for (int i = 0; i < NUDGES; i++) tm_call_result_free(&nudged[i]);
   arrfree(request);
 }
 
@@ -132,12 +140,11 @@ static TmFindingKind judge(TmPair *pair, int poisons) {
   }
   TmEnding expected = results[0]->ending, got = results[1]->ending;
   pair->difference = (TmDifference){expected == got ? TM_OTHER_ERROR : TM_OTHER_ENDING, 0};
-  if (expected != TM_RETURNED && got != TM_RETURNED)
-    return pair->forgives || (expected == TM_THREW) == (got == TM_THREW)
-               ? !pair->forgives && strcmp(results[0]->error_type, results[1]->error_type) != 0
-                     ? TM_DISAGREED
-                     : TM_REJECTED
-               : TM_DISAGREED;
+  if (expected != TM_RETURNED && got != TM_RETURNED) {
+    bool alike = (expected == TM_THREW) == (got == TM_THREW) &&
+                 strcmp(results[0]->error_type, results[1]->error_type) == 0;
+    return alike || pair->forgives ? TM_REJECTED : TM_DISAGREED;
+  }
   if (got == TM_THREW && !has_versions(pair) && !results[1]->blames_temporary) return TM_REFUSED;
   if (expected != got) return TM_DISAGREED;
   pair->difference = compare(pair, poisons);

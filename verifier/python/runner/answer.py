@@ -28,6 +28,7 @@ LIST_ENTRIES = -2
 M_PERTURB = -6
 FORMATS = ["contiguous_format", "preserve_format", "channels_last", "channels_last_3d"]
 NUDGE_IN_ULPS = 2
+TRITON_INTERPRETER = "triton.runtime.interpreter"
 libc = ctypes.CDLL(None)
 
 
@@ -45,18 +46,18 @@ def make_value(datum: w.Datum, kind: str) -> Any:
     return bool(number) if kind == "bool" else number if is_real else int(number)
 
 
-def nudged(tensor: Any) -> Any:
+def nudged(tensor: torch.Tensor, seed: int) -> torch.Tensor:
     """As if it had been rounded otherwise."""
     if tensor.dtype not in w.DTYPES or not tensor.is_floating_point():
         return tensor
-    steps = torch.randint(-1, 2, tensor.shape, generator=torch.Generator().manual_seed(1))
+    steps = torch.randint(-1, 2, tensor.shape, generator=torch.Generator().manual_seed(seed))
     factors = 1 + steps.double() * NUDGE_IN_ULPS * torch.finfo(tensor.dtype).eps
     values = tensor.detach().clone()
     return replay.alike(tensor, values.copy_(values.double().cpu() * factors))
 
 
 def random_state() -> Any:
-    states = [torch.get_rng_state().tolist(), random.getstate()]
+    states: list[Any] = [torch.rand(()).item(), random.random()]
     if torch.cuda.is_initialized():
         states += [state.tolist() for state in torch.cuda.get_rng_state_all()]
     if "numpy.random" in sys.modules:
@@ -65,7 +66,7 @@ def random_state() -> Any:
 
 
 def copying_view(view: Any) -> Any:
-    def copy_if_needed(tensor: Any, *sizes: Any, **options: Any) -> Any:
+    def copy_if_needed(tensor: torch.Tensor, *sizes: Any, **options: Any) -> torch.Tensor:
         try:
             return view(tensor, *sizes, **options)
         except RuntimeError:
@@ -83,6 +84,7 @@ class Answerer:
         self.job, self.wire, self.module = job, wire, module
         self.entries = list_entries(module) if module else []
         self.tracer = Tracer(job["roots"], job["sites"])
+        self.is_spent = False  # The next call needs a new process.
 
     def generated_call(self, data: Iterator[w.Datum]) -> replay.Call:
         entry = self.entries[self.wire["entry"]]
@@ -105,18 +107,26 @@ class Answerer:
         return call
 
     def module_state(self) -> dict[str, list[bytes]]:
-        """The variables of the changed modules."""
-        state = {}
+        """The variables of the changed modules and of their classes, and PyTorch's own."""
+        variables: dict[str, Any] = {"default dtype": torch.get_default_dtype()}
         for module in self.tracer.changed_modules():
             for name, value in list(vars(module).items()):
-                if not name.startswith("__") and not callable(value):
-                    reply = w.Reply()
-                    for label, item in replay.leaves(f"the global {name}", value):
-                        reply.add(label, item, w.SIDE_EFFECT)
-                    state[name] = reply.values
+                # Triton's interpreter adds its own globals to those of a kernel.
+                if value is not getattr(sys.modules.get(TRITON_INTERPRETER), name, module):
+                    variables[name] = value
+                if isinstance(value, type) and value.__module__ == module.__name__:
+                    variables.update({f"{name}.{key}": v for key, v in vars(value).items()})
+        state = {}
+        for name, value in variables.items():
+            is_data = isinstance(value, torch.nn.Module) or not callable(value)
+            if is_data and not name.endswith("__"):
+                reply = w.Reply()
+                for label, item in replay.leaves(f"the global {name}", value):
+                    reply.add(label, item, w.SIDE_EFFECT)
+                state[name] = reply.values
         return state
 
-    def observe(self, call: replay.Call, request: list[w.Datum], options: set[str]) -> w.Reply:
+    def observe(self, call: replay.Call, request: list[w.Datum], options: dict[str, bytes]) -> w.Reply:
         layouts = {
             d.label: replay.Layout(
                 d.strides, d.offset, [i for i in range(len(d.sizes)) if d.shares >> i & 1]
@@ -125,9 +135,9 @@ class Answerer:
             if d.kind == w.LAYOUT
         }
 
-        def prepare(tensor: Any) -> Any:
+        def prepare(tensor: torch.Tensor) -> torch.Tensor:
             tensor = replay.untracked(tensor) if "forward only" in options else tensor
-            return nudged(tensor) if "nudged" in options else tensor
+            return nudged(tensor, int(options["nudged"])) if "nudged" in options else tensor
 
         reply, everything = w.Reply(), not self.job["compares_layouts"]
         marks = {replay.ARGUMENT: w.INPUT, replay.HELD: w.INPUT | w.SIDE_EFFECT, replay.RESULT: 0}
@@ -164,11 +174,14 @@ class Answerer:
             stack.enter_context(self.tracer.following(wire))
             libc.mallopt(M_PERTURB, wire["poison"] ^ 0xFF)  # New memory gets the complement.
             stack.callback(libc.mallopt, M_PERTURB, 0)
-            reply = self.observe(call, request, set(options))
+            reply = self.observe(call, request, options)
         if not compares_layouts:
             reply.add("what it prints", printed.getvalue(), w.SIDE_EFFECT)
+            reply.add("the next random number", torch.rand(()).item(), w.SIDE_EFFECT)
             for name, values in self.module_state().items():
-                reply.values += values if values != before.get(name) else []
+                if values != before.get(name):
+                    reply.values += values
+                    self.is_spent = True
         elif random_state() != before:
             # Random numbers fill memory in its order, so they must count as varying.
             reply.add("its random numbers", wire["poison"], w.SIDE_EFFECT)
@@ -182,6 +195,7 @@ class Answerer:
         except BaseException as error:  # Code may exit, or raise one of pytest's outcomes.
             message = describe_error(error)
             self.wire.end(w.THREW, message)
+            self.is_spent = "CUDA error" in message
             tripped = "view size is not compatible" in message
             self.wire["blames_temporary"] = tripped or isinstance(error, replay.FakeMismatch)
             if self.is_own(error):

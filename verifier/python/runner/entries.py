@@ -64,7 +64,8 @@ def describe(node: Any, value: Any) -> dict[str, Any] | None:
     positional = positional[1:] if is_class and "setup_context" not in methods else positional
     target = inspect.unwrap(value.forward if is_class else getattr(value, "_init_fn", value))
     signature = inspect.signature(target).parameters if inspect.isfunction(target) else {}
-    parameters, obstacle, defaults = [], None, 0
+    parameters: list[dict[str, Any]] = []
+    obstacle, defaults = None, 0
     for item in positional + function.args.kwonlyargs:
         default = getattr(signature.get(item.arg), "default", inspect.Parameter.empty)
         parameter = describe_parameter(item, default, function)

@@ -4,6 +4,7 @@ so the command's own results stay as they are."""
 from __future__ import annotations
 
 import atexit
+import contextlib
 import functools
 import gc
 import importlib.machinery
@@ -139,7 +140,9 @@ class Recorder:
             if not code.co_filename.endswith(os.path.join("_library", "triton.py")):
                 place = code.co_filename, code.co_firstlineno, True
                 return place if self.watches(place[0]) else None
-        own = (f for f in callers(frame) if f.f_globals.get("__name__", "").split(".")[0] != "torch")
+        own = (
+            f for f in callers(frame) if f.f_globals.get("__name__", "").split(".")[0] != "torch"
+        )
         return self.place_of_caller(next(own))
 
     def place_of_caller(self, frame: FrameType) -> Place | None:
@@ -316,9 +319,11 @@ class Recorder:
             return False
         return True
 
-    def mark(self, event: str) -> None:
-        if os.path.isdir(self.folder):
-            open(os.path.join(self.folder, event), "w").close()
+    def leave_marks(self) -> None:
+        """They tell why no call was recorded, if none is."""
+        for name in ["python"] + ["torch"] * hasattr(sys.modules.get("torch"), "ops"):
+            with contextlib.suppress(OSError):
+                open(os.path.join(self.folder, name), "w").close()
 
 
 def is_operator_call(code: CodeType) -> bool:
@@ -354,8 +359,8 @@ def write_arguments(path: str, arguments: Any, size: int) -> str:
 
 def start(folder: str) -> None:
     recorder = Recorder(folder)
-    recorder.mark("python")
-    atexit.register(lambda: hasattr(sys.modules.get("torch"), "ops") and recorder.mark("torch"))
+    recorder.leave_marks()
+    atexit.register(recorder.leave_marks)
     loading.prepare_triton()
     loading.after_import(recorder.wrap_bindings, importlib.machinery.ExtensionFileLoader)
     if sys.version_info >= (3, 12):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import dataclasses
 import os
@@ -16,6 +17,7 @@ from . import loading
 
 SEED = 580327
 DEEPEST = 6
+SEQUENCES = (list, tuple, set, frozenset, collections.deque)
 ARGUMENT, HELD, GRADIENT, RESULT = "argument", "held", "gradient", "result"
 
 
@@ -54,7 +56,7 @@ def span_of(sizes: Sequence[int], strides: Sequence[int]) -> int:
     return 1 + sum((n - 1) * step for n, step in zip(sizes, strides)) if all(sizes) else 0
 
 
-def alike(old: Any, values: Any) -> Any:
+def alike(old: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
     new = values.detach().requires_grad_(old.requires_grad)
     if isinstance(old, torch.nn.Parameter):
         new = torch.nn.Parameter(new, old.requires_grad)
@@ -62,7 +64,7 @@ def alike(old: Any, values: Any) -> Any:
     return new
 
 
-def lay_out(tensor: Any, layout: Layout) -> Any:
+def lay_out(tensor: torch.Tensor, layout: Layout) -> torch.Tensor:
     """The gaps, and some room behind, hold other values of the tensor: a misread one is valid."""
     values, count = tensor.detach(), tensor.numel()
     length = layout.offset + 2 * max(count, span_of(tensor.shape, layout.strides))
@@ -95,7 +97,7 @@ def leaves(label: str, value: Any, within: tuple[int, ...] = ()) -> Iterator[tup
     yield label, value
     if isinstance(value, dict):
         items = [(f"{label}[{key!r:.40}]", item) for key, item in value.items()]
-    elif isinstance(value, (list, tuple)):
+    elif isinstance(value, SEQUENCES):
         items = [(f"{label}[{i}]", item) for i, item in enumerate(value)]
     elif is_object(value):
         items = [(f"{label}.{key}", item) for key, item in vars(value).items()]
@@ -126,7 +128,7 @@ def run(
     """Yields the role, label and value of all that the call leaves, each before it can change."""
     given: dict[int, tuple[str, Any]] = {}
 
-    def arrange(label: str, tensor: Any) -> Any:
+    def arrange(label: str, tensor: torch.Tensor) -> torch.Tensor:
         if id(tensor) not in given:
             new = prepare(tensor)
             given[id(tensor)] = label, lay_out(new, layouts[label]) if label in layouts else new
@@ -147,7 +149,7 @@ def run(
     yield from ((RESULT, name, value) for name, value in results)
 
     outputs = {id(value): (name, value) for name, value in results if is_tracked(value)}
-    gradients = []
+    gradients: list[torch.Tensor] = []
     for name, output in outputs.values():
         label = f"the gradient of {name}"
         source = torch.Generator().manual_seed(SEED + len(gradients))
@@ -168,7 +170,7 @@ def is_tracked(value: Any) -> bool:
     return is_plain(value) and value.requires_grad
 
 
-def untracked(tensor: Any) -> Any:
+def untracked(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.detach()
 
 

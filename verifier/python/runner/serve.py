@@ -59,7 +59,9 @@ def load_file(path: str) -> ModuleType:
 def warm_up() -> None:
     """PyTorch imports these in the first call that needs them, which each new child would repeat."""
     definitions = getattr(sys.modules.get("torch._library.custom_ops"), "OPDEFS", {})
-    has_operators = any(not op._init_fn.__module__.startswith("torch.") for op in definitions.values())
+    has_operators = any(
+        not op._init_fn.__module__.startswith("torch.") for op in definitions.values()
+    )
     for name in ["torch.fx.experimental.symbolic_shapes"] + ["torch._dynamo"] * has_operators:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
@@ -79,7 +81,9 @@ class Runner:
 
         signal.alarm(SECONDS_TO_HANG)
         try:
-            self.answerer = Answerer(self.job, self.wire, load_file(self.path) if self.path else None)
+            self.answerer = Answerer(
+                self.job, self.wire, load_file(self.path) if self.path else None
+            )
             warm_up()
         except BaseException as error:
             self.problem = f"it could not be imported: {describe_error(error)}"
@@ -101,7 +105,7 @@ class Runner:
             else:
                 self.answerer.answer_safely()
             signal.alarm(0)
-            if b"CUDA error" in bytes(self.wire.view("message")):
+            if self.answerer and self.answerer.is_spent:
                 os._exit(STATUS_TO_RESTART)
             os.write(self.channel, b"\0")
         os._exit(STATUS_TO_STOP)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dis
+import inspect
 import os
 import sys
 import zlib
@@ -71,7 +72,9 @@ class Tracer:
             self.modules = [m for m, file in alike if os.path.realpath(file) in self.sites]
         return self.modules
 
-    def plan(self, code: CodeType, wanted: dict[Span, list[tuple[int, int]]]) -> dict[Any, list[int]]:
+    def plan(
+        self, code: CodeType, wanted: dict[Span, list[tuple[int, int]]]
+    ) -> dict[Any, list[int]]:
         """The sites that each offset reaches. A branch's are under (offset, whether it fell
         through), and its target under (offset, None)."""
         plan: dict[Any, list[int]] = {}
@@ -98,7 +101,7 @@ class Tracer:
             if name not in self.files:
                 self.files[name] = self.locate(name) if os.path.isfile(name) else None
             file = self.files[name]
-            if not file:
+            if not file or not code.co_flags & inspect.CO_NEWLOCALS:  # as in an import
                 return None
             if (name, code) not in self.plans:
                 self.plans[name, code] = self.plan(code, file[1]) if file[1] else {}

@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 
-from .replay import is_object, span_of
+from .replay import SEQUENCES, is_object, span_of
 
 MAX_RANK = 16
 HEAD = struct.Struct(f"8i2q{2 * MAX_RANK}q96s")
@@ -65,12 +65,11 @@ def unpack(request: bytes) -> Iterator[Datum]:
         kind, dtype, layout, device, rank, *rest, label = HEAD.unpack_from(request, at)
         marks, shares, same, offset, length, *geometry = rest
         at += HEAD.size
-        yield Datum(
-            *(kind, label.split(b"\0")[0].decode(errors="replace"), dtype, layout, device),
-            *(marks, shares, same, offset, geometry[:rank], geometry[MAX_RANK:][:rank]),
-            data=request[at : at + length],
-            count=geometry[0],
-        )
+        name = label.split(b"\0")[0].decode(errors="replace")
+        datum = Datum(kind, name, dtype, layout, device, marks, shares, same, offset)
+        datum.sizes, datum.strides = geometry[:rank], geometry[MAX_RANK:][:rank]
+        datum.data, datum.count = request[at : at + length], geometry[0]
+        yield datum
         at += length + -length % 8
 
 
@@ -106,7 +105,7 @@ class Wire:
         self["reply_bytes"] = len(data)
 
 
-def make_tensor(datum: Datum, poison: int) -> Any:
+def make_tensor(datum: Datum, poison: int) -> torch.Tensor:
     """Poison lies behind the storage, so that a result which was read from there shows it."""
     data = bytearray(datum.data + bytes([poison]) * (4 * len(datum.data) + 4096))
     storage = torch.frombuffer(data, dtype=torch.uint8).clone()
@@ -137,7 +136,7 @@ class Reply:
             datum = Datum(NUMBER, label, DTYPES.index(dtype), data=struct.pack(code, value))
         elif isinstance(value, (int, *NAMED, *NAMED_BY_TORCH)):
             datum = text(label, repr(value))
-        elif isinstance(value, (list, tuple)):
+        elif isinstance(value, SEQUENCES):
             datum = Datum(LIST, label, count=len(value), layout=isinstance(value, list))
         elif isinstance(value, dict) or is_object(value):
             keys = value if isinstance(value, dict) else vars(value)
@@ -149,7 +148,7 @@ class Reply:
         datum.marks |= marks
         self.values.append(datum.pack())
 
-    def of_tensor(self, label: str, tensor: Any) -> Datum:
+    def of_tensor(self, label: str, tensor: torch.Tensor) -> Datum:
         if tensor.layout not in LAYOUTS or tensor.is_nested or tensor.is_meta:
             raise Unmodelled(f"{label} is a kind of tensor that cannot be compared")
         datum = Datum(TENSOR, label, layout=LAYOUTS.index(tensor.layout))
@@ -160,7 +159,9 @@ class Reply:
             storage = tensor.data_ptr() - tensor.storage_offset() * tensor.element_size()
             for index, other_storage, other in reversed(self.tensors):
                 datum.same = index if other is tensor else datum.same
-                datum.shares = index if tensor.numel() and storage == other_storage else datum.shares
+                datum.shares = (
+                    index if tensor.numel() and storage == other_storage else datum.shares
+                )
             self.tensors.append((len(self.values) + 1, storage, tensor))
             datum.offset = tensor.storage_offset()
         values = values.dequantize() if values.is_quantized else values.to_dense()
