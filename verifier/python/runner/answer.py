@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import dis
 import io
 import json
@@ -22,6 +21,7 @@ import torch
 from . import replay
 from . import wire as w
 from .entries import list_entries
+from .replay import libc
 from .trace import Tracer
 
 LIST_ENTRIES = -2
@@ -29,7 +29,6 @@ M_PERTURB = -6
 FORMATS = ["contiguous_format", "preserve_format", "channels_last", "channels_last_3d"]
 NUDGE_IN_ULPS = 2
 TRITON_INTERPRETER = "triton.runtime.interpreter"
-libc = ctypes.CDLL(None)
 
 
 def make_value(datum: w.Datum, kind: str) -> Any:
@@ -57,7 +56,7 @@ def nudged(tensor: torch.Tensor, seed: int) -> torch.Tensor:
 
 
 def random_state() -> Any:
-    states: list[Any] = [torch.rand(()).item(), random.random()]
+    states: list[Any] = [torch.rand(()).item(), random.random(), libc.rand()]
     if torch.cuda.is_initialized():
         states += [state.tolist() for state in torch.cuda.get_rng_state_all()]
     if "numpy.random" in sys.modules:

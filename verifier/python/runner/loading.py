@@ -11,6 +11,9 @@ import sys
 from types import ModuleType
 from typing import Any, Callable
 
+LIBDEVICE = """acos acosh asin asinh atan atan2 atanh ceil copysign cos cosh erf erfc erfinv exp exp2
+    expm1 floor fmod hypot lgamma log log10 log1p log2 pow rsqrt sin sinh sqrt tan tanh trunc"""
+
 
 def after_import(action: Callable[[ModuleType], None], loader: Any) -> None:
     load = loader.exec_module
@@ -22,12 +25,32 @@ def after_import(action: Callable[[ModuleType], None], loader: Any) -> None:
     loader.exec_module = exec_module
 
 
+def interpreted(name: str) -> Callable[..., Any]:
+    """One of libdevice's functions, computed by PyTorch."""
+
+    def function(*args: Any, **unused: Any) -> Any:
+        import torch
+        from triton.runtime import interpreter
+
+        tl = interpreter.tl
+        values = [getattr(value, "value", value) for value in args]
+        model = max((v for v in values if isinstance(v, tl.tensor)), key=lambda v: len(v.shape))
+        arrays = [v.handle.data.copy() if isinstance(v, tl.tensor) else v for v in values]
+        result = getattr(torch, name)(*map(torch.as_tensor, arrays)).numpy()
+        data = result.astype(model.handle.data.dtype)
+        return tl.tensor(interpreter.TensorHandle(data, model.handle.dtype), model.type)
+
+    return function
+
+
 def mend_interpreter(module: Any) -> None:
-    """With no GPU there is nothing to time, and a kernel expects a float to be a scalar tensor."""
+    """It would time kernels on a GPU, lacks libdevice, and passes a float as no scalar tensor."""
     if not module.__name__.startswith("triton.") or os.environ.get("TRITON_INTERPRET") != "1":
         return
     if module.__name__ == "triton.runtime.autotuner":
         module.Autotuner._bench = lambda *args, **kwargs: [0.0] * 3
+    if module.__name__.endswith(".libdevice"):
+        vars(module).update({name: interpreted(name) for name in LIBDEVICE.split()})
     if module.__name__ == "triton.runtime.interpreter":
         convert, tl = module._implicit_cvt, module.tl
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import ctypes
 import dataclasses
 import os
 import random
@@ -17,6 +18,7 @@ from . import loading
 
 SEED = 580327
 DEEPEST = 6
+libc = ctypes.CDLL(None)
 SEQUENCES = (list, tuple, set, frozenset, collections.deque)
 ARGUMENT, HELD, GRADIENT, RESULT = "argument", "held", "gradient", "result"
 
@@ -118,6 +120,7 @@ def reseed() -> None:
     if torch.cuda.is_initialized():
         torch.cuda.manual_seed_all(SEED)
     random.seed(SEED)
+    libc.srand(SEED)
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed(SEED)
 

@@ -4,6 +4,7 @@ input. A runner speaks the protocol of harness/runner.cpp."""
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib
 import importlib.machinery
 import importlib.util
@@ -65,6 +66,7 @@ def warm_up() -> None:
     for name in ["torch.fx.experimental.symbolic_shapes"] + ["torch._dynamo"] * has_operators:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
+    gc.freeze()  # Or each child's first collection would copy every page.
 
 
 class Runner:
@@ -157,14 +159,15 @@ def main(path: str) -> None:
             loading.enter(record)
             loading.load_function(record)
     warm_up()
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     control.send(b"\0")
     while True:
         message, descriptors, _, _ = socket.recv_fds(control, 1 << 16, 3)
+        with contextlib.suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG if descriptors else 0)[0]:
+                pass
         if not descriptors:
             os._exit(0)
         if os.fork() == 0:
-            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             channel, shared, errors = descriptors
             os.dup2(errors, 1)
             os.dup2(errors, 2)
