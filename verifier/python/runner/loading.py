@@ -15,16 +15,6 @@ LIBDEVICE = """acos acosh asin asinh atan atan2 atanh ceil copysign cos cosh erf
     expm1 floor fmod hypot lgamma log log10 log1p log2 pow rsqrt sin sinh sqrt tan tanh trunc"""
 
 
-def after_import(action: Callable[[ModuleType], None], loader: Any) -> None:
-    load = loader.exec_module
-
-    def exec_module(self: Any, module: ModuleType) -> None:
-        load(self, module)
-        action(module)
-
-    loader.exec_module = exec_module
-
-
 def interpreted(name: str) -> Callable[..., Any]:
     """One of libdevice's functions, computed by PyTorch."""
 
@@ -45,8 +35,6 @@ def interpreted(name: str) -> Callable[..., Any]:
 
 def mend_interpreter(module: Any) -> None:
     """It would time kernels on a GPU, lacks libdevice, and passes a float as no scalar tensor."""
-    if not module.__name__.startswith("triton.") or os.environ.get("TRITON_INTERPRET") != "1":
-        return
     if module.__name__ == "triton.runtime.autotuner":
         module.Autotuner._bench = lambda *args, **kwargs: [0.0] * 3
     if module.__name__.endswith(".libdevice"):
@@ -63,8 +51,25 @@ def mend_interpreter(module: Any) -> None:
         module._implicit_cvt = convert_float
 
 
+class TritonFinder:
+    """Mends Triton's modules as they are imported, and leaves all others alone."""
+
+    class Loader(importlib.machinery.SourceFileLoader):
+        def exec_module(self, module: ModuleType) -> None:
+            super().exec_module(module)
+            mend_interpreter(module)
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+        if not name.startswith("triton.") or os.environ.get("TRITON_INTERPRET") != "1":
+            return None
+        spec = importlib.machinery.PathFinder.find_spec(name, path)
+        if spec and isinstance(spec.loader, importlib.machinery.SourceFileLoader):
+            spec.loader = self.Loader(name, spec.loader.path)
+        return spec
+
+
 def prepare_triton() -> None:
-    after_import(mend_interpreter, importlib.machinery.SourceFileLoader)
+    sys.meta_path.insert(0, TritonFinder())
 
 
 def load_module(name: str, file: str) -> ModuleType:

@@ -22,7 +22,7 @@ from typing import Any
 
 from . import loading
 
-MOST_BYTES = 4 << 20
+MOST_BYTES = 8 << 20
 MOST_KINDS_OF_CALL = 8
 TESTS = re.compile(r"/(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 INSTALLED = re.compile(r"/(site|dist)-packages/")
@@ -362,7 +362,14 @@ def start(folder: str) -> None:
     recorder.leave_marks()
     atexit.register(recorder.leave_marks)
     loading.prepare_triton()
-    loading.after_import(recorder.wrap_bindings, importlib.machinery.ExtensionFileLoader)
+    loader: Any = importlib.machinery.ExtensionFileLoader
+    load = loader.exec_module
+
+    def load_and_wrap(self: Any, module: ModuleType) -> None:
+        load(self, module)
+        recorder.wrap_bindings(module)
+
+    loader.exec_module = load_and_wrap
     if sys.version_info >= (3, 12):
         monitoring, tool = sys.monitoring, 4  # an id that is set aside for no other kind of tool
 
