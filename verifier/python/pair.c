@@ -33,13 +33,12 @@ void tm_append_option(char **request, const char *name, const char *value) {
 
 static void call(TmPair *pair, int side, char *request, int poison, TmCallResult *result) {
   TmRunner *runner = &pair->runners[side && has_versions(pair)];
-  bool traced = has_versions(pair) || (!poison && !side);
   tm_runner_send(runner, (TmCallRequest){.entry = pair->trial->sides[side].entry,
                                          .arguments = tm_buffer_str(request),
                                          .poison = tm_poisons[poison],
                                          .release = side && pair->forgives ? TMR_TORCH_BEFORE_1_5
                                                                            : TMR_TORCH_CURRENT,
-                                         .most_blocks = traced ? INT64_MAX : 0});
+                                         .most_blocks = pair->is_hasty ? 0 : INT64_MAX});
   tm_runner_receive(runner, result);
 }
 
@@ -155,7 +154,9 @@ static TmFindingKind judge(TmPair *pair, int poisons) {
 }
 
 TmFindingKind tm_judge_pair(TmPair *pair) {
+  pair->is_hasty = !has_versions(pair);
   TmFindingKind kind = judge(pair, 1);
+  pair->is_hasty = false;
   if (kind != TM_DISAGREED) return kind;
   for (int side = 0; side <= has_versions(pair); side++) tm_runner_restart(&pair->runners[side]);
   pair->knows_first = false;

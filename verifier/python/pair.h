@@ -9,8 +9,9 @@ typedef struct {
   TmRunner runners[2];
   char *requests[2]; // buffers
   TmObservation seen[2];
-  bool knows_first; // what the first request gives has been seen, under both poisons
+  bool knows_first; // what the first request gives has been seen
   bool forgives;    // the second call is made with copying views, and no check of fake kernels
+  bool is_hasty;    // calls are not traced, and may reuse what the same Triton launch did before
   TmDifference difference;
 } TmPair;
 

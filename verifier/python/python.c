@@ -177,7 +177,6 @@ bool tm_python_close(TmWorkbench *workbench, TmError *err) {
   }
   json_decref(session->calls);
   if (session->folder) tm_remove_tree(session->folder);
-  return !session->status ||
-         tm_fail(err, "the command `%s` failed with status %d",
-                 workbench->job->command[0], session->status);
+  return !session->status || tm_fail(err, "the command `%s` failed with status %d",
+                                     workbench->job->command[0], session->status);
 }

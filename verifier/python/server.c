@@ -13,7 +13,8 @@
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `X` is a macro.
 #define MODULES(X)                                                                                 \
-  X(__init__) X(answer) X(entries) X(loading) X(record) X(replay) X(serve) X(trace) X(wire)
+  X(__init__)                                                                                      \
+  X(answer) X(entries) X(launches) X(loading) X(record) X(replay) X(serve) X(trace) X(wire)
 #define DECLARE(name) extern const unsigned char tm_python_##name[];
 #define ROW(name) {#name, tm_python_##name},
 MODULES(DECLARE)

@@ -71,7 +71,8 @@ static void report(Sweep *sweep, const TmVariation *variation, const TmDatum *fi
   }
   bool layouts = trial->job->mode == TM_COMPARE_LAYOUTS;
   verdict->kind = TM_DIFFERS;
-  verdict->sides[0].name = layouts && sweep->call && !first_layout ? "as recorded" : trial->sides[0].name;
+  verdict->sides[0].name =
+      layouts && sweep->call && !first_layout ? "as recorded" : trial->sides[0].name;
   verdict->sides[1].name = trial->sides[1 + pair->forgives].name;
   tm_describe_difference(&trial->arena, &pair->seen[0], &pair->seen[1], pair->difference,
                          trial->comparison, verdict);

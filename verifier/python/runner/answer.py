@@ -21,6 +21,7 @@ import torch
 from . import replay
 from . import wire as w
 from .entries import list_entries
+from .launches import Launches
 from .replay import libc
 from .trace import Tracer
 
@@ -83,6 +84,7 @@ class Answerer:
         self.job, self.wire, self.module = job, wire, module
         self.entries = list_entries(module) if module else []
         self.tracer = Tracer(job["roots"], job["sites"])
+        self.launches = Launches()
         self.is_spent = False  # The next call needs a new process.
 
     def generated_call(self, data: Iterator[w.Datum]) -> replay.Call:
@@ -169,6 +171,10 @@ class Answerer:
                 stack.enter_context(replay.patched(torch.Tensor, "view", copying_view))
             else:
                 stack.enter_context(replay.checking_fakes())
+            if TRITON_INTERPRETER in sys.modules and compares_layouts:
+                executor = sys.modules[TRITON_INTERPRETER].GridExecutor
+                self.launches.recalls = not wire["most_blocks"]  # A traced call runs in full.
+                stack.enter_context(replay.patched(executor, "__call__", self.launches.wrap))
             printed = stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
             stack.enter_context(self.tracer.following(wire))
             libc.mallopt(M_PERTURB, wire["poison"] ^ 0xFF)  # New memory gets the complement.

@@ -63,7 +63,8 @@ def warm_up() -> None:
     has_operators = any(
         not op._init_fn.__module__.startswith("torch.") for op in definitions.values()
     )
-    for name in ["torch.fx.experimental.symbolic_shapes"] + ["torch._dynamo"] * has_operators:
+    names = ["torch.fx.experimental.symbolic_shapes"] + ["torch._dynamo"] * has_operators
+    for name in names:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
     gc.freeze()  # Or each child's first collection would copy every page.
