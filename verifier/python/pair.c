@@ -23,6 +23,7 @@ void tm_pair_close(TmPair *pair) {
       tm_call_result_free(&pair->seen[side].results[poison]);
     arrfree(pair->requests[side]);
   }
+  pair->trial = NULL;
 }
 
 void tm_append_option(char **request, const char *name, const char *value) {
@@ -31,20 +32,24 @@ void tm_append_option(char **request, const char *name, const char *value) {
   memcpy(tm_append_datum(request, &option), value, option.bytes);
 }
 
-static void call(TmPair *pair, int side, char *request, int poison, TmCallResult *result) {
+// `option` may be NULL.
+static void call(TmPair *pair, int side, int poison, const char *option, bool traced,
+                 TmCallResult *result) {
   TmRunner *runner = &pair->runners[side && has_versions(pair)];
+  char *request = NULL;
+  tm_append(&request, tm_buffer_str(pair->requests[side]));
+  if (option) tm_append_option(&request, option, "");
   tm_runner_send(runner, (TmCallRequest){.entry = pair->trial->sides[side].entry,
                                          .arguments = tm_buffer_str(request),
                                          .poison = tm_poisons[poison],
                                          .release = side && pair->forgives ? TMR_TORCH_BEFORE_1_5
                                                                            : TMR_TORCH_CURRENT,
-                                         .most_blocks = pair->is_hasty ? 0 : INT64_MAX});
+                                         .most_blocks = traced ? INT64_MAX : 0});
   tm_runner_receive(runner, result);
+  arrfree(request);
 }
 
-void tm_pair_call(TmPair *pair, int side, int poison) {
-  call(pair, side, pair->requests[side], poison, &pair->seen[side].results[poison]);
-}
+void tm_pair_trace_first(TmPair *pair) { call(pair, 0, 0, NULL, true, pair->seen[0].results); }
 
 // Takes a value out of the comparison.
 static void excuse(TmPair *pair, ptrdiff_t index) {
@@ -109,29 +114,26 @@ static TmDifference compare(TmPair *pair, int poisons) {
 }
 
 static void excuse_rounding(TmPair *pair) {
-  char *request = NULL;
   TmCallResult nudged[NUDGES] = {0};
   tm_runner_restart(&pair->runners[0]); // The other layout may have damaged its heap.
-  for (int i = 0; i < NUDGES; i++) {
-    TM_CLEAR(request);
-    tm_append(&request, tm_buffer_str(pair->requests[0]));
-    tm_append_option(&request, "nudged", (const char[]){(char)('1' + i), 0});
-    call(pair, 0, request, 0, &nudged[i]);
-  }
+  for (int i = 0; i < NUDGES; i++)
+    call(pair, 0, 0, (const char *[NUDGES]){"nudged 1", "nudged 2", "nudged 3"}[i], false,
+         &nudged[i]);
   while (is_rounding(pair, nudged)) {
     excuse(pair, pair->difference.value);
     pair->difference = compare(pair, TM_POISONS);
   }
   for (int i = 0; i < NUDGES; i++) tm_call_result_free(&nudged[i]);
-  arrfree(request);
 }
 
 static TmFindingKind judge(TmPair *pair, int poisons) {
   const TmCallResult *results[2];
+  const char *option = poisons == 1 && !has_versions(pair) ? "recalls launches" : NULL;
   for (int side = 0; side < 2; side++) {
     TmObservation *seen = &pair->seen[side];
     for (int poison = 0; poison < poisons && (side || !pair->knows_first); poison++)
-      if (!poison || seen->results[0].ending == TM_RETURNED) tm_pair_call(pair, side, poison);
+      if (!poison || seen->results[0].ending == TM_RETURNED)
+        call(pair, side, poison, option, has_versions(pair), &seen->results[poison]);
     results[side] = poisons > 1 ? tm_outcome(seen) : seen->results;
     bool is_improper = results[0]->ending != TM_RETURNED && !has_versions(pair) && !pair->forgives;
     if (results[side]->ending == TM_UNMODELLED) return TM_UNKNOWN;
@@ -154,9 +156,7 @@ static TmFindingKind judge(TmPair *pair, int poisons) {
 }
 
 TmFindingKind tm_judge_pair(TmPair *pair) {
-  pair->is_hasty = !has_versions(pair);
   TmFindingKind kind = judge(pair, 1);
-  pair->is_hasty = false;
   if (kind != TM_DISAGREED) return kind;
   for (int side = 0; side <= has_versions(pair); side++) tm_runner_restart(&pair->runners[side]);
   pair->knows_first = false;

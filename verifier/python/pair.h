@@ -11,7 +11,6 @@ typedef struct {
   TmObservation seen[2];
   bool knows_first; // what the first request gives has been seen
   bool forgives;    // the second call is made with copying views, and no check of fake kernels
-  bool is_hasty;    // calls are not traced, and may reuse what the same Triton launch did before
   TmDifference difference;
 } TmPair;
 
@@ -19,8 +18,8 @@ void tm_pair_open(TmPair *pair, TmTrial *trial);
 void tm_pair_close(TmPair *pair);
 void tm_append_option(char **request, const char *name, const char *value);
 
-// Makes one side's call. Its runner's wire then holds its coverage.
-void tm_pair_call(TmPair *pair, int side, int poison);
+// Makes the first call. Its runner's wire then holds its coverage.
+void tm_pair_trace_first(TmPair *pair);
 // TM_UNDEFINED stands for a difference that the first call's own unsteadiness may explain. A
 // disagreement has shown again in new processes.
 TmFindingKind tm_judge_pair(TmPair *pair);

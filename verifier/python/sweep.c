@@ -15,7 +15,7 @@ static const char gradient_label[] = "the gradient of ";
 // Lists are stb_ds arrays.
 typedef struct {
   TmTrial *trial;
-  TmPair pair;
+  TmPair *pair;
   const json_t *call; // the one at hand, if it was recorded
   TmInput *input;     // or else generated
   char *base;         // a buffer: the request for it
@@ -28,7 +28,7 @@ typedef struct {
 } Sweep;
 
 static void set_request(Sweep *sweep, int side, const TmDatum *layout) {
-  char **request = &sweep->pair.requests[side];
+  char **request = &sweep->pair->requests[side];
   TM_CLEAR(*request);
   tm_append(request, tm_buffer_str(sweep->base));
   if (layout) tm_append_datum(request, layout);
@@ -60,7 +60,7 @@ static void describe_call(Sweep *sweep, const TmDatum *layout) {
 static void report(Sweep *sweep, const TmVariation *variation, const TmDatum *first_layout) {
   TmTrial *trial = sweep->trial;
   TmVerdict *verdict = &trial->verdict;
-  const TmPair *pair = &sweep->pair;
+  const TmPair *pair = sweep->pair;
   const TmDatum *layout = variation ? &variation->datum : NULL;
   const char *when =
       layout ? tm_format(&trial->arena, "when %s %s", layout->label, variation->phrase) : NULL;
@@ -95,12 +95,12 @@ static void note_sites(Sweep *sweep, bool threw) {
   for (ptrdiff_t i = 0; i < arrlen(trial->sites); i++)
     if (!threw || trial->sites[i].kind == TM_SITE_MAY_THROW)
       trial->reached[i] |=
-          sweep->pair.runners[0].wire->reached[i] || sweep->pair.runners[1].wire->reached[i];
+          sweep->pair->runners[0].wire->reached[i] || sweep->pair->runners[1].wire->reached[i];
 }
 
 // Without a variation, the call is made as it was.
 static TmFindingKind try_variation(Sweep *sweep, const TmVariation *variation) {
-  TmPair *pair = &sweep->pair;
+  TmPair *pair = sweep->pair;
   const TmDatum *layout = variation ? &variation->datum : NULL;
   TmDatum packed = layout ? tm_packed_layout(layout) : (TmDatum){0};
   const TmDatum *first = sweep->trial->job->mode == TM_COMPARE_VERSIONS ? layout
@@ -147,14 +147,14 @@ static void vary(Sweep *sweep, const TmDatum *tensor) {
 
 // Makes the call as it was, without its backward pass if that fails. Returns whether it returned.
 static bool try_base(Sweep *sweep) {
-  TmPair *pair = &sweep->pair;
+  TmPair *pair = sweep->pair;
   const TmCallResult *result = pair->seen[0].results;
   const char *failure = NULL;
   for (int attempt = 0; attempt < 2; attempt++) {
     sweep->forward_only = attempt;
     if (attempt) tm_append_option(&sweep->base, "forward only", "");
     set_request(sweep, 0, NULL);
-    tm_pair_call(pair, 0, 0);
+    tm_pair_trace_first(pair);
     pair->knows_first = true;
     if (result->ending == TM_RETURNED) {
       if (failure) sweep->backward_failure = failure;
@@ -176,7 +176,7 @@ static bool try_base(Sweep *sweep) {
 }
 
 static bool covers_more(Sweep *sweep) {
-  const uint8_t *coverage = sweep->pair.runners[0].wire->coverage;
+  const uint8_t *coverage = sweep->pair->runners[0].wire->coverage;
   bool more = false;
   for (size_t i = 0; i < TM_COVERAGE_BYTES; i++)
     if (coverage[i] && !sweep->covered[i]) more = true, sweep->covered[i] = true;
@@ -188,7 +188,7 @@ static void sweep_call(Sweep *sweep) {
   sweep->tried++;
   if (!try_base(sweep)) return;
   bool has_gradients = false, is_new = covers_more(sweep);
-  TM_EACH(value, sweep->pair.seen[0].results[0].values) {
+  TM_EACH(value, sweep->pair->seen[0].results[0].values) {
     const TmDatum *tensor = *value;
     if (tensor->kind != TM_DATUM_TENSOR || tensor->is || !tensor->bytes ||
         (tensor->marks & ~TM_MARK_REQUIRES_GRAD) != TM_MARK_INPUT)
@@ -199,7 +199,7 @@ static void sweep_call(Sweep *sweep) {
   // The search has already varied all but the backward pass.
   if (sweep->input && !has_gradients) return;
   if (sweep->trial->job->mode == TM_COMPARE_VERSIONS) {
-    sweep->pair.knows_first = false;
+    sweep->pair->knows_first = false;
     try_variation(sweep, NULL);
   }
   if (!is_new && sweep->swept >= (sweep->input ? SWEPT_IF_GENERATED : 1)) return;
@@ -279,25 +279,36 @@ static void conclude(Sweep *sweep) {
            tm_format(&trial->arena, "some gradients were left out: %s", sweep->backward_failure));
 }
 
+typedef struct {
+  TmWorkbench *workbench;
+  TmPair *pairs; // one for each worker
+} Sweeps;
+
+// Recorded calls share their runners, since a new one takes longer than most functions do.
 static void sweep_trial(void *context, size_t index, int worker) {
-  (void)worker;
-  TmWorkbench *workbench = context;
+  const Sweeps *sweeps = context;
+  const TmWorkbench *workbench = sweeps->workbench;
   TmTrial *trial = &workbench->trials[index];
   if (trial->verdict.kind != TM_SAME || trial->space.skipped) return;
-  Sweep sweep = {.trial = trial};
-  tm_pair_open(&sweep.pair, trial);
+  Sweep sweep = {.trial = trial, .pair = &sweeps->pairs[worker]};
+  if (!sweep.pair->trial) tm_pair_open(sweep.pair, trial);
+  sweep.pair->trial = trial;
   if (workbench->job->command)
     sweep_recorded(&sweep, workbench->python->calls);
   else
     sweep_accepted(&sweep);
   conclude(&sweep);
-  tm_pair_close(&sweep.pair);
+  // Code that has gone wrong may have damaged its process.
+  if (!workbench->job->command || trial->verdict.kind != TM_SAME) tm_pair_close(sweep.pair);
   arrfree(sweep.base);
   arrfree(sweep.tensors);
   arrfree(sweep.blamed);
 }
 
 void tm_sweep_trials(TmWorkbench *workbench) {
-  tm_parallel_for(arrlenu(workbench->trials), workbench->job->settings->jobs, sweep_trial,
-                  workbench);
+  int jobs = workbench->job->settings->jobs;
+  Sweeps sweeps = {workbench, tm_arena_alloc(&workbench->arena, jobs * sizeof(TmPair))};
+  tm_parallel_for(arrlenu(workbench->trials), jobs, sweep_trial, &sweeps);
+  for (int worker = 0; worker < jobs; worker++)
+    if (sweeps.pairs[worker].trial) tm_pair_close(&sweeps.pairs[worker]);
 }

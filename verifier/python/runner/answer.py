@@ -127,7 +127,9 @@ class Answerer:
                 state[name] = reply.values
         return state
 
-    def observe(self, call: replay.Call, request: list[w.Datum], options: dict[str, bytes]) -> w.Reply:
+    def observe(
+        self, call: replay.Call, request: list[w.Datum], options: dict[str, bytes]
+    ) -> w.Reply:
         layouts = {
             d.label: replay.Layout(
                 d.strides, d.offset, [i for i in range(len(d.sizes)) if d.shares >> i & 1]
@@ -136,9 +138,11 @@ class Answerer:
             if d.kind == w.LAYOUT
         }
 
+        seeds = [int(option.split()[1]) for option in options if option.startswith("nudged ")]
+
         def prepare(tensor: torch.Tensor) -> torch.Tensor:
             tensor = replay.untracked(tensor) if "forward only" in options else tensor
-            return nudged(tensor, int(options["nudged"])) if "nudged" in options else tensor
+            return nudged(tensor, seeds[0]) if seeds else tensor
 
         reply, everything = w.Reply(), not self.job["compares_layouts"]
         marks = {replay.ARGUMENT: w.INPUT, replay.HELD: w.INPUT | w.SIDE_EFFECT, replay.RESULT: 0}
@@ -173,7 +177,7 @@ class Answerer:
                 stack.enter_context(replay.checking_fakes())
             if TRITON_INTERPRETER in sys.modules and compares_layouts:
                 executor = sys.modules[TRITON_INTERPRETER].GridExecutor
-                self.launches.recalls = not wire["most_blocks"]  # A traced call runs in full.
+                self.launches.recalls = "recalls launches" in options
                 stack.enter_context(replay.patched(executor, "__call__", self.launches.wrap))
             printed = stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
             stack.enter_context(self.tracer.following(wire))

@@ -75,7 +75,7 @@ def is_real(tensor: Any) -> bool:
         return False
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def qualified_name(code: CodeType, file: str) -> str:
     if sys.version_info >= (3, 11):
         return code.co_qualname

@@ -9,8 +9,8 @@ import dataclasses
 import os
 import random
 import sys
-from collections.abc import Iterator, Sequence
-from typing import Any, Callable
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import torch
 
