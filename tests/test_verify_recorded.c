@@ -151,6 +151,11 @@ static void fixes_are_tried_on_the_calls(void **state) {
   assert_contains(get("kit/__init__.py"), "memory_format");
   assert_string_equal(get("kit/other.py"), unreached);
   assert_contains(result.err, "no accepted input reached this change");
+
+  put_project("def f(x): return torch.ones_like(x)\ndef g(x): return torch.ones_like(x)\n",
+              "f(x)\n");
+  assert_contains(shell("tensormod fix --verify" FLAGS CHECKS).err,
+                  "__init__.py was left as it is");
 }
 
 static void a_command_that_shows_nothing_is_an_error(void **state) {

@@ -120,7 +120,8 @@ class Answerer:
         state = {}
         for name, value in variables.items():
             is_data = isinstance(value, torch.nn.Module) or not callable(value)
-            if is_data and not name.endswith("__"):
+            is_kernel = any(kind.__module__.startswith("triton.") for kind in type(value).__mro__)
+            if is_data and not is_kernel and not name.endswith("__"):
                 reply = w.Reply()
                 for label, item in replay.leaves(f"the global {name}", value):
                     reply.add(label, item, w.SIDE_EFFECT)
