@@ -293,6 +293,7 @@ static void sweep_trial(void *context, size_t index, int worker) {
   Sweep sweep = {.trial = trial, .pair = &sweeps->pairs[worker]};
   if (!sweep.pair->trial) tm_pair_open(sweep.pair, trial);
   sweep.pair->trial = trial;
+  trial->has_run |= workbench->job->command != NULL; // Its sites then get verdicts of their own.
   if (workbench->job->command)
     sweep_recorded(&sweep, workbench->python->calls);
   else
