@@ -18,6 +18,7 @@ def describe(executor: Any, args: Any, kwargs: Any) -> tuple[Any, list[torch.Ten
     key: list[Any] = [executor.fn]
     storages: dict[int, torch.Tensor] = {}
     for name, value in named.items():
+        value = value.value if type(value).__name__ == "constexpr" else value
         if isinstance(value, torch.Tensor):
             storage = value.untyped_storage()
             is_wide = value.element_size() == 8 and not value.is_floating_point()
