@@ -74,7 +74,7 @@ typedef struct {
   TmStr name;
   TmStr owner; // the class or namespace that qualifies it, or else the caller's class
   size_t arguments;
-  uint32_t tensors, pointers; // by position, the arguments that are known to be such
+  uint32_t tensors, pointers, numbers; // by position, the arguments that are known to be such
 } TmCppCall;
 
 TmMeaning tm_cpp_meaning(const TmView *view, const TmModule *module, TmCppCall call);

@@ -79,6 +79,7 @@ static bool accepts(const TmFunction *function, TmCppCall call, bool has_other_d
                      : function->least_arguments;
   return least <= call.arguments && call.arguments <= function->most_arguments &&
          !(function->tensor_parameters & call.pointers) &&
+         !(function->pointer_parameters & call.numbers) &&
          !(function->pointer_parameters & ~function->tensor_parameters & call.tensors) &&
          (!function->owner.len || tm_str_equal(function->owner, call.owner));
 }

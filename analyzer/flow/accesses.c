@@ -35,9 +35,10 @@ static bool read_stride(Reading *reading, const TmValue *stride) {
 
 static void read_offset(Reading *reading, const TmTerms *terms) {
   const TmValue *optional_lender = NULL;
-  bool has_optional_bare = false;
+  bool has_optional_bare = false, is_one_of_several = false;
   for (const TmTerm *term = terms->at; term < terms->at + terms->count; term++) {
     const TmValue *base = tm_base_of(term), *foreign = NULL;
+    is_one_of_several |= base && base->kind == TM_VALUE_POINTER && base != reading->pointer;
     if (base && base->kind == TM_VALUE_POINTER) continue;
     bool is_own = false, has_given = false;
     for (int i = 0; i < term->count; i++) {
@@ -57,6 +58,7 @@ static void read_offset(Reading *reading, const TmTerms *terms) {
     reading->is_murky |= term->is_murky || has_given;
   }
   // A term that only one path adds may stand in for a stride that the other path uses.
+  if (reading->has_own && is_one_of_several) reading->lender = NULL;
   if (reading->has_own) return;
   if (!reading->lender) reading->lender = optional_lender;
   reading->has_bare_term |= has_optional_bare;

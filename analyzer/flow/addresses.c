@@ -112,6 +112,8 @@ static void add_turns(TmFlow *flow, TmTerms *sum, TmValue *turn) {
     add_term(sum, term);
     moves = true;
   }
+  // What it adds may be like a term that is there.
+  for (uint32_t i = 0; i < first->count; i++) moves |= first->at[i].varies;
   if (!moves && turn->b != turn && turn->b != turn->a) add_term(sum, (TmTerm){.varies = true});
 }
 

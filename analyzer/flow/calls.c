@@ -204,9 +204,14 @@ static TmValue *call_bound(TmFlow *flow, TmBindingKind kind, TmStr space, TmCall
 }
 
 static TmCppCall describe(const TmCall *call, TmStr owner) {
-  TmCppCall wanted = {call->name, owner, call->count, 0, 0};
+  TmCppCall wanted = {call->name, owner, call->count, 0, 0, 0};
   for (size_t i = 0; i < call->count && i < 32; i++) {
     wanted.tensors |= (uint32_t)call->values[i]->is_tensor << i;
+    const TmValue *value = call->values[i];
+    wanted.numbers |= (uint32_t)((value->kind >= TM_VALUE_SIZE && value->kind <= TM_VALUE_RANK) ||
+                                 (value->is_exact && value->number) ||
+                                 (tm_is_given(value) && value->is_number && !value->is_address))
+                      << i;
     wanted.pointers |=
         (uint32_t)(call->values[i]->kind == TM_VALUE_POINTER || call->values[i]->is_address) << i;
   }
@@ -290,7 +295,7 @@ static TmValue *call_cpp_name(TmFlow *flow, const TmValue *callee, TmCall *call)
   owner = scope.len ? tm_str_last_part(owner, ": ") : flow->function->owner;
   if (tm_str_is(call->name, "apply") && scope.len) {
     TmMeaning forward = tm_cpp_meaning(
-        flow->view, flow->module, (TmCppCall){tm_str("forward"), owner, call->count + 1, 0, 0});
+        flow->view, flow->module, (TmCppCall){tm_str("forward"), owner, call->count + 1, 0, 0, 0});
     flow->summary.asked |= forward.asked;
     if (forward.count)
       return call_with_object(flow, &forward, tm_new_value(flow, TM_VALUE_OBJECT, NULL, NULL),
@@ -309,12 +314,18 @@ static TmValue *call_cpp_name(TmFlow *flow, const TmValue *callee, TmCall *call)
 
 static TmValue *call_python_name(TmFlow *flow, const TmValue *callee, TmCall *call) {
   TmLibraryKind library = (TmLibraryKind)callee->number;
-  if (library == TM_LIBRARY_TORCH_OPS && callee->a && callee->a->a && callee->a->a->a &&
-      !tm_str_is(callee->a->a->name, "ops"))
+  if (library == TM_LIBRARY_TORCH_OPS && callee->a &&
+      (tm_str_is(callee->name, "default") ||
+       (callee->a->a && callee->a->a->a && !tm_str_is(callee->a->a->name, "ops"))))
     call->name = (callee = callee->a)->name; // an overload, such as `.default`
   if (library == TM_LIBRARY_TORCH_OPS && callee->a && tm_str_is(callee->a->name, "aten"))
     library = TM_LIBRARY_TORCH;
   TmValue *result = tm_call_library(flow, call, library);
+  // `torch.cuda.FloatTensor(rows, columns)`.
+  if (!result && (library == TM_LIBRARY_TORCH || library == TM_LIBRARY_TORCH_OTHER) && callee->a &&
+      tm_str_in(callee->a->name, "torch cuda") && tm_str_ends(call->name, "Tensor") &&
+      call->count && !call->values[0]->is_tensor)
+    result = tm_fresh(flow, TM_NOTHING_KNOWN, tm_place(flow, call->node));
   if (!result && library == TM_LIBRARY_TORCH) result = tm_call_tensor_operator(flow, call);
   if (!result && (library == TM_LIBRARY_OTHER || library == TM_LIBRARY_TORCH_OPS))
     result = call_bound(flow, callee->is_vague ? TM_BOUND_BY_PREFIX : TM_BOUND,

@@ -29,7 +29,8 @@ static const char *const names[] = {
         "move forward ref cref make_optional optional value_or_else borrow_from_optional_tensor "
         "bit_cast assume_aligned launder multiple_of max_contiguous max_constancy cast int "
         "long unsigned size_t int32_t int64_t uint32_t uint64_t uintptr_t c_void_p c_int c_int32 "
-        "c_int64 c_long advance tuple list reversed TensorArg Parameter Variable constexpr "
+        "int32 int64 uint32 uint64 uintp c_int64 c_long advance tuple list reversed TensorArg "
+        "Parameter Variable constexpr "
         "broadcast_to reshape expand_dims make_gmem_ptr",
     [IGNORES] =
         "print printf fprintf hash hex id str repr format isinstance hasattr type static_print "

@@ -32,10 +32,17 @@ static void weaken_assigned(TmFlow *flow, const TmNode *block) {
   }
 }
 
+static bool never_returns(const TmNode *statement) {
+  const TmNode *call = statement->kind == TM_STATEMENT ? tm_first(statement) : NULL;
+  return call && call->kind == TM_CALL &&
+         tm_str_in(call->name, "AT_ERROR exit abort terminate __trap") &&
+         (!tm_receiver(call) || tm_str_is(tm_receiver(call)->name, "sys"));
+}
+
 static bool only_throws(const TmNode *block) {
   const TmNode *last = tm_last(block);
   return last && (last->kind == TM_THROW || (last->kind == TM_BLOCK && only_throws(last)) ||
-                  (last->kind == TM_STATEMENT && tm_is_call(tm_first(last), "AT_ERROR")));
+                  never_returns(last));
 }
 
 static void run_if(TmFlow *flow, const TmNode *node) {
@@ -372,6 +379,7 @@ void tm_run_statement(TmFlow *flow, const TmNode *node) {
       if (flow->is_dead || tm_deadline_passed()) break;
       tm_run_statement(flow, child);
     }
+    flow->is_dead |= never_returns(node);
     break;
   case TM_IF: run_if(flow, node); break;
   case TM_LOOP: run_loop(flow, node); break;

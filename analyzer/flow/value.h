@@ -123,7 +123,7 @@ struct TmValue {
   bool is_exact : 1;   // a constant whose `number` is known
   bool is_loop : 1;    // a choice between a loop's first turn and its later ones
   bool is_vague : 1;   // its kind says in what way, where it matters
-  bool is_expansion : 1, is_squeezed : 1;
+  bool is_expansion : 1, is_squeezed : 1, is_split : 1;
   bool is_unsure_of_last : 1; // a cut that may be of the last dimension or of an outer one
   bool hides_kind : 1;        // it may be of another kind than its source
   bool is_temporary : 1;      // a pointer into a tensor that nothing holds

@@ -308,7 +308,10 @@ TmValue *tm_reshape(TmFlow *flow, const TmCall *call, bool may_copy) {
   apply_sizes(view, sizes);
   view->otherwise = merge.is_evident ? unmergeable(merge) : TM_TRANSPOSED | TM_OUTER_PERMUTED;
   if (is_twisted && merge.is_evident && is_broken) view->effect = TM_PACKS;
-  if (may_copy || !merge.is_evident || (is_twisted && !is_broken)) return view;
+  // What an earlier view has split can be merged again.
+  bool may_undo = tm_plain(tensor)->is_split && !is_twisted;
+  view->is_split = !merge.is_evident;
+  if (may_copy || may_undo || !merge.is_evident || (is_twisted && !is_broken)) return view;
   tm_need(flow, (TmNeed){tensor, .bad = is_broken ? TM_NOT_PACKED : view->otherwise,
                          .use = {TM_USE_VIEW, 3,
                                  .is_expected = flow->packs_parameter ||

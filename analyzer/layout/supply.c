@@ -119,7 +119,7 @@ static bool is_unvouched(const TmOrigin *origin) {
 
 // Models split and transpose their activations all the time, but seldom make a vector with gaps.
 static bool meets_everyday_tensors(const TmDemand *demand) {
-  return demand->use.rank != 1 && demand->use.kind != TM_USE_VIEW &&
+  return demand->use.rank > 1 && demand->use.kind != TM_USE_VIEW &&
          demand->bad & (TM_OUTER_PERMUTED | TM_WIDE_ROWS | TM_OUTER_GAPS);
 }
 

@@ -61,6 +61,8 @@ static const char *example(const TmClaim *claim) {
   if (layouts & TM_TRANSPOSED && claim->use.rank > 1 && !claim->use.is_reshaped &&
       claim->use.kind != TM_USE_FLAT && (claim->is_allocation || claim->use.kind != TM_USE_IN_STEP))
     layouts = TM_TRANSPOSED;
+  if (layouts == TM_TRANSPOSED && claim->use.rank > 2)
+    return "a transposed or channels-last tensor, such as `torch.rand(2, 4, 3).mT`";
   size_t i = 0;
   while (i + 1 < TM_COUNT(examples) && !(layouts & examples[i].layout)) i++;
   return examples[i].text;
