@@ -1,5 +1,6 @@
 #include "cli/lint.h"
 #include "cli/record.h"
+#include "cli/review.h"
 
 static TmStatus check(const TmOptions *options) {
   const char *baseline = tm_own_flag(options, "write-baseline");
@@ -9,9 +10,15 @@ static TmStatus check(const TmOptions *options) {
   TmError err;
   bool ok = tm_run_lint(options, false, &run, &err) &&
             (!baseline || tm_record_baseline(&run, baseline, &err));
+  size_t unlisted = ok ? tm_review_baselines(&run, options) : 0;
   if (ok && !baseline) tm_write_findings(options, &run, stdout);
   TmStatus status = ok ? tm_summarise(&run, &options->settings, baseline ? TM_RECORDED : TM_CHECKED)
                        : tm_complain(err.message);
+  if (unlisted)
+    fprintf(stderr,
+            "%zu line%s of the baseline excuse%s nothing: --write-baseline drops such lines, and "
+            "`--extend-select stale-baseline` lists them.\n",
+            unlisted, unlisted == 1 ? "" : "s", unlisted == 1 ? "s" : "");
   tm_run_free(&run);
   return status;
 }

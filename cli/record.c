@@ -15,15 +15,14 @@ static bool is_out_of_date(TmBaseline *baseline, NamedFile **checked,
   const TmRunFile *file = shget(*checked, entry->path);
   uint64_t bit = tm_rule_bit(tm_str(entry->rule));
   if (file) return !file->problem && file->settings->rules & bit;
-  return baseline->is_in_checkout && !strchr(entry->path, '?') &&
-         !tm_exists(tm_join(&baseline->arena, baseline->root, entry->path));
+  return tm_baseline_lost(baseline, &baseline->arena, entry->path);
 }
 
 static void add_findings(TmBaseline *baseline, const char *name, const TmRunFile *file) {
   TmLocator locator = {.source = file->result.rewrite.current};
   TM_EACH(finding, file->result.report.findings) {
     TmBaselineEntry entry = {name, finding->rule->name,
-                             tm_anchor(&locator, &baseline->arena, finding->span)};
+                             tm_anchor(&locator, &baseline->arena, finding->span), 0};
     arrput(baseline->entries, entry);
   }
   tm_locator_free(&locator);

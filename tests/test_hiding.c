@@ -131,6 +131,45 @@ static void a_partial_run_keeps_the_rest_of_a_baseline(void **state) {
   assert_string_equal(shell("cut -f1 base | tail -n+2").out, "b.cc\n");
 }
 
+static void a_baseline_follows_a_renamed_file(void **state) {
+  (void)state;
+  static const char code[] = "void f(at::Tensor x) { AT_CHECK(x.dim()); }\n";
+  put("a.cc", code);
+  put("twin.cc", code);
+  assert_status(shell(GIT_INIT " && tensormod check --clang never --write-baseline base"), 0);
+  assert_status(shell("mkdir src && mv a.cc src/b.cc && mv twin.cc src/c.cc"), 0);
+  static const char flags[] = "--baseline base --extend-select stale-baseline";
+  assert_string_equal(places(flags), "");
+  assert_string_equal(places(TEXT("%s src/b.cc", flags)), "");
+  put("other.cc", "void g(at::Tensor x) { AT_CHECK(x.dim()); }\n");
+  assert_string_equal(places(flags), "other.cc:1");
+  put("other.cc", code);
+  Result result = shell("tensormod check --clang never --baseline base");
+  assert_status(result, 1);
+  assert_contains(result.out, "has been copied");
+}
+
+static void lines_that_excuse_nothing_are_reported(void **state) {
+  (void)state;
+  put("a.cc", "void f(at::Tensor x) { AT_CHECK(x.dim()); AT_CHECK(x.numel()); }\n");
+  put("b.cc", "void g(at::Tensor x) { AT_CHECK(x.dim()); }\n");
+  assert_status(shell(GIT_INIT " && tensormod check --clang never --write-baseline base"), 0);
+  put("a.cc", "void renamed(at::Tensor x) { AT_CHECK(x.dim()); }\n");
+  Result result = shell("rm b.cc && tensormod check --clang never --baseline base");
+  assert_status(result, 0);
+  assert_contains(result.err, "2 lines of the baseline excuse nothing");
+  assert_string_equal(places("--baseline base --extend-select stale-baseline"), "base:3 base:4");
+  assert_string_equal(places("--baseline base --extend-select stale-baseline a.cc"), "base:3");
+  assert_string_equal(places("--baseline base --select stale-baseline"), "");
+  static const char *const formats[] = {"text", "json", "sarif", "github", "gitlab"};
+  for (size_t i = 0; i < TM_COUNT(formats); i++)
+    assert_contains(
+        shell("tensormod check --baseline base --extend-select stale-baseline --format %s",
+              formats[i])
+            .out,
+        "this line excuses nothing");
+}
+
 static void a_bad_baseline_is_refused_and_not_overwritten(void **state) {
   (void)state;
   static const char *const rows[][2] = {
@@ -229,6 +268,8 @@ int main(void) {
       SCRATCH_TEST(a_baseline_outlives_a_python_formatter),
       SCRATCH_TEST(a_fix_does_not_bring_out_a_hidden_finding),
       SCRATCH_TEST(a_partial_run_keeps_the_rest_of_a_baseline),
+      SCRATCH_TEST(a_baseline_follows_a_renamed_file),
+      SCRATCH_TEST(lines_that_excuse_nothing_are_reported),
       SCRATCH_TEST(a_bad_baseline_is_refused_and_not_overwritten),
       SCRATCH_TEST(since_keeps_to_changed_lines),
       SCRATCH_TEST(since_follows_a_finding_to_its_notes),

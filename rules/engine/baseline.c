@@ -21,11 +21,12 @@ TmBaseline *tm_baseline_new(const char *path) {
 void tm_baseline_free(TmBaseline *baseline) {
   if (!baseline) return;
   arrfree(baseline->entries);
+  arrfree(baseline->strays);
   tm_arena_free(&baseline->arena);
   free(baseline);
 }
 
-static int compare_entries(const void *left, const void *right) {
+int tm_compare_baseline_entries(const void *left, const void *right) {
   const TmBaselineEntry *a = left, *b = right;
   int order = strcmp(a->path, b->path);
   if (!order) order = strcmp(a->rule, b->rule);
@@ -40,7 +41,7 @@ static TmStr trimmed(TmStr text) {
 }
 
 // Returns what is wrong with the line, or NULL.
-static const char *read_line(TmBaseline *baseline, TmStr line, bool *has_header) {
+static const char *read_line(TmBaseline *baseline, TmStr line, uint32_t number, bool *has_header) {
   if (tm_str_starts(line, HEADER)) {
     *has_header = true;
     return tm_str_is(line, HEADER VERSION) ? NULL
@@ -55,8 +56,26 @@ static const char *read_line(TmBaseline *baseline, TmStr line, bool *has_header)
     fields[count] = tm_copy(&baseline->arena, trimmed(field));
   if (count < TM_COUNT(fields) || line.len)
     return "this is no line of a baseline: expected path, rule, function and code, between tabs";
-  arrput(baseline->entries, ((TmBaselineEntry){fields[0], fields[1], {fields[2], fields[3]}}));
+  arrput(baseline->entries,
+         ((TmBaselineEntry){fields[0], fields[1], {fields[2], fields[3]}, number}));
   return NULL;
+}
+
+bool tm_baseline_lost(const TmBaseline *baseline, TmArena *arena, const char *name) {
+  return baseline->is_in_checkout && !strchr(name, '?') &&
+         !tm_exists(tm_join(arena, baseline->root, name));
+}
+
+// A renamed file is known by its findings, since a shallow clone has no history to ask.
+static void find_strays(TmBaseline *baseline) {
+  bool is_lost = false;
+  TM_EACH(entry, baseline->entries) {
+    if (entry == baseline->entries || strcmp(entry->path, entry[-1].path) != 0)
+      is_lost = tm_baseline_lost(baseline, &baseline->arena, entry->path);
+    if (is_lost)
+      arrput(baseline->strays, ((TmBaselineEntry){"", entry->rule, entry->anchor, entry->line}));
+  }
+  TM_SORT(baseline->strays, tm_compare_baseline_entries);
 }
 
 bool tm_baseline_read(TmBaseline *baseline, TmError *err) {
@@ -66,22 +85,25 @@ bool tm_baseline_read(TmBaseline *baseline, TmError *err) {
                     errno == ENOENT ? "; `tensormod check --write-baseline FILE` makes one" : "");
   TmStr rest = tm_buffer_str(text), line;
   bool has_header = false, has_text = false;
-  for (int number = 1; ok && tm_str_split(&rest, '\n', &line); number++) {
+  uint32_t number = 1;
+  for (; ok && tm_str_split(&rest, '\n', &line); number++) {
     // Joined files have a byte order mark each.
     line = trimmed(tm_str_from(line, tm_str_starts(line, "\xEF\xBB\xBF") ? 3 : 0));
     has_text |= line.len > 0;
-    const char *problem = read_line(baseline, line, &has_header);
-    if (problem) ok = tm_fail(err, "%s:%d: %s", baseline->path, number, problem);
+    const char *problem = read_line(baseline, line, number, &has_header);
+    if (problem) ok = tm_fail(err, "%s:%u: %s", baseline->path, number, problem);
   }
   if (ok && !has_header && has_text)
     ok = tm_fail(err, "%s is no baseline: it lacks the line `" HEADER VERSION "`", baseline->path);
   arrfree(text);
-  TM_SORT(baseline->entries, compare_entries);
+  TM_SORT(baseline->entries, tm_compare_baseline_entries);
+  baseline->uses = tm_arena_alloc(&baseline->arena, number * sizeof *baseline->uses);
+  find_strays(baseline);
   return ok;
 }
 
 bool tm_baseline_write(TmBaseline *baseline, TmError *err) {
-  TM_SORT(baseline->entries, compare_entries);
+  TM_SORT(baseline->entries, tm_compare_baseline_entries);
   char *text = NULL;
   tm_append(&text, tm_str(HEADER VERSION "\n"));
   TM_EACH(entry, baseline->entries)
@@ -108,7 +130,7 @@ static size_t first_not_below(const TmBaselineEntry *entries, TmBaselineEntry ke
   size_t low = 0, high = arrlenu(entries);
   while (low < high) {
     size_t middle = (low + high) / 2;
-    if (compare_entries(&entries[middle], &key) < 0)
+    if (tm_compare_baseline_entries(&entries[middle], &key) < 0)
       low = middle + 1;
     else
       high = middle;
@@ -116,49 +138,37 @@ static size_t first_not_below(const TmBaselineEntry *entries, TmBaselineEntry ke
   return low;
 }
 
-// A file's entries, with repeats counted.
+// The entries that one file may use.
 typedef struct {
-  TmBaselineEntry *entries; // stb_ds arrays
-  size_t *counts;
+  TmBaselineEntry *entries; // a sorted stb_ds array
+  size_t *taken;            // how many of each run of equal entries, at its first; made when needed
+  atomic_uint *uses;
 } Allowance;
 
-static void allow(Allowance *allowance, TmBaselineEntry entry) {
-  if (arrlen(allowance->entries) && compare_entries(&arrlast(allowance->entries), &entry) == 0) {
-    arrlast(allowance->counts)++;
-    return;
-  }
-  arrput(allowance->entries, entry);
-  arrput(allowance->counts, 1);
-}
-
 static bool take(Allowance *allowance, TmBaselineEntry entry) {
-  size_t i = first_not_below(allowance->entries, entry);
-  if (i == arrlenu(allowance->entries) || compare_entries(&allowance->entries[i], &entry) != 0 ||
-      !allowance->counts[i])
+  size_t first = first_not_below(allowance->entries, entry), count = arrlenu(allowance->entries),
+         next = first + (allowance->taken && first < count ? allowance->taken[first] : 0);
+  if (next == count || tm_compare_baseline_entries(&allowance->entries[next], &entry) != 0)
     return false;
-  allowance->counts[i]--;
+  if (!allowance->taken) allowance->taken = tm_alloc(count * sizeof *allowance->taken);
+  allowance->taken[first]++;
+  allowance->uses[allowance->entries[next].line]++;
   return true;
-}
-
-static void allowance_free(Allowance *allowance) {
-  arrfree(allowance->entries);
-  arrfree(allowance->counts);
 }
 
 // The entries that are left and whose function is gone: it may have been renamed.
 static Allowance orphans_of(const Allowance *allowance, TmLocator *locator, TmArena *arena) {
-  TmBaselineEntry *entries = NULL;
+  Allowance orphans = {.uses = allowance->uses};
   for (size_t i = 0; i < arrlenu(allowance->entries); i++) {
     TmBaselineEntry entry = allowance->entries[i];
-    if (!allowance->counts[i] || tm_defines_function(locator, arena, entry.anchor.function))
-      continue;
-    entry.anchor.function = "";
-    for (size_t copies = allowance->counts[i]; copies; copies--) arrput(entries, entry);
+    if (allowance->taken && allowance->taken[i]) {
+      i += allowance->taken[i] - 1;
+    } else if (!tm_defines_function(locator, arena, entry.anchor.function)) {
+      entry.anchor.function = "";
+      arrput(orphans.entries, entry);
+    }
   }
-  TM_SORT(entries, compare_entries);
-  Allowance orphans = {0};
-  TM_EACH(entry, entries) allow(&orphans, *entry);
-  arrfree(entries);
+  TM_SORT(orphans.entries, tm_compare_baseline_entries);
   return orphans;
 }
 
@@ -176,7 +186,7 @@ static size_t hide_allowed(Allowance *allowance, const Allowance *listed, TmLoca
   TM_EACH(candidate, candidates) {
     if (candidate->is_hidden || !allowance->entries) continue;
     TmBaselineEntry entry = {allowance->entries->path, candidate->rule,
-                             tm_anchor(locator, arena, candidate->span)};
+                             tm_anchor(locator, arena, candidate->span), 0};
     if (listed && lists_function(listed, entry)) continue;
     if (listed) entry.anchor.function = "";
     hidden += candidate->is_hidden = take(allowance, entry);
@@ -187,15 +197,19 @@ static size_t hide_allowed(Allowance *allowance, const Allowance *listed, TmLoca
 size_t tm_baseline_hide(const TmBaseline *baseline, TmLocator *locator, TmCandidate *candidates) {
   TmArena arena = {0};
   const char *name = tm_baseline_name(baseline, &arena, locator->source->path);
-  Allowance exact = {0};
-  for (size_t i = first_not_below(baseline->entries, (TmBaselineEntry){name, "", {"", ""}});
+  Allowance exact = {.uses = baseline->uses}, strays = {baseline->strays, NULL, baseline->uses};
+  for (size_t i = first_not_below(baseline->entries, (TmBaselineEntry){name, "", {"", ""}, 0});
        i < arrlenu(baseline->entries) && strcmp(baseline->entries[i].path, name) == 0; i++)
-    allow(&exact, baseline->entries[i]);
+    arrput(exact.entries, baseline->entries[i]);
   size_t hidden = hide_allowed(&exact, NULL, locator, &arena, candidates);
   Allowance orphans = orphans_of(&exact, locator, &arena);
   hidden += hide_allowed(&orphans, &exact, locator, &arena, candidates);
-  allowance_free(&orphans);
-  allowance_free(&exact);
+  hidden += hide_allowed(&strays, NULL, locator, &arena, candidates);
+  arrfree(orphans.entries);
+  arrfree(exact.entries);
+  free(orphans.taken);
+  free(exact.taken);
+  free(strays.taken);
   tm_arena_free(&arena);
   return hidden;
 }
