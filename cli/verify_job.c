@@ -55,7 +55,7 @@ void tm_job_plan_free(TmJobPlan *plan) {
 }
 
 static bool read_text(TmJobPlan *plan, const char *path, TmText *text, TmError *err) {
-  if (tm_language_of(path) != TM_CPP && !tm_str_ends(tm_str(path), ".c"))
+  if (tm_language_of(path) != TM_CPP)
     return tm_fail(err, "%s is not a C++ or CUDA file, so it cannot be built", path);
   TmSource *source = tm_source_read(path, err);
   if (!source) return false;

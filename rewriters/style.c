@@ -143,6 +143,42 @@ void tm_edit_delete_statement(TmEditor editor, TmSpan statement) {
   tm_edit_replace(editor, span, "");
 }
 
+void tm_edit_delete_python_statement(TmEditor editor, TmTokenRange statement) {
+  const TmToken *first = statement.first, *next = statement.end;
+  TmSpan span = {first->span.start, next[-1].span.end};
+  bool opens_block = first[-1].symbol == ':';
+  if (!first->indent || (next->kind && !next->indent) ||
+      (opens_block && next->indent < first->indent)) {
+    tm_edit_replace(editor, span, "pass");
+    return;
+  }
+  tm_edit_delete_statement(editor, span);
+  // The next statement must not go in the same pass, or the block might be left empty.
+  if (opens_block && next->kind)
+    tm_edit_replace(editor, next->span,
+                    tm_copy(editor.arena, tm_token_text(source_of(editor), next)));
+}
+
+void tm_edit_remove_items(TmEditor editor, TmTokenRange items) {
+  const TmSource *source = source_of(editor);
+  const TmToken *comma = items.end, *before = items.first - 1;
+  TmSpan span = {items.first->span.start, items.end[-1].span.end};
+  bool has_comma = comma->symbol == ',';
+  if (has_comma) span.end = comma->span.end;
+  if (has_comma && comma[1].partner >= 0 && !comma[1].indent &&
+      !starts_line(source, comma[1].span.start)) {
+    tm_edit_replace(editor, (TmSpan){span.start, comma[1].span.start}, "");
+  } else if (has_comma || before->symbol != ',' || starts_line(source, span.start)) {
+    tm_edit_delete_statement(editor, span);
+  } else {
+    // A tuple of one needs its comma.
+    bool is_tuple =
+        comma->symbol == ')' && !tm_token_is(source, comma + comma->partner - 1, "import");
+    tm_edit_replace(editor, (TmSpan){is_tuple ? before->span.end : before->span.start, span.end},
+                    "");
+  }
+}
+
 const char *tm_comments_within(TmEditor editor, TmSpan span, uint32_t place) {
   const char *comments = "";
   for (const TmToken *token = tm_unit_token(editor.unit, span.start); span.start < span.end;

@@ -17,6 +17,10 @@ void tm_edit_append_argument(TmEditor editor, const TmNode *call, const char *ke
                              const char *value);
 // Removes a statement, and its line if nothing else is there.
 void tm_edit_delete_statement(TmEditor editor, TmSpan statement);
+// The same in Python, which leaves a `pass` where a statement is needed.
+void tm_edit_delete_python_statement(TmEditor editor, TmTokenRange statement);
+// Removes a run of items, with a comma, from a Python list or import.
+void tm_edit_remove_items(TmEditor editor, TmTokenRange items);
 // Adds a statement before another, on a line of its own.
 void tm_edit_insert_line(TmEditor editor, uint32_t before, const char *text);
 // Adds a statement after another, on a line of its own.

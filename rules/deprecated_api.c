@@ -3,22 +3,26 @@
 #include <assert.h>
 #include <pthread.h>
 
-extern const unsigned char tm_deprecated_api_yaml[];
+extern const unsigned char tm_deprecated_api_yaml[], tm_deprecated_python_yaml[];
 
 // Filled once, then only read.
 static TmTable table = {.spares_own = true};
 static TmArena texts;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-static void read_table(void) {
+static void read_part(const char *name, const unsigned char *text) {
   TmError err;
   TmEntry **entries = NULL;
-  const TmYaml *root = tm_yaml_parse(&texts, "deprecated_api.yaml",
-                                     tm_str((const char *)tm_deprecated_api_yaml), &err);
+  const TmYaml *root = tm_yaml_parse(&texts, name, tm_str((const char *)text), &err);
   bool ok = root && tm_read_entries(&texts, root, &entries, &err);
   assert(ok);
   for (ptrdiff_t i = 0; ok && i < arrlen(entries); i++) tm_table_add(&table, entries[i]);
   arrfree(entries);
+}
+
+static void read_table(void) {
+  read_part("deprecated_api.yaml", tm_deprecated_api_yaml);
+  read_part("deprecated_python.yaml", tm_deprecated_python_yaml);
 }
 
 static const TmTable *table_of(const TmRule *rule) {
@@ -65,7 +69,7 @@ const TmRule tm_rule_deprecated_api = {
         "headers that\n"
         "Clang finds. So `std::optional` waits for `--torch 2.3` or later.\n",
     .group = "upgrade",
-    .languages = TM_CPP,
+    .languages = TM_CPP | TM_PYTHON,
     .table = table_of,
     .sift = tm_table_sift,
     .on_word = tm_table_check_word,

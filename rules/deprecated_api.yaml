@@ -14,6 +14,15 @@ rules:
     deprecated: 1.1
     removed: 2.6
     source: pytorch/pytorch@d1843d4173
+  - method: type
+    arguments: 0
+    inside: [empty, zeros, ones, full, arange, rand, randn, eye]
+    receiver: tensor
+    rename: options
+    message: passing `type()` to a factory
+    unsafe: the new tensor is made on this one's GPU, and no longer on the current one
+    deprecated: 1.4
+    source: pytorch/pytorch@f531815526
   - method: type().is_cuda
     arguments: 0
     receiver: likely-tensor
@@ -70,6 +79,116 @@ rules:
     expands-to: block
     removed: 1.5
     source: pytorch/pytorch@027d7f7ba5
+
+  - call: AT_ERROR
+    rename: TORCH_CHECK
+    add-argument: "false"
+    position: 1
+    expands-to: block
+    help: use `TORCH_CHECK(false, ...)`
+    deprecated: 1.6
+    source: c10/util/Exception.h
+  - call: [AT_ASSERT, AT_ASSERTM]
+    rename: TORCH_INTERNAL_ASSERT
+    expands-to: block
+    help: use `TORCH_INTERNAL_ASSERT`, or `TORCH_CHECK` for a caller's mistake
+    deprecated: 1.6
+    source: c10/util/Exception.h
+
+  # Names that ATen has changed
+  - symbol: [at::IntList, c10::IntList, torch::IntList]
+    rename: IntArrayRef
+    deprecated: 1.1
+    source: c10/util/ArrayRef.h
+  - call: [at::isIntegralType, c10::isIntegralType, torch::isIntegralType]
+    arguments: 1
+    add-argument: "false"
+    message: "`isIntegralType` without `includeBool`"
+    deprecated: 1.6
+    removed: 2.14
+    source: c10/core/ScalarType.h
+  - call: AT_DISPATCH_ALL_TYPES_AND_HALF
+    rename: AT_DISPATCH_ALL_TYPES_AND
+    add-argument: at::ScalarType::Half
+    position: 1
+    deprecated: 1.6
+    removed: 2.6
+    source: ATen/Dispatch.h
+  - call: at::autocast::is_enabled
+    arguments: 0
+    rename: is_autocast_enabled
+    add-argument: at::kCUDA
+    deprecated: 2.4
+    source: ATen/autocast_mode.h
+  - call: at::autocast::get_autocast_gpu_dtype
+    arguments: 0
+    rename: get_autocast_dtype
+    add-argument: at::kCUDA
+    deprecated: 2.4
+    source: ATen/autocast_mode.h
+  - call: torch::jit::RegisterOperators
+    arguments: [0, 2]
+    rename: torch::RegisterOperators
+    message: registering a function with `torch::jit::RegisterOperators`
+    removed: 1.6
+    source: ATen/core/op_registration/op_registration.h
+  - call: [at::cholesky, torch::cholesky]
+    arguments: 1
+    rename: linalg_cholesky
+    deprecated: 1.9
+    removed: 2.14
+    source: ATen/ops/linalg_cholesky.h
+  - call: [at::qr, torch::qr]
+    arguments: 1
+    rename: linalg_qr
+    deprecated: 1.9
+    removed: 2.14
+    source: ATen/ops/linalg_qr.h
+  - call: [at::cholesky, torch::cholesky, at::qr, torch::qr]
+    help: &linalg use the `at::linalg_` function, whose arguments and results differ
+    deprecated: 1.9
+    removed: 2.14
+    source: ATen/Functions.h
+  - {method: [cholesky, qr], receiver: tensor, help: *linalg, deprecated: 1.9, removed: 2.14}
+  - {call: [at::symeig, torch::symeig], help: *linalg, deprecated: 1.9, removed: 2.0}
+  - {method: symeig, receiver: likely-tensor, help: *linalg, deprecated: 1.9, removed: 2.0}
+  - call: [at::eig, torch::eig, at::lstsq, torch::lstsq, at::matrix_rank, torch::matrix_rank]
+    help: *linalg
+    deprecated: 1.9
+    removed: 1.13
+  - {call: [at::solve, torch::solve], help: *linalg, deprecated: 1.9, removed: 1.12}
+  - call: [at::fft, torch::fft, at::ifft, torch::ifft, at::rfft, torch::rfft, at::irfft, torch::irfft]
+    help: use the `at::fft_` function, which takes and gives complex tensors
+    removed: 1.8
+  - {call: [at::max_values, torch::max_values], rename: amax, removed: 1.7, source: ATen/Functions.h}
+  - {call: [at::min_values, torch::min_values], rename: amin, removed: 1.7, source: ATen/Functions.h}
+  - method: is_variable
+    arguments: 0
+    receiver: likely-tensor
+    help: every tensor is a variable, so remove the test
+    deprecated: 1.6
+    removed: 2.14
+    source: ATen/core/TensorBase.h
+  - method: [has_names, opt_names, refine_names, align_as, align_to]
+    receiver: tensor
+    help: &named named tensors are gone, so remove what handles them
+    removed: 2.13
+    source: ATen/core/TensorBase.h
+  - {symbol: [at::Dimname, at::DimnameList, at::NoNamesGuard], help: *named, removed: 2.13}
+
+  # Headers that have moved or gone
+  - include: [ATen/Dimname.h, ATen/NamedTensor.h, ATen/NamedTensorUtils.h, ATen/TensorNames.h]
+    remove: true
+    help: *named
+    unsafe: the code may rely on what the header brought in
+    removed: 2.13
+  - {include: ATen/CUDAGeneratorImpl.h, rename: ATen/cuda/CUDAGeneratorImpl.h, removed: 1.11}
+  - {include: ATen/SparseTensorUtils.h, rename: ATen/native/SparseTensorUtils.h, removed: 2.1}
+  - include: [ATen/LegacyTHFunctionsCPU.h, ATen/LegacyTHFunctionsCUDA.h]
+    help: call ATen's own operators in place of the `_th_` ones
+    removed: 1.10
+  - {include: c10/util/Array.h, help: use `std::array`, removed: 2.14}
+  - {include: c10/util/variant.h, help: use `std::variant`, removed: 2.3}
 
   # c10's optional, which is the standard one under another name
   - symbol: [c10::optional, at::optional, torch::optional]
@@ -130,6 +249,12 @@ rules:
     rename: ATen/ATen.h
     removed: 1.11
     source: ATen/ATen.h
+  - include: [THC/THCNumerics.cuh, THC/THCTensor.h, THC/THCTensorMath.h, THC/THCApply.cuh, THC/THCBlas.h,
+              THC/THCThrustAllocator.cuh, THC/THCDeviceTensor.cuh, THC/THCDeviceTensorUtils.cuh]
+    rename: ATen/cuda/CUDAContext.h
+    unsafe: what the code takes from the old header must be ported too
+    removed: 1.11
+    source: ATen/cuda/CUDAContext.h
   - include: [TH/*, THC/*, THCUNN/*, THNN/*]
     help: include what ATen has in its place
     removed: 1.11
@@ -164,8 +289,11 @@ rules:
     source: c10/util/Exception.h
   - call: THError
     arguments: 1
-    rename: AT_ERROR
-    expands-to: statement
+    rename: TORCH_CHECK
+    add-argument: "false"
+    position: 1
+    expands-to: block
+    help: use `TORCH_CHECK(false, ...)`
     printf-format: 1
     removed: 1.11
     source: c10/util/Exception.h

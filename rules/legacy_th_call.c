@@ -64,6 +64,8 @@ static TmFix *replace(TmLint *lint, const TmToken *word, const Call *call, const
   tm_edit_replace(editor, span, form);
   if (tm_has_directive(lint->unit, span) || *tm_comments_within(editor, span, span.start))
     tm_withhold(&finding->fix, TM_FIX_NONE, "a comment or an #if lies inside the call");
+  if (tm_is_c(source_of(lint)))
+    tm_withhold(&finding->fix, TM_FIX_NONE, "ATen is C++, so this file must become C++ first");
   return &finding->fix;
 }
 

@@ -2,6 +2,8 @@
 
 #include "analyzer/syntax/hosts.h"
 
+#include <strings.h>
+
 TmOutline *tm_embedded_outline(TmOutline *outer, uint32_t offset) {
   const TmUnit *unit = outer->language == TM_CPP ? tm_unit_at(outer, offset) : NULL;
   const TmToken *string = unit ? tm_unit_token(unit, offset) : NULL;
@@ -23,20 +25,24 @@ void tm_extract_at(TmExtract *extract, TmStr text, uint32_t origin) {
   for (size_t i = 0; i < text.len; i++) arrput(extract->origins, origin);
 }
 
+static bool is_notebook(const TmSource *host) {
+  return strcasecmp(tm_str_last_part(tm_str(host->path), ".").at, "ipynb") == 0;
+}
+
 TmSource *tm_hosted_code(const TmSource *host, const char **problem) {
   if (host->language != TM_HOST) return NULL;
-  bool is_notebook = tm_str_ends(tm_str(host->path), ".ipynb");
+  bool has_formulas = tm_str_ends(tm_str(host->path), "derivatives.yaml");
   TmExtract extract = {.host = host};
   const char *cause = NULL;
-  if (is_notebook)
+  if (is_notebook(host))
     cause = tm_extract_cells(&extract);
   else
-    tm_extract_formulas(&extract);
+    (has_formulas ? tm_extract_formulas : tm_extract_commands)(&extract);
   if (problem) *problem = cause;
   TmSource *code = cause ? NULL : tm_source_new(host->path, tm_buffer_str(extract.text));
   arrput(extract.origins, host->size);
   if (code) {
-    code->language = is_notebook ? TM_PYTHON : TM_CPP;
+    code->language = has_formulas ? TM_CPP : TM_PYTHON;
     code->status = host->status;
     code->host = (TmSource *)host;
     code->origins = extract.origins;
@@ -75,7 +81,7 @@ static const char *line_break_at(TmArena *arena, const TmSource *notebook, uint3
 }
 
 const char *tm_host_text(TmArena *arena, const TmSource *code, uint32_t offset, const char *text) {
-  if (code->language != TM_PYTHON) return text;
+  if (!is_notebook(code->host)) return text;
   char *escaped = NULL;
   for (; *text; text++) {
     if (*text == '\n')

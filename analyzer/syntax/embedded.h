@@ -6,9 +6,9 @@
 // The TorchScript in the C++ raw string that holds `offset`, or NULL. The caller frees it.
 TmOutline *tm_embedded_outline(TmOutline *outer, uint32_t offset);
 
-// A notebook's cells or the formulas of derivatives.yaml, as a source of their own that borrows
-// `host`. NULL if that is not of language TM_HOST, or cannot be read: then `*problem` says why.
-// `problem` may be NULL.
+// A notebook's cells, the formulas of derivatives.yaml or CMake's commands, as a source of their
+// own that borrows `host`. NULL if that is not of language TM_HOST, or cannot be read: then
+// `*problem` says why. `problem` may be NULL.
 TmSource *tm_hosted_code(const TmSource *host, const char **problem);
 // Where a span of hosted code lies in its host.
 TmSpan tm_host_span(const TmSource *code, TmSpan span);

@@ -1,4 +1,4 @@
-// What the readers of notebooks and of derivatives.yaml share with embedded.c.
+// What the readers of notebooks, of derivatives.yaml and of CMake share with embedded.c.
 #pragma once
 
 #include "analyzer/text/source.h"
@@ -15,3 +15,4 @@ void tm_extract_at(TmExtract *extract, TmStr text, uint32_t origin);
 // Returns why the notebook cannot be read, or NULL.
 const char *tm_extract_cells(TmExtract *extract);
 void tm_extract_formulas(TmExtract *extract);
+void tm_extract_commands(TmExtract *extract);

@@ -13,9 +13,11 @@ TmLanguage tm_language_of(const char *path) {
   if (extension.len == name.len || extension.len > sizeof lower) return 0;
   for (size_t i = 0; i < extension.len; i++) lower[i] = tolower((unsigned char)extension.at[i]);
   extension.at = lower;
-  if (tm_str_is(extension, "ipynb") || tm_str_is(name, "derivatives.yaml")) return TM_HOST;
+  if (tm_str_in(extension, "ipynb cmake") || tm_str_in(name, "derivatives.yaml CMakeLists.txt"))
+    return TM_HOST;
   if (tm_str_in(extension, "py")) return TM_PYTHON;
-  return tm_str_in(extension, "cpp cc cxx c++ cu cuh h hh hpp hxx inl ipp tpp hip mm") ? TM_CPP : 0;
+  return tm_str_in(extension, "c cpp cc cxx c++ cu cuh h hh hpp hxx inl ipp tpp hip mm") ? TM_CPP
+                                                                                         : 0;
 }
 
 static TmSource *allocate(const char *path, size_t size) {

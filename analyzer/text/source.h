@@ -7,7 +7,7 @@
 
 enum { TM_MAX_FILE_BYTES = 64 << 20, TM_SECONDS_FOR_A_FILE = 30 };
 
-// C++ stands for CUDA, HIP and Objective-C++ too, and Python for TorchScript.
+// C++ stands for C, CUDA, HIP and Objective-C++ too, and Python for TorchScript.
 // A host is a file that holds code among other things: see embedded.h.
 typedef enum { TM_CPP = 1, TM_PYTHON = 2, TM_HOST = 4 } TmLanguage;
 
@@ -56,6 +56,10 @@ const char *tm_text_after(const TmSource *source, uint32_t offset);
 const char *tm_source_find(const TmSource *source, const char *from, TmStr part);
 static inline bool tm_source_has(const TmSource *source, const char *part) {
   return tm_source_find(source, source->text, tm_str(part));
+}
+
+static inline bool tm_is_c(const TmSource *source) {
+  return tm_str_ends(tm_str(source->path), ".c");
 }
 
 static inline TmStr tm_source_text(const TmSource *source, TmSpan span) {

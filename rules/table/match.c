@@ -6,9 +6,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "rewriters/includes.h"
-
-// Without `--torch`, a fix must build from this release on.
-enum { OLDEST_ASSUMED = 113 };
+#include "rules/table/guards.h"
 
 static const TmSource *source_of(const TmLint *lint) { return lint->unit->outline->source; }
 
@@ -56,13 +54,16 @@ static bool resolves(TmLint *lint, TmMatch *match) {
       is_literal ? NULL
                  : tm_alias_at(outline, tm_token_text(outline->source, first), first->span.start);
   const char *name = match->full_name = join_name(lint, match->name, alias ? alias->target : NULL);
-  if (name_fits(pattern, tm_str(name))) return true;
+  if (name_fits(pattern, tm_str(name)))
+    return !tm_is_python(lint) || !alias || !tm_is_local_name(lint, alias->name);
   if (is_literal || alias || first[-1].symbol == TM_SYMBOL_SCOPE) return false;
   for (TmStr space = tm_str(lint->unit->space); space.len;) {
     if (fits_within(lint, match, space, name)) return true;
     space.len -= tm_str_last_part(space, ":").len;
     space.len -= space.len ? 2 : 0;
   }
+  // `from torch import *` would make PyTorch's of every `range`.
+  if (tm_is_python(lint) && !lint->rule->is_users) return false;
   for (const TmAliasGroup *stars = tm_aliases_at(outline, tm_str("*"), first->span.start); stars;
        stars = stars->outer)
     for (size_t i = 0; i < stars->count; i++)
@@ -90,14 +91,17 @@ static bool count_fits(uint64_t counts, size_t count) {
   return !counts || (count < 64 && counts >> count & 1);
 }
 
-// The call is a whole argument of the named one.
-static bool is_inside(const TmLint *lint, const TmMatch *match, const char *outer) {
+// The call is a whole argument of one of the named ones.
+static bool is_inside(const TmLint *lint, const TmMatch *match, const TmYaml *calls) {
   const TmToken *close = match->open + match->open->partner,
                 *first = tm_phrase_ending_at(lint->unit, close).first,
                 *name = tm_call_around(lint->unit, first);
-  TmStr wanted = {outer, strcspn(outer, "*")};
-  return name && tm_token_among(first - 1, "(,") && tm_token_among(close + 1, ",)") &&
-         tm_fits(tm_token_text(source_of(lint), name), wanted, outer[wanted.len]);
+  if (!name || !tm_token_among(first - 1, "(,") || !tm_token_among(close + 1, ",)")) return false;
+  TM_EACH_TEXT(outer, calls) {
+    TmStr wanted = {outer->text, strcspn(outer->text, "*")};
+    if (tm_fits(tm_token_text(source_of(lint), name), wanted, outer->text[wanted.len])) return true;
+  }
+  return false;
 }
 
 static bool lacks_keyword(const TmLint *lint, TmMatch *match) {
@@ -122,16 +126,57 @@ static bool call_fits(TmLint *lint, TmMatch *match) {
       !count_fits(entry->type_arguments,
                   word + 1 == match->open ? 0 : tm_item_count(unit, word + 1)) ||
       (entry->inside && !is_inside(lint, match, entry->inside)) ||
-      (entry->keyword && !lacks_keyword(lint, match)))
+      (entry->keyword && !lacks_keyword(lint, match)) ||
+      (entry->written && !tm_template_fits(lint, match)))
     return false;
   TmCertainty fits = entry->receiver ? tm_receiver_fits(lint, match) : TM_YES;
   if (fits == TM_MAYBE) match->doubt = "it is not certain that this is a tensor";
   return fits;
 }
 
-static bool is_in_import(const TmLint *lint, const TmToken *token) {
-  while (!token->indent && token > lint->unit->first) token--;
-  return tm_token_in(source_of(lint), token, "import from");
+static bool lists(const TmLint *lint, const TmTable *table, const char *name) {
+  TmRelease release = tm_target_release(lint->settings, source_of(lint));
+  TM_EACH(pattern, tm_patterns_for(table, tm_str_last_part(tm_str(name), ".")))
+    if (name_fits(pattern, tm_str(name)) && tm_entry_holds(pattern->entry, release)) return true;
+  return false;
+}
+
+// A module is not reported where all that is taken from it has entries of its own.
+static bool leaves_it_to_members(TmLint *lint, const TmTable *table, const TmMatch *match,
+                                 const TmToken *word) {
+  bool is_from = match->import && tm_token_is(source_of(lint), word + 1, "import");
+  if (!is_from && word[1].symbol != '.') return false;
+  for (word += 2 + (word[2].symbol == '('); word->kind == TM_TOKEN_WORD; word += 2) {
+    if (!lists(lint, table,
+               tm_format(&lint->analysis.arena, "%s.%.*s", match->full_name,
+                         TM_FMT(tm_token_text(source_of(lint), word)))))
+      return false;
+    if (is_from && tm_token_is(source_of(lint), word + 1, "as") && word[2].kind) word += 2;
+    if (!is_from || word[1].symbol != ',' || word[2].symbol == ')') return true;
+  }
+  return false;
+}
+
+static bool is_gone(const TmLint *lint, const TmEntry *entry) {
+  return entry->removed && tm_target_release(lint->settings, source_of(lint)) >= entry->removed;
+}
+
+// An import of a name fails once that is gone. Where the entry can mend the import,
+// the uses are left alone.
+static bool python_symbol_matches(TmLint *lint, const TmTable *table, TmMatch *match,
+                                  const TmToken *word) {
+  const TmEntry *entry = match->pattern->entry;
+  if ((match->import = tm_import_around(lint, word))) {
+    match->name.first = word;
+    match->full_name = tm_imported_name(lint, match->import, word);
+    if (!is_gone(lint, entry) || !match->full_name ||
+        !name_fits(match->pattern, tm_str(match->full_name)))
+      return false;
+  } else if (!resolves(lint, match) ||
+             (tm_phrase_is_word(match->name) && entry->written && is_gone(lint, entry))) {
+    return false;
+  }
+  return !leaves_it_to_members(lint, table, match, word);
 }
 
 // `#define NEW OLD` is there for the releases that lack the new name.
@@ -158,29 +203,40 @@ static bool matches(TmLint *lint, const TmTable *table, TmMatch *match, const Tm
            (!table->spares_own || entry->receiver ||
             !tm_project_defines(lint, tm_token_text(source_of(lint), word), true));
   match->name = qualified_name(lint, word);
+  if (tm_is_python(lint) && entry->subject == TM_SUBJECT_SYMBOL)
+    return python_symbol_matches(lint, table, match, word);
   if (!resolves(lint, match) || is_in_shim(lint, match) || is_given_to_macro(lint, match->name) ||
-      !(entry->subject == TM_SUBJECT_CALL ? call_fits(lint, match)
-                                          : !tm_is_python(lint) || !is_in_import(lint, word)))
+      (entry->subject == TM_SUBJECT_CALL && !call_fits(lint, match)))
     return false;
   return !table->spares_own || match->pattern->qualifier.len ||
          !tm_project_defines(lint, tm_token_text(source_of(lint), word), false);
 }
 
-static const char *message_for(TmLint *lint, const TmEntry *entry, TmStr name, bool is_gone) {
-  TmRelease release = is_gone ? entry->removed : entry->deprecated;
-  const char *state =
-      TM_TEXT(lint, is_gone ? "gone from PyTorch %d.%d on" : "deprecated since PyTorch %d.%d",
-              release / 100, release % 100);
+static const char *message_for(TmLint *lint, const TmEntry *entry, TmStr name) {
+  TmRelease release = is_gone(lint, entry) ? entry->removed : entry->deprecated;
+  const char *state = TM_TEXT(
+      lint, is_gone(lint, entry) ? "gone from PyTorch %d.%d on" : "deprecated since PyTorch %d.%d",
+      release / 100, release % 100);
   if (!entry->message) return TM_TEXT(lint, "`%.*s` is %s", TM_FMT(name), state);
   return release ? TM_TEXT(lint, "%s: %s", entry->message, state)
                  : TM_TEXT(lint, "%s", entry->message);
+}
+
+static const char *without_marks(TmLint *lint, const char *code) {
+  char *plain = TM_TEXT(lint, "%s", code), *end = plain;
+  for (; *code; code++)
+    if (*code != '$') *end++ = *code;
+  *end = 0;
+  return plain;
 }
 
 static const char *help_for(TmLint *lint, const TmEntry *entry) {
   const char *help = entry->help     ? entry->help
                      : entry->rename ? TM_TEXT(lint, "use `%s`", entry->rename)
                      : entry->added  ? TM_TEXT(lint, "pass `%s`", entry->added)
-                                     : NULL;
+                     : entry->written
+                         ? TM_TEXT(lint, "use `%s`", without_marks(lint, entry->written))
+                         : NULL;
   if (entry->source)
     return TM_TEXT(lint, "%s%ssee %s", help ? help : "", help ? "; " : "", entry->source);
   return help ? TM_TEXT(lint, "%s", help) : NULL;
@@ -190,17 +246,18 @@ static const char *help_for(TmLint *lint, const TmEntry *entry) {
 // one.
 static void judge_release(TmLint *lint, const TmEntry *entry, TmFix *fix) {
   if (tm_target_release(lint->settings, source_of(lint)) != TM_CURRENT_RELEASE) return;
-  TmRelease first = entry->deprecated ? entry->deprecated : entry->removed;
-  if (first > OLDEST_ASSUMED && !lint->rule->is_users)
+  TmRelease held = entry->deprecated ? entry->deprecated : entry->removed,
+            first = entry->works_from ? entry->works_from : held;
+  if (first > TM_OLDEST_ASSUMED && !lint->rule->is_users)
     tm_withhold(fix, TM_FIX_NONE,
                 TM_TEXT(lint,
                         "it may not build before PyTorch %d.%d; `--torch` with that release or a "
                         "newer one applies it",
-                        first / 100, first % 100));
+                        held / 100, held % 100));
   if (!lint->analysis.clang) return;
   if (!lint->header_release && !(lint->header_release = tm_clang_release(lint->analysis.clang)))
     lint->header_release = -1;
-  if (lint->header_release > 0 && !tm_entry_holds(entry, lint->header_release))
+  if (lint->header_release > 0 && lint->header_release < first)
     tm_withhold(fix, TM_FIX_NONE,
                 TM_TEXT(lint,
                         "the PyTorch headers here are of %d.%d, where it may not build; `--torch` "
@@ -208,14 +265,16 @@ static void judge_release(TmLint *lint, const TmEntry *entry, TmFix *fix) {
                         lint->header_release / 100, lint->header_release % 100));
 }
 
-static TmFinding *report(TmLint *lint, const TmEntry *entry, TmSpan span, TmStr name) {
-  bool is_gone =
-      entry->removed && tm_target_release(lint->settings, source_of(lint)) >= entry->removed;
-  TmFinding *finding = tm_report(lint, span, "%s", message_for(lint, entry, name, is_gone));
-  finding->severity = is_gone ? TM_ERROR_SEVERITY : entry->severity;
+static TmFinding *report(TmLint *lint, const TmEntry *entry, TmSpan span, TmStr name,
+                         TmGuard guard) {
+  TmFinding *finding = tm_report(lint, span, "%s", message_for(lint, entry, name));
+  finding->severity = is_gone(lint, entry) && !guard ? TM_ERROR_SEVERITY : entry->severity;
   finding->help = help_for(lint, entry);
   if (entry->unsafe) tm_withhold(&finding->fix, TM_FIX_UNSAFE, TM_TEXT(lint, "%s", entry->unsafe));
+  if (tm_is_c(source_of(lint)) && !lint->rule->is_users)
+    tm_withhold(&finding->fix, TM_FIX_NONE, "ATen is C++, so this file must become C++ first");
   if (!entry->deprecated && !entry->removed) return finding;
+  if (guard) tm_withhold(&finding->fix, TM_FIX_UNSAFE, tm_guarded_by_version);
   judge_release(lint, entry, &finding->fix);
   if (tm_is_under_version_test(lint->unit->outline, span.start))
     tm_withhold(&finding->fix, TM_FIX_UNSAFE,
@@ -238,8 +297,12 @@ void tm_table_check_word(TmLint *lint, const TmToken *word) {
       continue;
     TmSpan span =
         pattern->entry->subject == TM_SUBJECT_METHOD ? tm_phrase_span(match.name) : word->span;
+    TmGuard guard = tm_is_python(lint) && (pattern->entry->deprecated || pattern->entry->removed)
+                        ? tm_python_guard(lint->unit->outline, word)
+                        : TM_UNGUARDED;
+    if (guard == TM_GUARDED_BY_PRESENCE) return;
     TmFinding *finding = report(lint, pattern->entry, span,
-                                match.full_name ? tm_str(match.full_name) : pattern->name);
+                                match.full_name ? tm_str(match.full_name) : pattern->name, guard);
     if (match.doubt) tm_withhold(&finding->fix, TM_FIX_UNSAFE, match.doubt);
     tm_rewrite_match(lint, &match, &finding->fix);
     return;
@@ -270,7 +333,10 @@ void tm_table_check_include(TmLint *lint, TmSpan include) {
   TmStr header = tm_source_text(source_of(lint), span);
   const TmEntry *entry = tm_entry_of_header(lint, header);
   if (!entry || (lint->rule->table(lint->rule)->spares_own && has_own_header(lint, header))) return;
-  TmFinding *finding = report(lint, entry, span, header);
+  TmFinding *finding = report(lint, entry, span, header, TM_UNGUARDED);
   if (entry->rename || entry->removes)
-    tm_edit_replace_include(tm_editor(lint, &finding->fix), include, entry->rename);
+    tm_edit_replace_include(tm_editor(lint, &finding->fix), include,
+                            entry->rename && tm_will_be_included(lint, entry->rename, include.start)
+                                ? NULL
+                                : entry->rename);
 }

@@ -8,7 +8,8 @@ static const char subjects[] = "call method symbol include";
 static const char keys[] =
     "name language call method symbol include arguments type-arguments inside receiver deprecated "
     "removed severity message help source rename add-argument keyword position drop-argument "
-    "remove needs-include unsafe expands-to printf-format needs-integers";
+    "remove needs-include unsafe expands-to printf-format needs-integers works-from "
+    "parameters values keeps write";
 
 #define REFUSE(node, err, ...) (tm_fail(err, __VA_ARGS__) || tm_yaml_blame(node, err))
 
@@ -52,8 +53,10 @@ static bool check_shape(const TmYaml *node, TmError *err) {
   TmStr key = tm_str(node->key);
   if (!tm_str_in(key, keys))
     return REFUSE(node, err, "unknown key `%s`; expected one of: %s", node->key, keys);
+  if (tm_str_is(key, "values"))
+    return node->kind == TM_YAML_MAP || REFUSE(node, err, "`values` must be a map from parameters");
   bool takes_list =
-      tm_str_in(key, subjects) || tm_str_in(key, "arguments type-arguments needs-include");
+      tm_str_in(key, subjects) || tm_str_in(key, "arguments type-arguments needs-include inside");
   if (node->kind == TM_YAML_MAP || (node->kind == TM_YAML_LIST && !takes_list))
     return REFUSE(node, err, "`%s` must be plain text%s", node->key,
                   takes_list ? " or a list" : "");
@@ -64,11 +67,11 @@ static bool check_shape(const TmYaml *node, TmError *err) {
 }
 
 static const char **text_field(TmEntry *entry, const char *key) {
-  const char **fields[] = {&entry->name,  &entry->inside,  &entry->message,
-                           &entry->help,  &entry->source,  &entry->rename,
-                           &entry->added, &entry->keyword, &entry->unsafe};
-  int position =
-      position_in("name inside message help source rename add-argument keyword unsafe", key);
+  const char **fields[] = {&entry->name,       &entry->message, &entry->help,    &entry->source,
+                           &entry->rename,     &entry->added,   &entry->keyword, &entry->unsafe,
+                           &entry->parameters, &entry->keeps,   &entry->written};
+  int position = position_in(
+      "name message help source rename add-argument keyword unsafe parameters keeps write", key);
   return position < 0 ? NULL : fields[position];
 }
 
@@ -106,6 +109,12 @@ static bool read_field(const TmYaml *node, TmEntry *entry, TmError *err) {
     ok = read_number(node, node->key, 1, &entry->printf_format, err);
   } else if (tm_str_is(key, "needs-include")) {
     entry->headers = node;
+  } else if (tm_str_is(key, "inside")) {
+    entry->inside = node;
+  } else if (tm_str_is(key, "values")) {
+    entry->values = node;
+  } else if (tm_str_is(key, "works-from")) {
+    ok = read_release(node, &entry->works_from, err);
   } else if (tm_str_ends(key, "arguments")) {
     ok = read_counts(node, *key.at == 'a' ? &entry->arguments : &entry->type_arguments, err);
   } else if (tm_str_in(key, "deprecated removed")) {
@@ -178,6 +187,13 @@ static const char *misfit(const TmEntry *entry, TmStr key) {
   if (tm_str_in(key, "expands-to printf-format needs-integers") &&
       (entry->subject != TM_SUBJECT_CALL || entry->language != TM_CPP || !entry->rename))
     return "needs `call`, `rename` and `language: cpp`";
+  if (tm_str_is(key, "write") &&
+      (entry->language != TM_PYTHON || entry->subject == TM_SUBJECT_METHOD))
+    return "needs `call` or `symbol`, and `language: python`";
+  if (tm_str_is(key, "write") && (entry->rename || entry->added || entry->dropped))
+    return "does not go with `rename`, `add-argument` or `drop-argument`";
+  if (tm_str_in(key, "parameters values keeps") && (!entry->written || !is_call))
+    return "needs `call` and `write`";
   if (tm_str_in(key, "keyword position") && !entry->added) return "needs `add-argument`";
   if (tm_str_is(key, "keyword") && entry->language == TM_CPP) return "is for `language: python`";
   if (tm_str_is(key, "receiver") && entry->subject != TM_SUBJECT_METHOD) return "needs `method`";
@@ -198,6 +214,41 @@ static const char *misfit(const TmEntry *entry, TmStr key) {
   return NULL;
 }
 
+static bool has_parameter(const TmEntry *entry, TmStr name) {
+  TmParameter parameter;
+  for (TmStr rest = tm_str(entry->parameters ? entry->parameters : "");
+       tm_next_parameter(&rest, &parameter);)
+    if (tm_str_equal(parameter.name, name)) return true;
+  return false;
+}
+
+static bool check_template(const TmEntry *entry, TmError *err) {
+  TmParameter parameter;
+  int count = 0;
+  for (TmStr rest = tm_str(entry->parameters ? entry->parameters : "");
+       tm_next_parameter(&rest, &parameter);)
+    if (!is_name(parameter.name, "") || ++count > TM_MOST_PARAMETERS ||
+        (!parameter.is_required && parameter.name.at[parameter.name.len] != '='))
+      return REFUSE(field(entry->place, "parameters"), err,
+                    "`parameters` must be up to %d, as in `input, dim=0, out=`",
+                    TM_MOST_PARAMETERS);
+  if (entry->values)
+    TM_EACH_YAML(value, entry->values) {
+      if (!has_parameter(entry, tm_str(value->key)))
+        return REFUSE(value, err, "`%s` is not one of the `parameters`", value->key);
+      if (value->kind == TM_YAML_LIST)
+        return REFUSE(value, err, "`%s` takes one value, or a map from values to code", value->key);
+    }
+  if (entry->keeps && (*entry->keeps < '0' || *entry->keeps > '9'))
+    return REFUSE(field(entry->place, "keeps"), err,
+                  "`keeps` must be an index and a field, as in `0 values`");
+  for (const char *at = entry->written; at && (at = strchr(at, '$'));)
+    if (!has_parameter(entry, tm_leading_word(++at)))
+      return REFUSE(field(entry->place, "write"), err, "`$%.*s` is not one of the `parameters`",
+                    TM_FMT(tm_leading_word(at)));
+  return true;
+}
+
 static bool read_entry(const TmYaml *map, TmEntry *entry, TmError *err) {
   entry->place = map;
   if (map->kind != TM_YAML_MAP)
@@ -210,7 +261,7 @@ static bool read_entry(const TmYaml *map, TmEntry *entry, TmError *err) {
     const char *cause = misfit(entry, tm_str(node->key));
     if (cause) return REFUSE(node, err, "`%s` %s", node->key, cause);
   }
-  return check_names(entry, err);
+  return check_names(entry, err) && check_template(entry, err);
 }
 
 bool tm_read_entries(TmArena *arena, const TmYaml *root, TmEntry ***entries, TmError *err) {

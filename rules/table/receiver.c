@@ -71,6 +71,8 @@ TmCertainty tm_receiver_fits(TmLint *lint, const TmMatch *match) {
   if (!type) type = inferred_type(lint, name);
   if (type) return type == (is_arrow ? TM_TYPE_TENSOR_HOLDER : TM_TYPE_TENSOR) ? TM_YES : TM_NO;
   if (wanted == TM_RECEIVER_LIKELY_TENSOR || match->pattern->entry->inside) return TM_MAYBE;
+  // NumPy and SciPy have these names too.
+  if (tm_is_python(lint) && !lint->rule->is_users) return TM_NO;
   return !is_arrow && tm_uses_torch(lint->unit->outline) ? TM_MAYBE : TM_NO;
 }
 

@@ -1,52 +1,8 @@
 // Writes the edits that an entry of a table asks for.
-#include "analyzer/meaning/names.h"
 #include "rewriters/includes.h"
 #include "rules/table/match.h"
 
 static const TmSource *source_of(const TmLint *lint) { return lint->unit->outline->source; }
-
-// The name under an import that is there already, or NULL.
-static const char *imported_spelling(TmLint *lint, const char *name, uint32_t offset) {
-  const TmOutline *outline = lint->unit->outline;
-  const TmAlias *best = NULL;
-  TM_EACH(alias, outline->aliases) {
-    size_t len = strlen(alias->target);
-    if (strncmp(name, alias->target, len) == 0 && (!name[len] || name[len] == '.') &&
-        tm_alias_at(outline, alias->name, offset) == alias && (!best || len > strlen(best->target)))
-      best = alias;
-  }
-  return best ? TM_TEXT(lint, "%.*s%s", TM_FMT(best->name), name + strlen(best->target)) : NULL;
-}
-
-static bool is_name_taken(const TmLint *lint, TmStr name) {
-  for (const TmToken *token = lint->unit->outline->tokens.code + 1; token->kind; token++)
-    if (token[-1].symbol != '.' && tm_str_equal(tm_token_text(source_of(lint), token), name))
-      return true;
-  return false;
-}
-
-// Imports the new name the way the old one was, unless it is there.
-static const char *python_spelling(TmLint *lint, const TmMatch *match, const char *name,
-                                   TmFix *fix) {
-  const TmToken *first = match->name.first;
-  const char *spelling = imported_spelling(lint, name, first->span.start),
-             *dot = strrchr(name, '.');
-  const TmAlias *old =
-      tm_alias_at(lint->unit->outline, tm_token_text(source_of(lint), first), first->span.start);
-  if (spelling || !dot) return spelling ? spelling : name;
-  if (!old || !old->statement->indent) {
-    tm_withhold(fix, TM_FIX_UNSAFE, TM_TEXT(lint, "`%s` may not be imported here", name));
-    return name;
-  }
-  int package = (int)(dot - name);
-  bool is_bare = first + 1 == match->name.end;
-  if (is_name_taken(lint, is_bare ? tm_str(dot + 1) : (TmStr){name, strcspn(name, ".")}))
-    tm_withhold(fix, TM_FIX_UNSAFE, "the new import would take a name that the file uses");
-  tm_edit_insert_line(tm_editor(lint, fix), old->statement->span.start,
-                      is_bare ? TM_TEXT(lint, "from %.*s import %s", package, name, dot + 1)
-                              : TM_TEXT(lint, "import %.*s", package, name));
-  return is_bare ? dot + 1 : name;
-}
 
 // Whether the name stands in the definition of what it would become, which then calls itself.
 static bool is_in_replacement(const TmLint *lint, const char *rename) {
@@ -61,7 +17,7 @@ static void rename_match(TmLint *lint, const TmMatch *match, TmFix *fix) {
   if (entry->subject != TM_SUBJECT_METHOD && !strpbrk(name, ":."))
     name = TM_TEXT(lint, "%.*s%s", TM_FMT(match->pattern->qualifier), name);
   if (entry->subject != TM_SUBJECT_METHOD && tm_is_python(lint))
-    name = python_spelling(lint, match, name, fix);
+    name = tm_python_spelling(lint, match, name, tm_phrase_is_word(match->name), fix);
   tm_edit_replace(tm_editor(lint, fix), span, TM_TEXT(lint, "%s", name));
   if (is_in_replacement(lint, entry->rename))
     tm_withhold(fix, TM_FIX_UNSAFE,
@@ -159,8 +115,7 @@ static void remove_variable(TmLint *lint, const TmMatch *match, TmFix *fix) {
     tm_edit_delete_statement(tm_editor(lint, fix), (TmSpan){first->span.start, end->span.end});
 }
 
-// It is included, or an include that is there is about to be renamed to it.
-static bool will_be_included(TmLint *lint, const char *header, uint32_t offset) {
+bool tm_will_be_included(TmLint *lint, const char *header, uint32_t offset) {
   const TmOutline *outline = lint->unit->outline;
   TM_EACH(include, outline->tokens.includes) {
     TmStr old = tm_source_text(outline->source, tm_header_span(*include));
@@ -176,7 +131,7 @@ static void need_header(TmLint *lint, const TmMatch *match, TmFix *fix) {
   const TmYaml *headers = match->pattern->entry->headers;
   uint32_t offset = match->name.first->span.start;
   TM_EACH_TEXT(header, headers) {
-    if (will_be_included(lint, header->text, offset)) return;
+    if (tm_will_be_included(lint, header->text, offset)) return;
   }
   tm_edit_add_include(tm_editor(lint, fix), (headers->count ? headers->items : headers)->text,
                       offset);
@@ -184,6 +139,11 @@ static void need_header(TmLint *lint, const TmMatch *match, TmFix *fix) {
 
 void tm_rewrite_match(TmLint *lint, const TmMatch *match, TmFix *fix) {
   const TmEntry *entry = match->pattern->entry;
+  if (match->import) {
+    tm_rewrite_import(lint, match, fix);
+    return;
+  }
+  if (entry->written) tm_write_template(lint, match, fix);
   if (entry->form) tm_check_statement(lint, match, fix);
   if (entry->rename) rename_match(lint, match, fix);
   if (entry->dropped) drop_argument(lint, match, fix);

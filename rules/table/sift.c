@@ -1,4 +1,5 @@
 // Dismisses hits by the bytes around them. Words such as `size` and `type` are in every file.
+#include "analyzer/syntax/tokens.h"
 #include "base/deadline.h"
 #include "rules/table/table.h"
 
@@ -11,6 +12,7 @@ typedef struct {
   TmRelease release;
   TmCertainty has_aten, has_caffe2;
   TmStr *caffe2_names; // stb_ds array: whatever may be a Caffe2 tensor
+  TmStr *imported;     // likewise: whatever Python may have imported
 } File;
 
 // Where Caffe2 is about, a bare `Tensor` is its own unless ATen's is named too.
@@ -67,10 +69,63 @@ static bool may_be_caffe2_tensor(File *file, TmStr before) {
   return false;
 }
 
-static bool may_be_inside(const char *call, TmStr before) {
+static bool may_be_inside(const TmYaml *calls, TmStr before) {
   size_t start = before.len;
   while (start && before.len - start < LONGEST_ARGUMENTS && before.at[start - 1] != ';') start--;
-  return memmem(before.at + start, before.len - start, call, strcspn(call, "*"));
+  TM_EACH_TEXT(call, calls) {
+    if (memmem(before.at + start, before.len - start, call->text, strcspn(call->text, "*")))
+      return true;
+  }
+  return false;
+}
+
+static void note_names(File *file, const char *at, const char *end) {
+  for (; at < end; at++) {
+    TmStr word = tm_leading_word(at);
+    if (word.len || *at == '*') arrput(file->imported, word);
+    at += word.len - (word.len > 0);
+  }
+}
+
+// The words of a Python file's imports, and of its lines like `a = b.c`. A star is an empty word.
+static void find_imported(File *file) {
+  const TmSource *source = file->source;
+  const char *text = source->text;
+  arrput(file->imported, tm_str("import"));
+  for (const char *at = text; (at = tm_source_find(source, at, tm_str("import")));) {
+    const char *end = at + strcspn(at, "\r\n#"), *rest = tm_text_after(source, at + 6 - text);
+    if (*rest == '(' || end[-1] == '\\') end = text + tm_python_line(source, at - text).end;
+    note_names(file, text + tm_source_line(source, at - text).start, end);
+    at = end > at ? end : at + 1;
+  }
+  for (const char *at = text + tm_source_begin(source); at; at = strchr(at + 1, '\n')) {
+    TmStr name = tm_leading_word(at + (*at == '\n'));
+    const char *end = name.at + name.len;
+    if (!name.len || *(end += strspn(end, " \t")) != '=') continue;
+    for (end += 1 + strspn(end + 1, " \t"); tm_is_word_byte(*end) || *end == '.';) end++;
+    if (strchr("\r\n#", end[strspn(end, " \t")])) note_names(file, name.at, end);
+  }
+}
+
+static bool is_imported(File *file, TmStr word) {
+  if (!file->imported) find_imported(file);
+  TM_EACH(known, file->imported)
+    if (tm_str_equal(*known, word)) return true;
+  return false;
+}
+
+// Words such as `range` and `normal` are in every file, but seldom as PyTorch's.
+static bool may_be_python_name(File *file, const TmPattern *pattern, TmSpan span) {
+  if (!pattern->qualifier.len) return true;
+  TmStr before = tm_text_before(file->source, span.start);
+  TmStr owner = tm_str_ends(before, ".") ? word_at_end(tm_text_before(file->source, before.len - 1))
+                                         : tm_str(""),
+        wanted = word_at_end((TmStr){pattern->qualifier.at, pattern->qualifier.len - 1});
+  // A comment above may end in a full stop.
+  bool is_member = owner.len && before.len == span.start;
+  if (tm_str_equal(owner, wanted) || (owner.len && is_imported(file, owner))) return true;
+  return !is_member &&
+         (is_imported(file, tm_source_text(file->source, span)) || is_imported(file, tm_str("")));
 }
 
 // A comment next to the name may hide anything, so a `/` passes.
@@ -78,7 +133,8 @@ static bool is_in_context(File *file, const TmPattern *pattern, TmSpan span) {
   const TmEntry *entry = pattern->entry;
   if (entry->subject == TM_SUBJECT_INCLUDE)
     return span.start && strchr("<\"", file->source->text[span.start - 1]);
-  if (entry->language == TM_PYTHON && entry->subject != TM_SUBJECT_METHOD) return true;
+  if (entry->language == TM_PYTHON && entry->subject != TM_SUBJECT_METHOD)
+    return may_be_python_name(file, pattern, span);
   TmStr before = tm_text_before(file->source, span.start);
   if (entry->subject == TM_SUBJECT_SYMBOL)
     return !pattern->qualifier.len || tm_str_ends(before, "::");
@@ -114,9 +170,10 @@ static bool may_match(File *file, const TmTable *table, TmSpan span) {
 
 void tm_table_sift(TmSieve sieve) {
   const TmTable *table = sieve.rule->table(sieve.rule);
-  File file = {sieve.settings, sieve.source, 0, TM_MAYBE, TM_MAYBE, NULL};
+  File file = {sieve.settings, sieve.source, 0, TM_MAYBE, TM_MAYBE, NULL, NULL};
   TM_EACH(hit, sieve.hits)
     if (hit->tags & sieve.bit && !tm_deadline_passed() && !may_match(&file, table, hit->span))
       hit->tags &= ~sieve.bit;
   arrfree(file.caffe2_names);
+  arrfree(file.imported);
 }

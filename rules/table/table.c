@@ -6,8 +6,7 @@ static TmPattern pattern_of(const TmEntry *entry, TmStr name) {
   TmPattern pattern = {.entry = entry, .is_prefix = tm_str_ends(name, "*")};
   pattern.name = (TmStr){name.at, name.len - pattern.is_prefix};
   if (entry->subject == TM_SUBJECT_INCLUDE) {
-    pattern.word.at = name.at;
-    while (tm_is_word_byte(name.at[pattern.word.len])) pattern.word.len++;
+    pattern.word = tm_leading_word(name.at);
   } else {
     pattern.word = tm_str_last_part(pattern.name, ":.");
     pattern.qualifier = (TmStr){name.at, pattern.name.len - pattern.word.len};
@@ -45,6 +44,23 @@ void tm_table_clear(TmTable *table) {
   arrfree(table->words);
   arrfree(table->stems);
   table->languages = 0;
+}
+
+TmStr tm_leading_word(const char *text) {
+  TmStr word = {text, 0};
+  while (tm_is_word_byte(text[word.len])) word.len++;
+  return word;
+}
+
+bool tm_next_parameter(TmStr *rest, TmParameter *parameter) {
+  TmStr text;
+  if (!tm_str_split(rest, ',', &text)) return false;
+  while (tm_str_starts(text, " ")) text = tm_str_from(text, 1);
+  bool is_variadic = tm_str_starts(text, "*");
+  TmStr name = tm_leading_word(text.at + is_variadic),
+        after = tm_str_from(text, is_variadic + name.len);
+  *parameter = (TmParameter){name, tm_str_from(after, after.len > 0), !after.len, is_variadic};
+  return true;
 }
 
 TmRelease tm_target_release(const TmSettings *settings, const TmSource *source) {

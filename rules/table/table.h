@@ -5,6 +5,9 @@
 #include "base/yaml.h"
 #include "rules/engine/rule.h"
 
+// Without `--torch`, a fix must build from this release on.
+enum { TM_OLDEST_ASSUMED = 113 };
+
 typedef enum {
   TM_SUBJECT_CALL,
   TM_SUBJECT_METHOD,
@@ -28,10 +31,10 @@ typedef struct {
   const TmYaml *names; // one, or a list
   TmLanguage language;
   uint64_t arguments, type_arguments; // a bit for each count that matches
-  const char *inside;
+  const TmYaml *inside;               // one, or a list
   TmReceiver receiver;
 
-  TmRelease deprecated, removed;
+  TmRelease deprecated, removed, works_from;
   TmSeverity severity;
   const char *message, *help, *source;
 
@@ -41,6 +44,9 @@ typedef struct {
   bool removes, needs_integers;
   const TmYaml *headers; // one, or a list
   const char *unsafe;
+
+  const char *parameters, *keeps, *written;
+  const TmYaml *values; // a map from parameters
 } TmEntry;
 
 // One of an entry's names.
@@ -70,6 +76,19 @@ void tm_table_clear(TmTable *table);
 void tm_table_sift(TmSieve sieve);
 void tm_table_check_word(TmLint *lint, const TmToken *word);
 void tm_table_check_include(TmLint *lint, TmSpan include);
+
+enum { TM_MOST_PARAMETERS = 16 };
+
+// One of an entry's `parameters`.
+typedef struct {
+  TmStr name, fallback; // the second is its default, which may be empty
+  bool is_required, is_variadic;
+} TmParameter;
+
+// Cuts the next parameter off `rest`. Returns false once there is none.
+bool tm_next_parameter(TmStr *rest, TmParameter *parameter);
+// The identifier that `text` starts with.
+TmStr tm_leading_word(const char *text);
 
 // A value that is one text or a list of them.
 #define TM_EACH_TEXT(item, node)                                                                   \

@@ -4,7 +4,7 @@
 #include <THC/THC.h> // <- safe
 #include <THC/THCAtomics.cuh> // <- safe
 #include "TH/TH.h" // <- safe
-#include <THC/THCBlas.h> // <- none
+#include <THC/THCBlas.h> // <- unsafe
 #include <THREADS/pool.h>
 
 extern THCState *shared; // <- safe

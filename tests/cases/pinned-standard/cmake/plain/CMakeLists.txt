@@ -1,0 +1,2 @@
+set(CMAKE_CXX_STANDARD 11)
+find_package(Threads)
