@@ -3,7 +3,7 @@
   description: Report layout bugs and outdated uses of PyTorch and Caffe2
   entry: tensormod check
   language: python
-  files: &sources \.(py|ipynb|cpp|cc|cxx|c\+\+|cu|cuh|h|hh|hpp|hxx|inl|ipp|tpp|hip|mm)$|(^|/)derivatives\.yaml$
+  files: &sources \.(py|ipynb|cmake|c|cpp|cc|cxx|c\+\+|cu|cuh|h|hh|hpp|hxx|inl|ipp|tpp|hip|mm)$|(^|/)(derivatives\.yaml|CMakeLists\.txt)$
   require_serial: true
 
 - id: tensormod-fix

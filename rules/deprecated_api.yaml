@@ -1,6 +1,6 @@
-# What `deprecated-api` finds. docs/own-rules.md describes the format. The first entry that matches
+# What `deprecated-api` finds in C++. docs/own-rules.md describes the format. The first entry that matches
 # is used. `source` is the PyTorch commit that made the change, or the header that shows it. Every
-# replacement exists in the first release that its entry holds for.
+# replacement exists in the first release that its entry holds for. bench/releases lists the gaps.
 version: 1
 language: cpp
 rules:
@@ -94,6 +94,18 @@ rules:
     help: use `TORCH_INTERNAL_ASSERT`, or `TORCH_CHECK` for a caller's mistake
     deprecated: 1.6
     source: c10/util/Exception.h
+  - call: CHECK_EQ
+    rename: TORCH_CHECK_EQ
+    shared-with: &loggers [glog, dmlc, absl, doctest, logging.h, tensorflow, paddle, oneflow]
+    unsafe: &own the macro may come from another library
+    removed: 1.13
+    source: c10/util/logging_is_not_google_glog.h
+  - {call: CHECK_NE, rename: TORCH_CHECK_NE, shared-with: *loggers, unsafe: *own, removed: 1.13}
+  - {call: CHECK_LT, rename: TORCH_CHECK_LT, shared-with: *loggers, unsafe: *own, removed: 1.13}
+  - {call: CHECK_LE, rename: TORCH_CHECK_LE, shared-with: *loggers, unsafe: *own, removed: 1.13}
+  - {call: CHECK_GT, rename: TORCH_CHECK_GT, shared-with: *loggers, unsafe: *own, removed: 1.13}
+  - {call: CHECK_GE, rename: TORCH_CHECK_GE, shared-with: *loggers, unsafe: *own, removed: 1.13}
+  - {call: CHECK_NOTNULL, rename: TORCH_CHECK_NOTNULL, shared-with: *loggers, unsafe: *own, removed: 1.13}
 
   # Names that ATen has changed
   - symbol: [at::IntList, c10::IntList, torch::IntList]

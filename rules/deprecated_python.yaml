@@ -1,5 +1,5 @@
-# What `deprecated-api` finds in Python: see deprecated_api.yaml. Each entry with a fix has a function in
-# tests/programs/rows.py, which is run before and after that fix.
+# What `deprecated-api` finds in Python: see deprecated_api.yaml. Each entry with a fix is used in
+# tests/cases/deprecated-api/rows.py, which test_upgrades runs before and after its fixes.
 version: 1
 language: python
 rules:

@@ -16,7 +16,11 @@ typedef struct {
 } Class;
 
 static const TmNode *root_of(TmUnit *method) { return tm_model(method)->root; }
-static const TmNode *self_of(TmUnit *method) { return tm_first(root_of(method)); }
+static const TmNode *self_of(TmUnit *method) {
+  const TmNode *first = tm_first(root_of(method));
+  while (first->kind == TM_DECORATOR) first = tm_next(first);
+  return first;
+}
 
 static void refuse(const Class *class, const char *reason) {
   tm_withhold(class->fix, TM_FIX_NONE, reason);
@@ -32,7 +36,9 @@ static size_t check_method(const Class *class, TmUnit *method) {
   }
   size_t count = 0;
   TM_EACH_CHILD(child, root) {
-    if (child->kind == TM_DECORATOR) refuse(class, "a method has a decorator");
+    if (child->kind == TM_DECORATOR &&
+        (method != class->backward || !tm_str_is(tm_last(child)->name, "once_differentiable")))
+      refuse(class, "a method has a decorator");
     if (child->flags & TM_VARIADIC) refuse(class, "a method takes any number of arguments");
     count += child->kind == TM_PARAMETER;
   }
@@ -67,7 +73,7 @@ static void check_names(const Class *class, TmUnit *binder, TmUnit *user) {
 static void check_class(Class *class, const TmToken *end) {
   for (const TmToken *line = class->name; line < end; line++)
     if (line->indent == class->forward->first->indent && line->kind != TM_TOKEN_STRING &&
-        !tm_token_in(class->source, line, "def pass"))
+        line->symbol != '@' && !tm_token_in(class->source, line, "def pass"))
       class->has_more = true;
   if (class->has_more)
     refuse(class, "the class has more than `__init__`, `forward` and `backward`");

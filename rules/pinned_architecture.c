@@ -8,32 +8,52 @@ static const struct {
   int cuda, oldest;
 } limits[] = {{209, 13, 75}, {201, 12, 50}};
 
-// Returns NULL if the architecture can be built.
-static TmFinding *report(TmLint *lint, const TmToken *string, long architecture) {
-  for (size_t i = 0; i < TM_COUNT(limits); i++) {
-    if (architecture < 10 || architecture >= limits[i].oldest ||
-        tm_target_release(lint->settings, lint->unit->outline->source) < limits[i].from)
-      continue;
-    TmFinding *finding = tm_report(lint, string->span, "CUDA %d cannot build for `sm_%ld`",
-                                   limits[i].cuda, architecture);
-    finding->help =
-        "remove it: PyTorch then builds for the GPUs at hand, or those in `TORCH_CUDA_ARCH_LIST`";
-    tm_withhold(&finding->fix, TM_FIX_UNSAFE,
-                "an older CUDA would no longer build for that GPU unasked");
-    return finding;
-  }
-  return NULL;
+// The CUDA release that refuses the architecture, or 0.
+static int refuser(const TmLint *lint, long architecture) {
+  for (size_t i = 0; i < TM_COUNT(limits); i++)
+    if (architecture >= 10 && architecture < limits[i].oldest &&
+        tm_target_release(lint->settings, lint->unit->outline->source) >= limits[i].from)
+      return limits[i].cuda;
+  return 0;
 }
 
-// `os.environ["TORCH_CUDA_ARCH_LIST"] = "3.7+PTX;5.0"`
+// Returns NULL if the architecture can be built.
+static TmFinding *report(TmLint *lint, const TmToken *string, long architecture) {
+  int cuda = refuser(lint, architecture);
+  if (!cuda) return NULL;
+  TmFinding *finding =
+      tm_report(lint, string->span, "CUDA %d cannot build for `sm_%ld`", cuda, architecture);
+  finding->help =
+      "remove it: given none, PyTorch builds for the GPUs at hand or in `TORCH_CUDA_ARCH_LIST`";
+  tm_withhold(&finding->fix, TM_FIX_UNSAFE,
+              "the build would serve fewer GPUs, also with an older CUDA");
+  return finding;
+}
+
+// `os.environ["TORCH_CUDA_ARCH_LIST"] = "3.7+PTX;8.0"` keeps what can be built, and its PTX.
 static void check_list(TmLint *lint, const TmToken *list) {
-  TmStr text = tm_string_content(lint->unit->outline->source, list);
-  TmFinding *finding = NULL;
-  for (size_t i = 1; i + 1 < text.len && !finding; i++)
-    if (text.at[i] == '.' && (i == 1 || !tm_is_word_byte(text.at[i - 2])))
-      finding = report(lint, list, 10L * (text.at[i - 1] - '0') + text.at[i + 1] - '0');
+  TmStr text = tm_string_content(lint->unit->outline->source, list), each;
+  const char *kept = "";
+  long dropped = 0;
+  char separator = tm_str_has(text, ";") ? ';' : ' ';
+  for (TmStr rest = text; tm_str_split(&rest, separator, &each);) {
+    char *end;
+    long architecture = 10 * strtol(each.at, &end, 10);
+    architecture += *end == '.' ? end[1] - '0' : 0;
+    if (refuser(lint, architecture))
+      dropped = architecture;
+    else
+      kept = TM_TEXT(lint, "%s%c%.*s", kept, separator, TM_FMT(each));
+  }
+  TmFinding *finding = report(lint, list, dropped);
   const TmToken *first = tm_phrase_ending_at(lint->unit, list - 2).first;
-  if (finding && first->indent && (list[1].indent || !list[1].kind))
+  if (!finding || !first->indent || !list[1].indent) return;
+  uint32_t start = text.at - lint->unit->outline->source->text;
+  if (*kept)
+    tm_edit_replace(tm_editor(lint, &finding->fix), (TmSpan){start, start + text.len},
+                    TM_TEXT(lint, "%s%s", kept + 1,
+                            tm_str_has(text, "PTX") && !strstr(kept, "PTX") ? "+PTX" : ""));
+  else
     tm_edit_delete_python_statement(tm_editor(lint, &finding->fix), (TmPhrase){first, list + 1});
 }
 
@@ -71,7 +91,8 @@ const TmRule tm_rule_pinned_architecture = {
                "```diff\n"
                "-nvcc_flags = [\"-O2\", \"-gencode\", \"arch=compute_52,code=sm_52\"]\n"
                "+nvcc_flags = [\"-O2\"]\n"
-               "-os.environ[\"TORCH_CUDA_ARCH_LIST\"] = \"3.7+PTX;6.0\"\n"
+               "-os.environ[\"TORCH_CUDA_ARCH_LIST\"] = \"3.7+PTX;8.0\"\n"
+               "+os.environ[\"TORCH_CUDA_ARCH_LIST\"] = \"8.0+PTX\"\n"
                "```\n"
                "\n"
                "The fix is unsafe, since a build with an older CUDA may be meant for those GPUs.\n",

@@ -49,6 +49,21 @@ static void renames_python_calls_through_imports(void **state) {
              "from lib import old\nfresh = old(1)\n");
 }
 
+static void rewrites_python_calls(void **state) {
+  (void)state;
+  expect_fix("a.py", "call: lib.add, parameters: 'a, b=1', write: $a + $b",
+             "import lib\nlib.add(x or y) * lib.add(b=2, a=x), lib.add(), lib.add(*x)\n",
+             "import lib\n((x or y) + 1) * (x + 2), lib.add(), lib.add(*x)\n");
+  expect_fix("b.py", "call: lib.old, parameters: 'a=, b=', write: 'lib.fresh(a=$a, b=$b)'",
+             "import lib as l\nl.old(), l.old(1), l.old(b=2), l.old(b=f(), a=g())\n",
+             "import lib as l\nl.fresh(), l.fresh(a=1), l.fresh(b=2), l.old(b=f(), a=g())\n");
+  put("c.py", "import torch\nw, _ = torch.symeig(x, upper=False)\n");
+  shell("(echo 'version: 1'; echo 'rules:'; sed -n '/- name: old-eig/,/message/p' " PROJECT_ROOT
+        "/docs/own-rules.md) >team.yaml && tensormod fix c.py --rules team.yaml --select "
+        "old-eigenvalues");
+  assert_string_equal(get("c.py"), "import torch\nw = torch.linalg.eigvalsh(x, UPLO=\"L\")\n");
+}
+
 static void adds_missing_arguments(void **state) {
   (void)state;
   expect_fix(
@@ -110,6 +125,11 @@ static void names_the_line_and_cause_of_a_bad_file(void **state) {
       {HEAD "    call: f\n    add-argument: x\n", "team.yaml:7: `add-argument` needs `arguments`"},
       {HEAD "    call: f\n    arguments: two\n", "team.yaml:7: `arguments` must be a number"},
       {HEAD "    call: f\n    removed: soon\n", "team.yaml:7: `removed` must be a release"},
+      {HEAD "    call: f\n    write: g()\n", "team.yaml:7: `write` needs `call` or `symbol`, and"},
+      {HEAD "    language: python\n    call: f\n    write: g($a)\n",
+       "team.yaml:8: `$a` is not one of"},
+      {HEAD "    language: python\n    call: f\n    write: g()\n    parameters: a b\n",
+       "team.yaml:9: `parameters` must be"},
       {HEAD "   call: [f\n", "team.yaml:6: invalid YAML"},
   };
   for (size_t i = 0; i < TM_COUNT(bad); i++) {
@@ -145,6 +165,7 @@ int main(void) {
       SCRATCH_TEST(renames_cpp_calls),
       SCRATCH_TEST(a_file_is_read_anew_only_when_it_changes),
       SCRATCH_TEST(renames_python_calls_through_imports),
+      SCRATCH_TEST(rewrites_python_calls),
       SCRATCH_TEST(adds_missing_arguments),
       SCRATCH_TEST(forbids_calls_under_their_own_name),
       SCRATCH_TEST(the_manuals_example_works),

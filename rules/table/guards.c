@@ -18,7 +18,7 @@ static TmStr line_text(const TmSource *source, const TmToken *line) {
 
 static TmGuard guard_of_condition(TmStr line) {
   if (!tm_str_has_word(line, tm_str("if")) && !tm_str_starts(line, "elif")) return TM_UNGUARDED;
-  if (tm_str_has(line, "hasattr(torch")) return TM_GUARDED_BY_PRESENCE;
+  if (tm_str_hints(line, "hasattr(torch hasattr(dist")) return TM_GUARDED_BY_PRESENCE;
   return tm_str_hints(line, "version torch_m torch_ver torch_1 torch_2 torch_g torch_l is_torch_")
              ? TM_GUARDED_BY_VERSION
              : TM_UNGUARDED;

@@ -65,6 +65,8 @@ const char *tm_python_spelling(TmLint *lint, const TmMatch *match, const char *n
     tm_withhold(fix, TM_FIX_UNSAFE, TM_TEXT(lint, "`%s` may not be imported here", name));
     return name;
   }
+  // The old import would hide a new one of the same name.
+  is_bare = is_bare && !tm_token_is(source_of(lint), first, dot + 1);
   TmStr root = tm_leading_word(name);
   // PyTorch imports its own packages.
   int package =

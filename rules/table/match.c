@@ -194,9 +194,21 @@ static bool is_given_to_macro(const TmLint *lint, TmPhrase name) {
          tm_str_is_capitals(tm_token_text(source_of(lint), macro));
 }
 
+// Whether a name that other libraries have too is PyTorch's in this file.
+static bool has_no_rival(const TmLint *lint, const TmYaml *rivals) {
+  TM_EACH_TEXT(rival, rivals) {
+    TmAnswer *answer = tm_memo(lint->unit->outline->memo, __func__, NULL, tm_str(rival->text));
+    if (answer->is_known ? answer->yes
+                         : tm_remember(answer, tm_source_has(source_of(lint), rival->text)))
+      return false;
+  }
+  return tm_uses_torch(lint->unit->outline);
+}
+
 static bool matches(TmLint *lint, const TmTable *table, TmMatch *match, const TmToken *word) {
   const TmEntry *entry = match->pattern->entry;
-  if (entry->subject == TM_SUBJECT_INCLUDE || entry->language != lint->unit->outline->language)
+  if (entry->subject == TM_SUBJECT_INCLUDE || entry->language != lint->unit->outline->language ||
+      (entry->rivals && !has_no_rival(lint, entry->rivals)))
     return false;
   if (entry->subject == TM_SUBJECT_METHOD)
     return is_method(lint, match, word) && call_fits(lint, match) &&

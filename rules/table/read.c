@@ -9,7 +9,7 @@ static const char keys[] =
     "name language call method symbol include arguments type-arguments inside receiver deprecated "
     "removed severity message help source rename add-argument keyword position drop-argument "
     "remove needs-include unsafe expands-to printf-format needs-integers works-from "
-    "parameters values keeps write";
+    "parameters values keeps write shared-with";
 
 #define REFUSE(node, err, ...) (tm_fail(err, __VA_ARGS__) || tm_yaml_blame(node, err))
 
@@ -55,8 +55,8 @@ static bool check_shape(const TmYaml *node, TmError *err) {
     return REFUSE(node, err, "unknown key `%s`; expected one of: %s", node->key, keys);
   if (tm_str_is(key, "values"))
     return node->kind == TM_YAML_MAP || REFUSE(node, err, "`values` must be a map from parameters");
-  bool takes_list =
-      tm_str_in(key, subjects) || tm_str_in(key, "arguments type-arguments needs-include inside");
+  bool takes_list = tm_str_in(key, subjects) ||
+                    tm_str_in(key, "arguments type-arguments needs-include inside shared-with");
   if (node->kind == TM_YAML_MAP || (node->kind == TM_YAML_LIST && !takes_list))
     return REFUSE(node, err, "`%s` must be plain text%s", node->key,
                   takes_list ? " or a list" : "");
@@ -111,6 +111,8 @@ static bool read_field(const TmYaml *node, TmEntry *entry, TmError *err) {
     entry->headers = node;
   } else if (tm_str_is(key, "inside")) {
     entry->inside = node;
+  } else if (tm_str_is(key, "shared-with")) {
+    entry->rivals = node;
   } else if (tm_str_is(key, "values")) {
     entry->values = node;
   } else if (tm_str_is(key, "works-from")) {
@@ -199,7 +201,7 @@ static const char *misfit(const TmEntry *entry, TmStr key) {
   if (tm_str_is(key, "receiver") && entry->subject != TM_SUBJECT_METHOD) return "needs `method`";
   if (tm_str_is(key, "remove") && (is_call || entry->rename))
     return "needs `include` or `symbol`, and no `rename`";
-  if (tm_str_is(key, "needs-include") && entry->subject == TM_SUBJECT_INCLUDE)
+  if (tm_str_in(key, "needs-include shared-with") && entry->subject == TM_SUBJECT_INCLUDE)
     return "does not go with `include`";
   if (tm_str_is(key, "add-argument") && entry->dropped) return "does not go with `drop-argument`";
   // Without these, a second run would change the call again.

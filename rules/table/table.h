@@ -33,6 +33,7 @@ typedef struct {
   uint64_t arguments, type_arguments; // a bit for each count that matches
   const TmYaml *inside;               // one, or a list
   TmReceiver receiver;
+  const TmYaml *rivals; // likewise: other libraries that have the name
 
   TmRelease deprecated, removed, works_from;
   TmSeverity severity;

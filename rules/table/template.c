@@ -124,15 +124,18 @@ static bool is_operand(const Binding *b, const TmNode *node, bool is_object) {
 
 static void write_code(Binding *b, TmStr code, char **out, TmFix *fix);
 
-static void write_slot(Binding *b, Slot *slot, const char *after, char **out, TmFix *fix) {
+// Returns where the template goes on.
+static const char *write_slot(Binding *b, Slot *slot, const char *after, char **out, TmFix *fix) {
   TmStr before = tm_buffer_str(*out);
   if (slot->mapped || !slot->first) {
     TmStr code = slot->mapped ? tm_str(slot->mapped) : slot->parameter.fallback;
     write_code(b, code, out, fix);
-    // A keyword without a value is left out.
-    const char *comma = memrchr(before.at, ',', code.len ? 0 : before.len);
-    if (comma && tm_str_ends(before, "=")) arrsetlen(*out, (size_t)(comma - before.at));
-    return;
+    if (code.len || !tm_str_ends(before, "=")) return after;
+    // A keyword without a value is left out, with a comma.
+    for (before.len--; before.len && tm_is_word_byte(before.at[before.len - 1]);) before.len--;
+    bool is_first = !tm_str_ends(before, ", ");
+    arrsetlen(*out, before.len - (is_first ? 0 : 2));
+    return is_first ? after + strspn(after, ", ") : after;
   }
   bool is_item =
       *after && strchr(",)]", *after) &&
@@ -141,19 +144,22 @@ static void write_slot(Binding *b, Slot *slot, const char *after, char **out, Tm
       is_item ? slot->first->kind != TM_ASSIGN : is_operand(b, slot->first, *after == '.');
   tm_appendf(out, is_plain ? "%.*s" : "(%.*s)", TM_FMT(text_of(b, slot)));
   slot->uses++;
-  if (!may_have_effect(slot)) return;
+  if (!may_have_effect(slot)) return after;
   if (b->latest > slot->first)
     tm_withhold(fix, TM_FIX_UNSAFE, "the arguments would be computed in another order");
   b->latest = slot->first;
+  return after;
 }
 
 // Dotted names are spelled through the file's imports.
 static void write_code(Binding *b, TmStr code, char **out, TmFix *fix) {
   for (const char *at = code.at, *end = at + code.len; at < end;) {
-    TmStr part = tm_leading_word(at + (*at == '$'));
-    Slot *slot = *at == '$' ? slot_named(b, part) : NULL;
+    // Defaults and values hold no arguments, or they could hold themselves.
+    bool is_slot = *at == '$' && code.at == b->match->pattern->entry->written;
+    TmStr part = tm_leading_word(at + is_slot);
+    Slot *slot = is_slot ? slot_named(b, part) : NULL;
     if (slot) {
-      write_slot(b, slot, part.at + part.len, out, fix);
+      part.len = write_slot(b, slot, part.at + part.len, out, fix) - part.at;
     } else if (part.len && part.at[part.len] == '.' && *at > '9' &&
                (at == code.at || at[-1] != '.')) {
       while (part.at[part.len] == '.' && tm_is_word_byte(part.at[part.len + 1]))

@@ -1,4 +1,4 @@
-# One use of each Python entry that has a fix. test_python_rows runs them before and after.
+# One use of each Python entry that has a fix. test_upgrades runs them before and after.
 # flags: --torch 2.14
 import torch
 import torch.distributed as dist

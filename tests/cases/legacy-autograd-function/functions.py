@@ -54,6 +54,7 @@ class Scale(Function):  # <- unsafe
         self.factor = factor
     def forward(self, x):
         return x * self.factor
+    @torch.autograd.function.once_differentiable
     def backward(self, grad):
         return grad * self.factor
 

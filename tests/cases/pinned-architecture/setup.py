@@ -3,6 +3,7 @@ from torch.utils.cpp_extension import BuildExtension
 
 os.environ["TORCH_CUDA_ARCH_LIST"] = "8.0;3.7+PTX"  # <- unsafe: `sm_37`
 os.environ["TORCH_CUDA_ARCH_LIST"] = "7.5;10.0;12.0"
+os.environ["TORCH_CUDA_ARCH_LIST"] = "5.0 6.1"  # <- unsafe
 flags = [
     "-gencode", "arch=compute_52,code=sm_52",  # <- unsafe: CUDA 13
     "-gencode", "arch=compute_80,code=sm_80",
