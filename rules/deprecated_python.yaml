@@ -194,7 +194,12 @@ rules:
   - {symbol: [torch.rfft, torch.irfft, torch.ifft], help: *fft, removed: 1.8}
 
   # The same as methods
-  - {method: symeig, receiver: likely-tensor, help: *symeig, deprecated: 1.9, removed: 2.0}
+  - method: symeig
+    receiver: likely-tensor
+    shared-with: [gpytorch, linear_operator, xitorch]
+    help: *symeig
+    deprecated: 1.9
+    removed: 2.0
   - {method: [eig, solve, lstsq], receiver: tensor, help: use `torch.linalg`, deprecated: 1.9, removed: 1.13}
   - {method: [qr, cholesky], receiver: tensor, help: use `torch.linalg`, deprecated: 1.9, removed: 2.14}
   - {method: [fft, ifft, rfft, irfft], receiver: tensor, help: *fft, removed: 1.8}

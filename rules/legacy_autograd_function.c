@@ -289,11 +289,18 @@ static void check(TmLint *lint, const TmToken *word) {
   rewrite(&class);
 }
 
-// The base is the last of its class.
+// Nearly every such class is static by now.
 static void sift(TmSieve sieve) {
-  TM_EACH(hit, sieve.hits)
-    if (hit->tags & sieve.bit && *tm_text_after(sieve.source, hit->span.end) != ')')
+  const TmSource *source = sieve.source;
+  const char *forward = source->text;
+  TM_EACH(hit, sieve.hits) {
+    if (!(hit->tags & sieve.bit)) continue;
+    if (forward && forward < source->text + hit->span.end)
+      forward = tm_source_find(source, source->text + hit->span.end, tm_str("def forward"));
+    if (*tm_text_after(source, hit->span.end) != ')' || !forward ||
+        tm_str_ends(tm_text_before(source, forward - source->text), "@staticmethod"))
       hit->tags &= ~sieve.bit;
+  }
 }
 
 const TmRule tm_rule_legacy_autograd_function = {

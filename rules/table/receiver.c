@@ -59,10 +59,23 @@ static TmType inferred_type(TmLint *lint, const TmToken *name) {
   return !type && !tm_is_python(lint) && comes_from_aten(lint, object) ? TM_TYPE_TENSOR : type;
 }
 
+// An imported name, or a member of one.
+static bool is_module(const TmLint *lint, TmPhrase object) {
+  const TmOutline *outline = lint->unit->outline;
+  if (!tm_is_python(lint) || !object.first ||
+      tm_str_hints(tm_phrase_text(lint->unit, object), "( ["))
+    return false;
+  const TmAlias *alias =
+      tm_alias_at(outline, tm_token_text(outline->source, object.first), object.first->span.start);
+  return alias && alias->statement[1].symbol != '=';
+}
+
 TmCertainty tm_receiver_fits(TmLint *lint, const TmMatch *match) {
   TmReceiver wanted = match->pattern->entry->receiver;
   const TmToken *name = match->name.first;
-  TmType type = declared_type(lint, tm_object_of(lint->unit, name));
+  TmPhrase object = tm_object_of(lint->unit, name);
+  if (is_module(lint, object)) return TM_NO;
+  TmType type = declared_type(lint, object);
   if (wanted == TM_RECEIVER_CAFFE2_TENSOR) return type == TM_TYPE_CAFFE2_TENSOR ? TM_YES : TM_NO;
   bool is_arrow = tm_member_operator(lint->unit, name)->symbol == TM_SYMBOL_ARROW;
   if (!type && wanted == TM_RECEIVER_LIKELY_TENSOR &&

@@ -13,6 +13,7 @@ typedef struct {
   TmCertainty has_aten, has_caffe2;
   TmStr *caffe2_names; // stb_ds array: whatever may be a Caffe2 tensor
   TmStr *imported;     // likewise: whatever Python may have imported
+  TmStr *plain;        // and what it has not
 } File;
 
 // Where Caffe2 is about, a bare `Tensor` is its own unless ATen's is named too.
@@ -26,6 +27,12 @@ static bool has_aten(File *file) {
                          ? TM_YES
                          : TM_NO;
   return file->has_aten;
+}
+
+static bool is_among(const TmStr *words, TmStr word) {
+  TM_EACH(known, words)
+    if (tm_str_equal(*known, word)) return true;
+  return false;
 }
 
 static TmStr word_at_end(TmStr text) {
@@ -64,9 +71,7 @@ static bool may_be_caffe2_tensor(File *file, TmStr before) {
     return open && tm_str_in(word_at_end((TmStr){object.at, open - object.at}), "Input Output");
   }
   TmStr name = word_at_end(object);
-  TM_EACH(known, file->caffe2_names)
-    if (tm_str_equal(*known, name)) return true;
-  return false;
+  return is_among(file->caffe2_names, name);
 }
 
 static bool may_be_inside(const TmYaml *calls, TmStr before) {
@@ -87,31 +92,39 @@ static void note_names(File *file, const char *at, const char *end) {
   }
 }
 
-// The words of a Python file's imports, and of its lines like `a = b.c`. A star is an empty word.
+// The words of a Python file's imports. A star is an empty word.
 static void find_imported(File *file) {
   const TmSource *source = file->source;
   const char *text = source->text;
   arrput(file->imported, tm_str("import"));
-  for (const char *at = text; (at = tm_source_find(source, at, tm_str("import")));) {
+  for (const char *at = text; (at = tm_source_find(source, at, tm_str("import"))); at++) {
+    if (tm_is_word_byte(at[6]) || (at > text + 3 && tm_is_word_byte(at[-1]))) continue;
     const char *end = at + strcspn(at, "\r\n#"), *rest = tm_text_after(source, at + 6 - text);
     if (*rest == '(' || end[-1] == '\\') end = text + tm_python_line(source, at - text).end;
-    note_names(file, text + tm_source_line(source, at - text).start, end);
-    at = end > at ? end : at + 1;
-  }
-  for (const char *at = text + tm_source_begin(source); at; at = strchr(at + 1, '\n')) {
-    TmStr name = tm_leading_word(at + (*at == '\n'));
-    const char *end = name.at + name.len;
-    if (!name.len || *(end += strspn(end, " \t")) != '=') continue;
-    for (end += 1 + strspn(end + 1, " \t"); tm_is_word_byte(*end) || *end == '.';) end++;
-    if (strchr("\r\n#", end[strspn(end, " \t")])) note_names(file, name.at, end);
+    note_names(file, at + 6, end);
+    at = end - 1;
   }
 }
 
-static bool is_imported(File *file, TmStr word) {
-  if (!file->imported) find_imported(file);
-  TM_EACH(known, file->imported)
-    if (tm_str_equal(*known, word)) return true;
+// `word = ...` at the start of a line may be an alias.
+static bool is_assigned(const TmSource *source, TmStr word) {
+  for (const char *at = source->text; (at = tm_source_find(source, at, word)); at += word.len)
+    if ((at == source->text + tm_source_begin(source) || at[-1] == '\n' || at[-1] == '\r') &&
+        at[word.len + strspn(at + word.len, " \t")] == '=')
+      return true;
   return false;
+}
+
+static bool is_imported(File *file, TmStr word) {
+  if (is_among(file->plain, word)) return false;
+  if (!file->imported) find_imported(file);
+  if (is_among(file->imported, word)) return true;
+  bool is_alias = word.len && is_assigned(file->source, word);
+  if (is_alias)
+    arrput(file->imported, word);
+  else
+    arrput(file->plain, word);
+  return is_alias;
 }
 
 // Words such as `range` and `normal` are in every file, but seldom as PyTorch's.
@@ -170,10 +183,11 @@ static bool may_match(File *file, const TmTable *table, TmSpan span) {
 
 void tm_table_sift(TmSieve sieve) {
   const TmTable *table = sieve.rule->table(sieve.rule);
-  File file = {sieve.settings, sieve.source, 0, TM_MAYBE, TM_MAYBE, NULL, NULL};
+  File file = {sieve.settings, sieve.source, 0, TM_MAYBE, TM_MAYBE, NULL, NULL, NULL};
   TM_EACH(hit, sieve.hits)
     if (hit->tags & sieve.bit && !tm_deadline_passed() && !may_match(&file, table, hit->span))
       hit->tags &= ~sieve.bit;
   arrfree(file.caffe2_names);
   arrfree(file.imported);
+  arrfree(file.plain);
 }

@@ -31,7 +31,7 @@ void tm_table_add(TmTable *table, const TmEntry *entry) {
   table->languages |= entry->language;
   TM_EACH_TEXT(name, entry->names) {
     TmPattern pattern = pattern_of(entry, tm_str(name->text));
-    arrput(table->by_initial[pattern.word.at[0] & 127], pattern);
+    arrput(table->by_start[tm_start_of(pattern.word)], pattern);
     if (pattern.is_prefix && pattern.word.at[pattern.word.len] == '*')
       add_stem(table, pattern.word);
     else
@@ -40,7 +40,7 @@ void tm_table_add(TmTable *table, const TmEntry *entry) {
 }
 
 void tm_table_clear(TmTable *table) {
-  for (size_t i = 0; i < TM_COUNT(table->by_initial); i++) arrfree(table->by_initial[i]);
+  for (size_t i = 0; i < TM_COUNT(table->by_start); i++) arrfree(table->by_start[i]);
   arrfree(table->words);
   arrfree(table->stems);
   table->languages = 0;

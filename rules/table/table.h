@@ -60,9 +60,9 @@ typedef struct {
 } TmPattern;
 
 typedef struct TmTable {
-  TmPattern *by_initial[128]; // stb_ds arrays, in the file's order
-  char *words;                // a buffer: the whole words, space-separated
-  TmStr *stems;               // stb_ds array: every prefix starts with one of these
+  TmPattern *by_start[1024]; // stb_ds arrays, in the file's order
+  char *words;               // a buffer: the whole words, space-separated
+  TmStr *stems;              // stb_ds array: every prefix starts with one of these
   unsigned languages;
   bool spares_own; // a name that the project defines itself is not the table's
 } TmTable;
@@ -96,8 +96,13 @@ TmStr tm_leading_word(const char *text);
   for (const TmYaml *item = (node)->count ? (node)->items : (node);                                \
        (item) < ((node)->count ? (node)->items + (node)->count : (node) + 1); (item)++)
 
+// A prefix has two characters at least.
+static inline size_t tm_start_of(TmStr word) {
+  return (word.at[0] & 31) << 5 |
+         (word.len > 1 && tm_is_word_byte(word.at[1]) ? word.at[1] & 31 : 0);
+}
 static inline const TmPattern *tm_patterns_for(const TmTable *table, TmStr word) {
-  return table->by_initial[word.at[0] & 127];
+  return table->by_start[tm_start_of(word)];
 }
 static inline bool tm_fits(TmStr text, TmStr pattern, bool is_prefix) {
   return (is_prefix ? text.len >= pattern.len : text.len == pattern.len) &&

@@ -29,7 +29,7 @@ def newer(x):
 
 def look_alikes(x, model, qr):
     for i in range(3):
-        model.range(1, 2), np.linalg.qr(x), np.fft.rfft(x), th.fft.rfft(x), th.linalg.cholesky(x), qr(x)
+        model.range(1, 2), np.symeig(x), np.linalg.qr(x), np.fft.rfft(x), th.fft.rfft(x), th.linalg.cholesky(x), qr(x)
     if hasattr(torch, "rfft"):
         return th.rfft(x, 1)
 
