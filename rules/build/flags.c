@@ -64,10 +64,9 @@ void tm_remove_flag(TmLint *lint, const TmToken *string, const char *options, Tm
       tm_token_among(string + 1, "]),")) {
     tm_edit_remove_items(tm_editor(lint, fix), (TmPhrase){first, string + 1});
   } else if (tm_is_call(holder, "append") && holder->parent->kind == TM_STATEMENT &&
-             tm_argument_count(holder) == 1) {
-    tm_edit_delete_python_statement(tm_editor(lint, fix),
-                                    (TmPhrase){tm_unit_token(unit, holder->span.start),
-                                               tm_token_skip(tm_open_parenthesis(unit, holder))});
+             string[-1].partner == 2 && tm_argument_count(holder) == 1) {
+    tm_edit_delete_python_statement(
+        tm_editor(lint, fix), (TmPhrase){tm_unit_token(unit, holder->span.start), string + 2});
     const TmToken *last = tm_unit_token(unit, holder->span.start) - 1;
     if (last->symbol == ')' && last[-1].kind == TM_TOKEN_STRING &&
         tm_str_in(tm_string_content(source, last - 1), options))

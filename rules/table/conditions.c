@@ -21,6 +21,10 @@ void tm_check_statement(TmLint *lint, const TmMatch *match, TmFix *fix) {
   }
   if (!starts || (after->kind && !tm_token_among(after, ";}"))) {
     tm_withhold(fix, TM_FIX_NONE, "the new name is a statement, and this is part of an expression");
+  } else if (match->pattern->entry->form == TM_FORM_BLOCK && !after->kind &&
+             unit->kind == TM_UNIT_MACRO) {
+    tm_withhold(fix, TM_FIX_UNSAFE,
+                "the new name is an `if`, so this macro could no longer stand before an `else`");
   } else if (match->pattern->entry->form == TM_FORM_BLOCK && after->symbol == ';' &&
              (tm_token_is(source_of(lint), after + 1, "else") ||
               tm_token_is(source_of(lint), first - 1, "do"))) {

@@ -16,6 +16,27 @@ bool tm_is_local_name(const TmLint *lint, TmStr name) {
   return tm_remember(answer, is_local);
 }
 
+bool tm_is_bound_twice(const TmLint *lint, const TmAlias *alias, uint32_t offset) {
+  TmOutline *outline = lint->unit->outline;
+  const TmAliasGroup *group = tm_aliases_at(outline, alias->name, offset);
+  TmAnswer *answer = tm_memo(outline->memo, __func__, group, (TmStr){0});
+  if (answer->is_known) return answer->yes;
+  size_t others = 0, assigned = 0;
+  for (size_t i = 0; i < group->count; i++) {
+    others += strcmp(group->aliases[i]->target, alias->target) != 0;
+    assigned += group->aliases[i]->statement[1].symbol == '=';
+  }
+  TM_EACH(unit, tm_units_named(outline, alias->name)) others += !(*unit)->owner.len;
+  const TmNode *root = tm_model(&outline->module)->root;
+  if (root)
+    TM_EACH_NODE(node, root) {
+      if (node->variable && node->variable->declaration == node &&
+          tm_str_equal(node->name, alias->name) && !tm_enclosing(node, TM_FUNCTION)->parent)
+        others += node->variable->bindings > assigned;
+    }
+  return tm_remember(answer, others);
+}
+
 // The name under an import that is there already, or NULL.
 static const char *imported_spelling(TmLint *lint, const char *name, uint32_t offset) {
   const TmOutline *outline = lint->unit->outline;

@@ -54,8 +54,12 @@ static bool resolves(TmLint *lint, TmMatch *match) {
       is_literal ? NULL
                  : tm_alias_at(outline, tm_token_text(outline->source, first), first->span.start);
   const char *name = match->full_name = join_name(lint, match->name, alias ? alias->target : NULL);
-  if (name_fits(pattern, tm_str(name)))
-    return !tm_is_python(lint) || !alias || !tm_is_local_name(lint, alias->name);
+  if (name_fits(pattern, tm_str(name)) && tm_is_python(lint) && alias) {
+    bool is_doubtful = tm_is_bound_twice(lint, alias, first->span.start);
+    if (is_doubtful) match->doubt = "the file gives the name another meaning too";
+    return !tm_is_local_name(lint, alias->name) && (!is_doubtful || lint->rule->is_users);
+  }
+  if (name_fits(pattern, tm_str(name))) return true;
   if (is_literal || alias || first[-1].symbol == TM_SYMBOL_SCOPE) return false;
   for (TmStr space = tm_str(lint->unit->space); space.len;) {
     if (fits_within(lint, match, space, name)) return true;

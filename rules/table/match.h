@@ -32,6 +32,8 @@ const char *tm_symbol_code(TmLint *lint, const TmMatch *match, TmFix *fix);
 
 // Whether a parameter or a variable of the Python function hides an import.
 bool tm_is_local_name(const TmLint *lint, TmStr name);
+// Whether an imported name is also assigned, defined or imported from elsewhere, as in a fallback.
+bool tm_is_bound_twice(const TmLint *lint, const TmAlias *alias, uint32_t offset);
 // How to spell a full Python name in the match's place. It gets the import that it needs, which is
 // `from a import b` if `is_bare`.
 const char *tm_python_spelling(TmLint *lint, const TmMatch *match, const char *name, bool is_bare,

@@ -1,6 +1,6 @@
 #include <ATen/ATen.h>
 
-#define POSITIVE(n) THArgCheck(n > 0, 1, #n " must be 100%% positive") // <- safe
+#define POSITIVE(n) do { THArgCheck(n > 0, 1, #n " must be 100%% positive"); } while (0) // <- safe
 
 void checks(const at::Tensor &x, int n, const char *why) {
   POSITIVE(n);

@@ -1,5 +1,7 @@
 #include <ATen/ATen.h>
 
+#define REQUIRE(x) AT_ASSERT(x) // <- unsafe: before an `else`
+
 template <typename T> T mixed(T a, float scale, int n, const char *why) {
   THError(why); // <- unsafe: printf
   THError("%d"); // <- none: printf
