@@ -9,12 +9,11 @@ import runpy
 import sys
 import types
 import warnings
-from typing import Any
 
 import torch
 
 
-def flatten(value: Any) -> Any:
+def flatten(value: object) -> list[object]:
     if isinstance(value, torch.Tensor):
         numbers = value.detach().double().flatten().tolist()
         return [f"{value.dtype} {list(value.shape)} {value.requires_grad}", *numbers]
@@ -23,13 +22,13 @@ def flatten(value: Any) -> Any:
     return [value]
 
 
-def agree(old: Any, new: Any) -> bool:
+def agree(old: object, new: object) -> bool:
     if isinstance(old, float) and isinstance(new, float):
         return str(old) == str(new) or math.isclose(old, new, rel_tol=1e-6, abs_tol=1e-9)
-    return bool(old == new)
+    return old == new
 
 
-def run(path: str) -> Any:
+def run(path: str) -> dict[str, list[object]]:
     results = {}
     for name, function in runpy.run_path(path).items():
         if not isinstance(function, types.FunctionType) or function.__module__ != "<run_path>":
