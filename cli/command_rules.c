@@ -17,7 +17,7 @@ static void explain(const TmRule *rule) {
 
 static TmStatus rules(const TmOptions *options) {
   for (int i = 0; !options->operand_count && tm_rules[i]; i++)
-    printf("%-22s %-13s %s%s\n", tm_rules[i]->name, tm_rules[i]->group ? tm_rules[i]->group : "",
+    printf("%-25s %-13s %s%s\n", tm_rules[i]->name, tm_rules[i]->group ? tm_rules[i]->group : "",
            tm_rules[i]->summary, options->settings.rules >> i & 1 ? "" : " (off)");
   for (size_t i = 0; i < options->operand_count; i++) {
     TmError err;

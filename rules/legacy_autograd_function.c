@@ -333,6 +333,7 @@ const TmRule tm_rule_legacy_autograd_function = {
                "```\n"
                "\n"
                "A class with other methods or attributes is only reported.\n",
+    .group = "upgrade",
     .severity = TM_ERROR_SEVERITY,
     .languages = TM_PYTHON,
     .words = "Function",

@@ -91,6 +91,7 @@ const TmRule tm_rule_legacy_idiom = {
         "`.data[0]` is still right for a row of a weight, so it is reported only on a reduction "
         "over all\n"
         "dimensions, and on what is named as a loss. `deprecated-api` has `Variable(...)`.\n",
+    .group = "upgrade",
     .languages = TM_PYTHON,
     .words = "data volatile async",
     .sift = sift,

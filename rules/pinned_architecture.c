@@ -96,6 +96,7 @@ const TmRule tm_rule_pinned_architecture = {
                "```\n"
                "\n"
                "The fix is unsafe, since a build with an older CUDA may be meant for those GPUs.\n",
+    .group = "upgrade",
     .default_below = -1, // below no release
     .languages = TM_PYTHON,
     .words = TM_BUILDER,

@@ -217,6 +217,7 @@ const TmRule tm_rule_pinned_standard = {
         "\n"
         "PyTorch 1.13 chooses C++14, so a pin of C++17 is removed only with `--torch 2.14` or "
         "later.\n",
+    .group = "upgrade",
     .severity = TM_ERROR_SEVERITY,
     .languages = TM_PYTHON,
     .words = TM_BUILDER " cmake_find_package",

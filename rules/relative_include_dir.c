@@ -57,6 +57,7 @@ const TmRule tm_rule_relative_include_dir = {
         "-CUDAExtension(\"ops\", [\"ops.cu\"], include_dirs=[\"include\"])\n"
         "+CUDAExtension(\"ops\", [\"ops.cu\"], include_dirs=[os.path.abspath(\"include\")])\n"
         "```\n",
+    .group = "upgrade",
     .default_below = -1, // below no release
     .languages = TM_PYTHON,
     .words = "include_dirs",

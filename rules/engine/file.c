@@ -25,7 +25,7 @@ static void version_free(Version *version) {
 }
 
 static bool can_ask_clang(const TmLinter *linter, const TmSource *source) {
-  return linter->clang && source->language == TM_CPP;
+  return linter->clang && source->language == TM_CPP && !tm_is_c(source);
 }
 
 static void lint_version(const TmLinter *linter, TmFileResult *result, Version *version) {
