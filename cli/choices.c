@@ -35,26 +35,25 @@ bool tm_fail_unknown(TmError *err, const char *what, TmStr given, const char *kn
 }
 
 const char *tm_rule_names(TmArena *arena) {
-  const char *names = TM_GROUPS;
-  for (size_t i = 0; tm_rules[i]; i++) names = tm_format(arena, "%s %s", names, tm_rules[i]->name);
+  char *buffer = NULL;
+  for (size_t i = 0; tm_rules[i]; i++) tm_appendf(&buffer, " %s", tm_rules[i]->name);
+  const char *names = tm_format(arena, TM_GROUPS "%.*s", TM_FMT(tm_buffer_str(buffer)));
+  arrfree(buffer);
   return names;
 }
 
-uint64_t tm_find_rule(TmStr name, TmError *err) {
-  uint64_t bit = tm_rule_bits(name);
+bool tm_find_rule(TmStr name, TmRuleSet *rules, TmError *err) {
   TmArena arena = {0};
-  if (!bit) tm_fail_unknown(err, "rule", name, tm_rule_names(&arena));
+  bool ok = tm_add_rules(rules, name) || tm_fail_unknown(err, "rule", name, tm_rule_names(&arena));
   tm_arena_free(&arena);
-  return bit;
+  return ok;
 }
 
-static bool parse_rules(const char *list, uint64_t *rules, TmError *err) {
+static bool parse_rules(const char *list, TmRuleSet *rules, TmError *err) {
   if (!*list) return tm_fail(err, "the list of rules is empty");
   for (TmStr rest = tm_str(list), name; tm_str_split(&rest, ',', &name);) {
     while (tm_str_starts(name, " ")) name = tm_str_from(name, 1);
-    uint64_t bit = tm_find_rule(name, err);
-    if (!bit) return false;
-    *rules |= bit;
+    if (!tm_find_rule(name, rules, err)) return false;
   }
   return true;
 }
@@ -118,11 +117,12 @@ void tm_choices_merge(TmChoices *choices, const TmChoices *over) {
   if (over->has_selection) {
     choices->has_selection = true;
     choices->selected = over->selected;
-    choices->added = choices->ignored = 0;
+    choices->added = choices->ignored = (TmRuleSet){0};
   }
   choices->own |= over->own;
   // A file named after a selection would otherwise be loaded for nothing.
-  choices->added |= over->added | (over->has_selection ? 0 : over->own);
+  if (!over->has_selection) choices->added |= over->own;
+  choices->added |= over->added;
   choices->ignored = (choices->ignored & ~over->added) | over->ignored;
   choices->warnings = (choices->warnings & ~over->errors) | over->warnings;
   choices->errors = (choices->errors & ~over->warnings) | over->errors;
@@ -136,8 +136,11 @@ void tm_choices_merge(TmChoices *choices, const TmChoices *over) {
 
 void tm_choices_apply(const TmChoices *choices, TmSettings *settings) {
   settings->release = choices->release ? choices->release : TM_CURRENT_RELEASE;
-  uint64_t rules = choices->has_selection ? choices->selected | tm_rule_bit(tm_str("unparsed"))
-                                          : tm_default_rules(settings->release) | choices->own;
+  TmRuleSet rules = choices->has_selection ? choices->selected : choices->own;
+  if (choices->has_selection)
+    tm_add_rules(&rules, tm_str("unparsed"));
+  else
+    tm_add_default_rules(&rules, settings->release);
   settings->rules = (rules | choices->added) & ~choices->ignored;
   settings->named = choices->selected | choices->added;
   settings->views_of_parameters = choices->views_of_parameters == TM_ON;

@@ -9,8 +9,8 @@ typedef enum { TM_UNSAID, TM_OFF, TM_ON } TmSwitch;
 // nothing.
 typedef struct {
   bool has_selection;
-  uint64_t selected, added, ignored, warnings, errors;
-  uint64_t own; // those of the rule files that it names
+  TmRuleSet selected, added, ignored, warnings, errors;
+  TmRuleSet own; // those of the rule files that it names
   TmRelease release;
   TmSwitch assume_strided, clang_format, views_of_parameters;
   TmSpelling spelling;
@@ -31,5 +31,5 @@ const char *tm_rule_names(TmArena *arena); // space-separated
 int tm_pick(const char *what, const char *given, const char *known, TmError *err);
 // A message that `given` is no `what`, which suggests the nearest of the space-separated `known`.
 bool tm_fail_unknown(TmError *err, const char *what, TmStr given, const char *known);
-// The bits of the named rule or group, or 0 with `err` set.
-uint64_t tm_find_rule(TmStr name, TmError *err);
+// Adds the named rule or group to the set, or returns false with `err` set.
+bool tm_find_rule(TmStr name, TmRuleSet *rules, TmError *err);

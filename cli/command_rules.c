@@ -18,14 +18,15 @@ static void explain(const TmRule *rule) {
 static TmStatus rules(const TmOptions *options) {
   for (int i = 0; !options->operand_count && tm_rules[i]; i++)
     printf("%-25s %-13s %s%s\n", tm_rules[i]->name, tm_rules[i]->group ? tm_rules[i]->group : "",
-           tm_rules[i]->summary, options->settings.rules >> i & 1 ? "" : " (off)");
-  for (size_t i = 0; i < options->operand_count; i++) {
+           tm_rules[i]->summary, tm_set_has(&options->settings.rules, i) ? "" : " (off)");
+  for (size_t i = 0, explained = 0; i < options->operand_count; i++) {
     TmError err;
-    uint64_t bit = tm_find_rule(tm_str(options->operands[i]), &err);
-    if (!bit) return tm_complain(err.message);
-    for (uint64_t left = bit; left; left &= left - 1) {
-      if (i || left != bit) putchar('\n');
-      explain(tm_rules[__builtin_ctzll(left)]);
+    TmRuleSet named = {0};
+    if (!tm_find_rule(tm_str(options->operands[i]), &named, &err)) return tm_complain(err.message);
+    for (int k = 0; tm_rules[k]; k++) {
+      if (!tm_set_has(&named, k)) continue;
+      if (explained++) putchar('\n');
+      explain(tm_rules[k]);
     }
   }
   return TM_CLEAN;

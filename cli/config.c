@@ -74,13 +74,17 @@ static bool find_exclusion(TmConfig *config, TmArena *arena, Scope *scope, const
 static void apply_choices(const TmConfig *config, const TmConfigFile *file, const char *path,
                           TmSettings *settings) {
   TmChoices choices = file ? file->choices : (TmChoices){0};
-  uint64_t barred = 0; // no flag brings a rule back to where an override has taken it away
+  TmRuleSet barred = {0}; // no flag brings a rule back to where an override has taken it away
   TmOverride *overrides = file && path ? file->overrides : NULL;
   TM_EACH(override, overrides) {
     if (!matches_any(override->patterns, file->folder, path)) continue;
     const TmChoices *over = &override->choices;
     tm_choices_merge(&choices, over);
-    if (over->has_selection) barred = ~(over->selected | tm_rule_bit(tm_str("unparsed")));
+    if (over->has_selection) {
+      barred = over->selected;
+      tm_add_rules(&barred, tm_str("unparsed"));
+      barred = ~barred;
+    }
     barred = (barred & ~over->added) | over->ignored;
   }
   tm_choices_merge(&choices, &config->choices);

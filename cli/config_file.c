@@ -44,12 +44,14 @@ static bool read_patterns(const TmYaml *node, const char ***patterns, TmError *e
 static bool read_severities(const TmYaml *node, TmChoices *choices, TmError *err) {
   if (!expect(node, TM_YAML_MAP, "lines such as `like-missing-format: error`", err)) return false;
   TM_EACH_YAML(entry, node) {
-    uint64_t bit = tm_find_rule(tm_str(entry->key), err);
-    int severity = bit ? tm_pick("severity", entry->text, TM_SEVERITIES, err) : -1;
+    TmRuleSet rules = {0};
+    int severity = tm_find_rule(tm_str(entry->key), &rules, err)
+                       ? tm_pick("severity", entry->text, TM_SEVERITIES, err)
+                       : -1;
     if (severity < 0) return tm_yaml_blame(entry, err);
-    *(severity ? &choices->errors : &choices->warnings) |= bit;
+    *(severity ? &choices->errors : &choices->warnings) |= rules;
     // A later line may make an exception in a group.
-    *(severity ? &choices->warnings : &choices->errors) &= ~bit;
+    *(severity ? &choices->warnings : &choices->errors) &= ~rules;
   }
   return true;
 }

@@ -13,8 +13,7 @@ typedef struct {
 static bool is_out_of_date(TmBaseline *baseline, NamedFile **checked,
                            const TmBaselineEntry *entry) {
   const TmRunFile *file = shget(*checked, entry->path);
-  uint64_t bit = tm_rule_bit(tm_str(entry->rule));
-  if (file) return !file->problem && file->settings->rules & bit;
+  if (file) return !file->problem && tm_runs(file->settings, entry->rule);
   return tm_baseline_lost(baseline, &baseline->arena, entry->path);
 }
 

@@ -140,7 +140,7 @@ static void write_finding(Page *page, const char *path, const TmFinding *finding
 static bool is_routine(const TmRunFile *file, const TmFinding *finding) {
   const TmRule *rule = finding->rule;
   return rule->group && strcmp(rule->group, "explicit") == 0 && finding->severity == TM_WARNING &&
-         !(file->settings->named & tm_rule_bit(tm_str(rule->name)));
+         !tm_set_has_any(&file->settings->named, tm_str(rule->name));
 }
 
 // Bugs come last, where the eye lands, and their errors last of all.

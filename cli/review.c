@@ -25,7 +25,7 @@ static void blame(Review *review, const TmBaselineEntry *entry, const char *mess
 }
 
 static void blame_unused(Review *review, const TmBaselineEntry *entry, const TmSettings *settings) {
-  if (!settings || !(settings->rules & tm_rule_bit(tm_str(entry->rule)))) return;
+  if (!settings || !tm_runs(settings, entry->rule)) return;
   if (review->is_listed)
     blame(review, entry, "this line excuses nothing");
   else
@@ -101,8 +101,7 @@ size_t tm_review_baselines(TmRun *run, const TmOptions *options) {
   size_t unlisted = 0;
   TM_EACH(user, users) {
     Review review = {.baseline = (*user)->baseline,
-                     .is_listed =
-                         (*user)->rules & tm_rule_bit(tm_str(tm_rule_stale_baseline.name))};
+                     .is_listed = tm_runs((*user), tm_rule_stale_baseline.name)};
     review_files(&review, run);
     review_strays(&review, covers_checkout(&review, run, options) ? *user : NULL);
     if (review.messages) add_file(&review, run, *user);

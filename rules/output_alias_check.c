@@ -60,7 +60,7 @@ static bool is_left_to_others(const TmLint *lint, const TmAliasTest *alias) {
   const TmNode *statement = tm_guarded_statement(alias),
                *call = statement ? tm_first(statement) : NULL;
   return tm_is_call(call, "ResizeLike") && tm_argument_count(alias->output) < 3 &&
-         lint->settings->rules & tm_rule_bit(tm_str("output-resize"));
+         tm_runs(lint->settings, "output-resize");
 }
 
 // Whether the blob gets its tensor elsewhere, before the test or on every path after it.

@@ -72,9 +72,7 @@ static bool rewrite_guard(TmLint *lint, TmFix *fix, const TmOutputFlow *flow, co
 // output-resize must see the variable without this use. An edit that changes nothing makes its fix
 // overlap this one, and so wait for the next pass.
 static void delay_resizes(TmLint *lint, TmFix *fix, const TmNode *use) {
-  if (!lint->settings->unsafe_fixes ||
-      !(lint->settings->rules & tm_rule_bit(tm_str("output-resize"))))
-    return;
+  if (!lint->settings->unsafe_fixes || !tm_runs(lint->settings, "output-resize")) return;
   while ((use = use->next_use))
     if (tm_is_call(tm_method_on(use), "Resize ResizeLike"))
       tm_edit_replace(tm_editor(lint, fix), tm_method_on(use)->name_span,

@@ -92,6 +92,29 @@ static void forbids_calls_under_their_own_name(void **state) {
   assert_status(shell("tensormod check"), 0);
 }
 
+static void put_many_rules(int count) {
+  assert_status(shell("(printf 'version: 1\\nlanguage: cpp\\nrules:\\n'; for i in $(seq %d); do "
+                      "echo \"- {name: r$i, call: f$i, rename: g$i, message: m}\"; done; "
+                      "echo '- {name: last, include: old.h, message: m}') >team.yaml",
+                      count),
+                0);
+}
+
+static void there_can_be_thousands_of_names(void **state) {
+  (void)state;
+  put("a.cc", "#include <old.h>\nvoid h() {\n  f1();\n  f70();\n  f71();\n  f2000(); // tensormod: "
+              "ignore[r2000]\n  f3000;\n}\n");
+  put(".tensormod.yaml", "rule-files: [team.yaml]\nclang: never\nseverity:\n  r71: error\n");
+  put_many_rules(3000);
+  assert_string_equal(shell("tensormod check --format concise --ignore r70").out,
+                      "a.cc:1:11: last: m\na.cc:3:3: r1: m\na.cc:5:3: r71: m\n");
+  assert_contains(shell("tensormod check --select r71").out, "error[r71]");
+  assert_status(shell("tensormod fix --select r70"), 0);
+  assert_contains(get("a.cc"), "f1();\n  g70();\n  f71();");
+  put_many_rules(TM_MOST_RULES);
+  assert_contains(shell("tensormod check").err, "there can be 4096 rules in all");
+}
+
 static void the_manuals_example_works(void **state) {
   (void)state;
   put("a.py", "import torch\ntorch.load(p)\n");
@@ -140,23 +163,23 @@ static void names_the_line_and_cause_of_a_bad_file(void **state) {
   }
 }
 
-static const TmRule *load_rule(const char *keys, uint64_t *bit) {
+static const TmRule *load_rule(const char *keys) {
+  TmRuleSet rules = {0};
   TmError err;
   put_rule("cpp", keys);
-  assert_true(tm_load_rule_file("team.yaml", bit, &err));
-  assert_int_equal(*bit, tm_rule_bit(tm_str("ours")));
-  return tm_rules[__builtin_ctzll(*bit)];
+  assert_true(tm_load_rule_file("team.yaml", &rules, &err));
+  assert_true(tm_set_has_any(&rules, tm_str("ours")));
+  return tm_rules[tm_rule_position(tm_str("ours"))];
 }
 
 // The language server loads its files again and again.
 static void a_file_is_read_anew_only_when_it_changes(void **state) {
   (void)state;
-  uint64_t bit = 0;
-  const char *summary = load_rule("call: first", &bit)->summary;
-  assert_ptr_equal(load_rule("call: first", &bit)->summary, summary);
-  const TmRule *rule = load_rule("call: second", &bit);
+  const char *summary = load_rule("call: first")->summary;
+  assert_ptr_equal(load_rule("call: first")->summary, summary);
+  const TmRule *rule = load_rule("call: second");
   assert_string_equal(rule->table(rule)->words, "second ");
-  rule = load_rule("call: first", &bit);
+  rule = load_rule("call: first");
   assert_string_equal(rule->table(rule)->words, "first ");
 }
 
@@ -168,6 +191,7 @@ int main(void) {
       SCRATCH_TEST(rewrites_python_calls),
       SCRATCH_TEST(adds_missing_arguments),
       SCRATCH_TEST(forbids_calls_under_their_own_name),
+      SCRATCH_TEST(there_can_be_thousands_of_names),
       SCRATCH_TEST(the_manuals_example_works),
       SCRATCH_TEST(names_the_line_and_cause_of_a_bad_file),
   };

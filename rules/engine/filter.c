@@ -6,7 +6,7 @@
 extern const TmRule tm_rule_unused_suppression;
 
 static bool is_running(const TmSettings *settings, TmStr rule) {
-  return settings->rules & tm_rule_bits(rule);
+  return tm_set_has_any(&settings->rules, rule);
 }
 
 bool tm_may_have_unused_suppressions(const TmSettings *settings, const TmSource *source) {
@@ -49,7 +49,7 @@ typedef struct {
 } Filter;
 
 static void add_unused(Filter *filter, const TmSuppression *suppression) {
-  bool is_known = tm_rule_bits(suppression->rule);
+  bool is_known = tm_names_rules(suppression->rule);
   if (suppression->is_used || (is_known && !is_running(filter->settings, suppression->rule)))
     return;
   const TmRule *rule = &tm_rule_unused_suppression;
@@ -121,9 +121,9 @@ static void keep_shown(const Filter *filter) {
       arrfree(findings[i].notes);
       continue;
     }
-    uint64_t bit = tm_rule_bit(tm_str(findings[i].rule->name));
-    if ((settings->warnings | settings->errors) & bit)
-      findings[i].severity = settings->errors & bit ? TM_ERROR_SEVERITY : TM_WARNING;
+    int position = tm_rule_position(tm_str(findings[i].rule->name));
+    if (tm_set_has(&settings->warnings, position)) findings[i].severity = TM_WARNING;
+    if (tm_set_has(&settings->errors, position)) findings[i].severity = TM_ERROR_SEVERITY;
     findings[kept++] = findings[i];
   }
   arrsetlen(filter->report->findings, kept);

@@ -7,9 +7,9 @@ TmWordSet *tm_trigger_words(const TmSettings *settings) {
   TmWordSet *set = tm_word_set_new();
   for (int i = 0; tm_rules[i]; i++) {
     const TmRule *rule = tm_rules[i];
-    if (!(settings->rules >> i & 1) || (!rule->words && !rule->table)) continue;
+    if (!tm_set_has(&settings->rules, i) || (!rule->words && !rule->table)) continue;
     TmStr rest = rule->table ? tm_buffer_str(rule->table(rule)->words) : tm_str(rule->words);
-    for (TmStr word; tm_str_split(&rest, ' ', &word);) tm_word_set_add(set, word, 1ULL << i);
+    for (TmStr word; tm_str_split(&rest, ' ', &word);) tm_word_set_add(set, word, tm_tag_of(i));
   }
   return set;
 }
@@ -50,21 +50,42 @@ static bool reads(const TmRule *rule, const TmSource *source) {
   return source->language != TM_PYTHON || rule->languages & TM_PYTHON;
 }
 
+// The shared tag stays where any of its rules wants it. They are users', so each has a sieve.
+static void sift_shared(const TmSettings *settings, const TmSource *source, TmHit *hits) {
+  uint64_t tag = tm_tag_of(TM_SHARED_TAG);
+  TmHit **places = NULL, *copies = NULL;
+  TM_EACH(hit, hits) {
+    if (hit->tags & tag) arrput(places, hit);
+    hit->tags &= ~tag;
+  }
+  for (int i = TM_SHARED_TAG; tm_rules[i]; i++) {
+    if (!tm_set_has(&settings->rules, i)) continue;
+    TM_CLEAR(copies);
+    TM_EACH(place, places) arrput(copies, ((TmHit){(*place)->span, tag}));
+    tm_rules[i]->sift((TmSieve){tm_rules[i], settings, source, copies, tag});
+    for (size_t k = 0; k < arrlenu(copies); k++) places[k]->tags |= copies[k].tags;
+  }
+  arrfree(places);
+  arrfree(copies);
+}
+
 static void sift(const TmSettings *settings, const TmSource *source, TmHit **hits) {
   uint64_t found = 0, wanted = 0;
   size_t whole_words = arrlenu(*hits);
   for (int i = 0; tm_rules[i]; i++) {
     const TmRule *rule = tm_rules[i];
-    if (!(settings->rules >> i & 1) || !reads(rule, source)) continue;
-    wanted |= 1ULL << i;
+    if (!tm_set_has(&settings->rules, i) || !reads(rule, source)) continue;
+    wanted |= tm_tag_of(i);
     if (rule->table)
-      TM_EACH(stem, rule->table(rule)->stems) find_stem(source, *stem, 1ULL << i, hits);
+      TM_EACH(stem, rule->table(rule)->stems) find_stem(source, *stem, tm_tag_of(i), hits);
   }
   bool is_sorted = whole_words == arrlenu(*hits);
   TM_EACH(hit, *hits) found |= hit->tags &= wanted;
-  for (int i = 0; tm_rules[i]; i++)
-    if (found >> i & 1 && tm_rules[i]->sift && source->language != TM_HOST)
-      tm_rules[i]->sift((TmSieve){tm_rules[i], settings, source, *hits, 1ULL << i});
+  if (source->language == TM_HOST) found = 0;
+  for (int i = 0; i < TM_SHARED_TAG && tm_rules[i]; i++)
+    if (found >> i & 1 && tm_rules[i]->sift)
+      tm_rules[i]->sift((TmSieve){tm_rules[i], settings, source, *hits, tm_tag_of(i)});
+  if (found >> TM_SHARED_TAG) sift_shared(settings, source, *hits);
   compact(hits);
   if (is_sorted) return;
   TM_SORT(*hits, compare_hits);

@@ -17,7 +17,7 @@ typedef struct {
 } Site;
 
 static void report_unparsed(TmLint *lint, TmSource *source, TmSpan span) {
-  if (!(lint->settings->rules & tm_rule_bit(tm_str(tm_rule_unparsed.name)))) return;
+  if (!tm_runs(lint->settings, tm_rule_unparsed.name)) return;
   lint->rule = &tm_rule_unparsed;
   TmFinding *finding =
       tm_report(lint, span, "the code around `%.*s` does not parse, so it was not checked",
@@ -27,7 +27,7 @@ static void report_unparsed(TmLint *lint, TmSource *source, TmSpan span) {
 
 static void run_rules(TmLint *lint, TmUnit *unit, const TmNode *call, uint64_t rules) {
   lint->unit = unit;
-  for (int i = 0; tm_rules[i] && !tm_deadline_passed(); i++) {
+  for (int i = 0; i < TM_SHARED_TAG && tm_rules[i] && !tm_deadline_passed(); i++) {
     if (!(rules >> i & 1)) continue;
     lint->rule = tm_rules[i];
     if (unit->kind == TM_UNIT_FRAGMENT && lint->rule->needs_function)
@@ -98,10 +98,17 @@ static void lint_unit(TmLint *lint, Site *sites, size_t count) {
     if (sites[i].rules) lint_fragment(lint, &sites[i]);
 }
 
+// The first rule from `position` on that runs and has one of the tags, or -1.
+static int next_tagged(const TmLint *lint, uint64_t tags, int position) {
+  for (; tm_rules[position] && tags >= tm_tag_of(position); position++)
+    if (tags & tm_tag_of(position) && tm_set_has(&lint->settings->rules, position)) return position;
+  return -1;
+}
+
 static void run_word_rules(TmLint *lint, TmUnit *unit, const TmToken *word, uint64_t rules) {
   lint->unit = unit;
-  for (; rules; rules &= rules - 1) {
-    lint->rule = tm_rules[__builtin_ctzll(rules)];
+  for (int i = -1; (i = next_tagged(lint, rules, i + 1)) >= 0;) {
+    lint->rule = tm_rules[i];
     if (lint->rule->on_word && lint->rule->languages & unit->outline->language)
       lint->rule->on_word(lint, word);
   }
@@ -113,8 +120,8 @@ static bool run_include_rules(TmLint *lint, TmOutline *outline, TmHit hit) {
     if (!tm_span_has(*include, hit.span.start)) continue;
     outline->module.outline = outline;
     lint->unit = &outline->module;
-    for (uint64_t rules = hit.tags; rules; rules &= rules - 1) {
-      lint->rule = tm_rules[__builtin_ctzll(rules)];
+    for (int i = -1; (i = next_tagged(lint, hit.tags, i + 1)) >= 0;) {
+      lint->rule = tm_rules[i];
       if (lint->rule->on_include) lint->rule->on_include(lint, *include);
     }
     return true;
@@ -134,7 +141,7 @@ static void add_site(TmLint *lint, Site **sites, TmUnit *unit, const TmToken *to
       (outline->language == TM_PYTHON && tm_token_in(outline->source, token - 1, "def class"));
   if (!is_in_string && (!is_called || is_definition || !is_word)) return;
   uint64_t rules = 0;
-  for (int i = 0; tm_rules[i]; i++)
+  for (int i = 0; i < TM_SHARED_TAG && tm_rules[i]; i++)
     if (hit.tags >> i & 1 && tm_rules[i]->on_call && tm_rules[i]->languages & outline->language &&
         (is_in_string || !tm_rules[i]->is_worth_parsing ||
          tm_rules[i]->is_worth_parsing(unit, token)))
@@ -221,20 +228,20 @@ static void put_in_order(TmReport *report, TmSource *source) {
 
 bool tm_wants_file(const TmSettings *settings, const TmSource *source) {
   for (int i = 0; tm_rules[i]; i++)
-    if (settings->rules >> i & 1 && tm_rules[i]->on_file) return tm_may_have_layout_bugs(source);
+    if (tm_set_has(&settings->rules, i) && tm_rules[i]->on_file)
+      return tm_may_have_layout_bugs(source);
   return false;
 }
 
 static void run_file_rules(TmLint *lint) {
   bool has_run = false;
   for (int i = 0; tm_rules[i] && !tm_deadline_passed(); i++) {
-    if (!(lint->settings->rules >> i & 1) || !tm_rules[i]->on_file) continue;
+    if (!tm_set_has(&lint->settings->rules, i) || !tm_rules[i]->on_file) continue;
     lint->rule = tm_rules[i];
     lint->rule->on_file(lint);
     has_run = true;
   }
-  if (!has_run || lint->settings->rules & tm_rule_bit(tm_str(tm_rule_undecided_layout.name)))
-    return;
+  if (!has_run || tm_runs(lint->settings, tm_rule_undecided_layout.name)) return;
   TM_EACH(bug, tm_layout_bugs(lint->layouts))
     lint->report->undecided += bug->kind == TM_BUG_UNDECIDED;
 }

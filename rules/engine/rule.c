@@ -1,26 +1,32 @@
 #include "rules/engine/rule.h"
 
-uint64_t tm_rule_bit(TmStr name) {
+int tm_rule_position(TmStr name) {
   for (int i = 0; tm_rules[i]; i++)
-    if (tm_str_is(name, tm_rules[i]->name)) return 1ULL << i;
-  return 0;
+    if (tm_str_is(name, tm_rules[i]->name)) return i;
+  return -1;
 }
 
-uint64_t tm_rule_bits(TmStr name) {
-  uint64_t bits = tm_rule_bit(name);
-  // A user's rule keeps its name, even if a group has it too.
-  for (int i = 0, is_rule = bits != 0; tm_rules[i] && !is_rule; i++)
-    if (tm_rules[i]->group && tm_str_in(name, tm_rules[i]->group)) bits |= 1ULL << i;
-  return bits;
+// `position` is that of `name`. A user's rule keeps its name, even if a group has it too.
+static bool is_meant(int rule, TmStr name, int position) {
+  return position >= 0 ? rule == position
+                       : tm_rules[rule]->group && tm_str_in(name, tm_rules[rule]->group);
 }
 
-uint64_t tm_default_rules(TmRelease release) {
-  uint64_t rules = 0;
-  for (int i = 0; tm_rules[i]; i++)
-    if (!tm_rules[i]->is_users &&
-        (!tm_rules[i]->default_below || release < tm_rules[i]->default_below))
-      rules |= 1ULL << i;
-  return rules;
+bool tm_add_rules(TmRuleSet *set, TmStr name) {
+  for (int i = 0, position = tm_rule_position(name); tm_rules[i]; i++)
+    if (is_meant(i, name, position)) tm_set_add(set, i);
+  return tm_names_rules(name);
+}
+
+bool tm_set_has_any(const TmRuleSet *set, TmStr name) {
+  for (int i = 0, position = tm_rule_position(name); tm_rules[i]; i++)
+    if (is_meant(i, name, position) && tm_set_has(set, i)) return true;
+  return false;
+}
+
+void tm_add_default_rules(TmRuleSet *set, TmRelease release) {
+  for (int i = 0; tm_rules[i] && !tm_rules[i]->is_users; i++)
+    if (!tm_rules[i]->default_below || release < tm_rules[i]->default_below) tm_set_add(set, i);
 }
 
 TmFinding *tm_report(TmLint *lint, TmSpan span, const char *format, ...) {

@@ -85,16 +85,23 @@ struct TmRule {
   bool needs_function; // all of it, not a call cut out of broken code
 };
 
-enum { TM_MOST_RULES = 64 };
 extern const TmRule *tm_rules[]; // the built-in ones by name, then the users'; ends with NULL
 
 #define TM_GROUPS "bugs upgrade explicit"
 
-// The bits of the rule or the group with this name, or 0.
-uint64_t tm_rule_bits(TmStr name);
-// The bit of the rule with this name, or 0.
-uint64_t tm_rule_bit(TmStr name);
-uint64_t tm_default_rules(TmRelease release);
+// The position of the rule with this name, or -1.
+int tm_rule_position(TmStr name);
+// Adds the rule or the group with this name. Returns false if there is none.
+bool tm_add_rules(TmRuleSet *set, TmStr name);
+void tm_add_default_rules(TmRuleSet *set, TmRelease release);
+static inline bool tm_names_rules(TmStr name) {
+  return tm_rule_position(name) >= 0 || tm_str_in(name, TM_GROUPS);
+}
+// Whether the set has the rule with this name, or one of the group.
+bool tm_set_has_any(const TmRuleSet *set, TmStr name);
+static inline bool tm_runs(const TmSettings *settings, const char *rule) {
+  return tm_set_has(&settings->rules, tm_rule_position(tm_str(rule)));
+}
 static inline bool tm_fix_applies(const TmSettings *settings, const TmFix *fix) {
   TmGrade allowed = settings->unsafe_fixes     ? TM_FIX_UNSAFE
                     : settings->assume_strided ? TM_FIX_IF_STRIDED

@@ -15,16 +15,17 @@ typedef struct {
 typedef struct {
   const char *file; // its real path
   TmStr text;
-  uint64_t rules; // 0 once it is replaced
+  TmRuleSet rules;
+  bool is_current; // it was read whole, and has not been replaced
   TmArena arena;
 } Load;
 
 extern const TmRule *const tm_built_in_rules[];
 
-// Bits stand for rules everywhere, so the list is one for the process, and only grows.
+// Positions stand for rules everywhere, so the list is one for the process, and only grows.
 const TmRule *tm_rules[TM_MOST_RULES + 1];
-static OwnRule own_rules[TM_MOST_RULES]; // at the same positions
-static Load *loads;                      // stb_ds array
+static OwnRule *own_rules[TM_MOST_RULES]; // at the same positions; NULL for the built-in ones
+static Load *loads;                       // stb_ds array
 
 __attribute__((constructor)) static void list_built_in_rules(void) {
   for (int i = 0; tm_built_in_rules[i]; i++) tm_rules[i] = tm_built_in_rules[i];
@@ -49,15 +50,16 @@ static bool check_entry(const TmEntry *entry, const char *file, TmError *err) {
   if (position == TM_MOST_RULES)
     return tm_fail(err, "there can be %d rules in all; entries that share a name count as one",
                    TM_MOST_RULES);
-  const OwnRule *own = &own_rules[position];
-  if (tm_rules[position] && !own->file) return tm_fail(err, "`%s` is a built-in rule", name);
-  return !own->table.languages || strcmp(own->file, file) == 0 ||
+  const OwnRule *own = own_rules[position];
+  if (tm_rules[position] && !own) return tm_fail(err, "`%s` is a built-in rule", name);
+  return !own || !own->table.languages || strcmp(own->file, file) == 0 ||
          tm_fail(err, "`%s` is a rule of %s already", name, own->file);
 }
 
-static uint64_t add_entry(const TmEntry *entry, Load *load) {
+static void add_entry(const TmEntry *entry, Load *load) {
   int position = position_of(entry->name);
-  OwnRule *own = &own_rules[position];
+  if (!own_rules[position]) own_rules[position] = tm_alloc(sizeof(OwnRule));
+  OwnRule *own = own_rules[position];
   if (!own->table.languages)
     own->rule = (TmRule){.name = entry->name,
                          .summary = entry->message,
@@ -73,31 +75,32 @@ static uint64_t add_entry(const TmEntry *entry, Load *load) {
   tm_table_add(&own->table, entry);
   own->rule.languages = own->table.languages;
   tm_rules[position] = &own->rule;
-  return 1ULL << position;
+  tm_set_add(&load->rules, position);
 }
 
 static bool replace_rules(Load *load, TmEntry **entries, TmError *err) {
   TM_EACH(old, loads)
-    if (strcmp(old->file, load->file) == 0) old->rules = 0;
+    if (strcmp(old->file, load->file) == 0) old->is_current = false;
   for (int i = 0; tm_rules[i]; i++)
-    if (own_rules[i].file && strcmp(own_rules[i].file, load->file) == 0)
-      tm_table_clear(&own_rules[i].table);
+    if (own_rules[i] && strcmp(own_rules[i]->file, load->file) == 0)
+      tm_table_clear(&own_rules[i]->table);
   bool ok = true;
   TM_EACH(entry, entries) {
     ok = ok && (check_entry(*entry, load->file, err) || tm_yaml_blame((*entry)->place, err));
-    load->rules = ok ? load->rules | add_entry(*entry, load) : 0;
+    if (ok) add_entry(*entry, load);
   }
+  load->is_current = ok;
   arrput(loads, *load);
   return ok;
 }
 
-static bool load_text(const char *path, TmStr text, uint64_t *rules, TmError *err) {
+static bool load_text(const char *path, TmStr text, TmRuleSet *rules, TmError *err) {
   Load load = {0};
   const char *real = tm_real_path(&load.arena, path);
   load.file = real ? real : tm_copy(&load.arena, tm_str(path));
   load.text = (TmStr){tm_copy(&load.arena, text), text.len};
   TM_EACH(old, loads)
-    if (old->rules && strcmp(old->file, load.file) == 0 && tm_str_equal(old->text, text)) {
+    if (old->is_current && strcmp(old->file, load.file) == 0 && tm_str_equal(old->text, text)) {
       *rules |= old->rules;
       tm_arena_free(&load.arena);
       return true;
@@ -109,12 +112,12 @@ static bool load_text(const char *path, TmStr text, uint64_t *rules, TmError *er
     ok = replace_rules(&load, entries, err);
   else
     tm_arena_free(&load.arena);
-  *rules |= load.rules;
+  if (ok) *rules |= load.rules;
   arrfree(entries);
   return ok;
 }
 
-bool tm_load_rule_file(const char *path, uint64_t *rules, TmError *err) {
+bool tm_load_rule_file(const char *path, TmRuleSet *rules, TmError *err) {
   char *text = NULL;
   bool ok = tm_read_file(path, &text) ? load_text(path, tm_buffer_str(text), rules, err)
                                       : tm_fail(err, "cannot read %s: %s", path, strerror(errno));

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/text.h"
+#include "rules/engine/rule_set.h"
 
-// Adds the file's rules to tm_rules, and their bits to `*rules`. A file that is loaded again
-// replaces its rules, which keep their bits. Not to be called while files are being linted.
+// Adds the file's rules to tm_rules, and to `*rules`. A file that is loaded again
+// replaces its rules, which keep their positions. Not to be called while files are being linted.
 // Returns false with `err` set to the file, the line and the cause.
-bool tm_load_rule_file(const char *path, uint64_t *rules, TmError *err);
+bool tm_load_rule_file(const char *path, TmRuleSet *rules, TmError *err);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/meaning/format_argument.h"
+#include "rules/engine/rule_set.h"
 
 // A format as the user wants it written.
 typedef struct {
@@ -22,13 +23,13 @@ typedef struct {
 } TmShard;
 
 struct TmSettings {
-  uint64_t rules; // a bit for each of tm_rules that runs
+  TmRuleSet rules; // those that run
   TmRelease release;
-  uint64_t named; // those of them that the user chose by name or by group
+  TmRuleSet named; // those of them that the user chose by name or by group
   bool assume_strided, unsafe_fixes, views_of_parameters;
   TmSpelling spelling;
   const char *contiguity_checks;     // the project's own, space-separated, or NULL
-  uint64_t warnings, errors;         // the rules whose severity the user has set
+  TmRuleSet warnings, errors;        // the rules whose severity the user has set
   const struct TmBaseline *baseline; // or NULL
   bool is_excluded;
   bool runs_clang_format; // on the lines that fixes change

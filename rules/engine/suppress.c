@@ -52,9 +52,9 @@ static uint32_t next_code(TmLocator *locator, uint32_t offset) {
 
 static void add(TmLocator *locator, TmSuppression **found, const Marker *marker, TmSpan span) {
   TmStr rule = tm_source_text(locator->source, span);
-  if (tm_str_starts(rule, tidy_prefix) && !tm_rule_bits(rule))
+  if (tm_str_starts(rule, tidy_prefix) && !tm_names_rules(rule))
     rule = tm_str_from(rule, strlen(tidy_prefix));
-  if ((marker->word != own_word && !tm_rule_bits(rule)) || !tm_is_in_comment(locator, span.start))
+  if ((marker->word != own_word && !tm_names_rules(rule)) || !tm_is_in_comment(locator, span.start))
     return;
   uint32_t line = tm_source_position(locator->source, span.start).line;
   if (marker->reach == END) {
@@ -132,9 +132,11 @@ static size_t first_from_line(const uint32_t *lines, uint32_t line) {
 }
 
 static bool covers(const TmSuppression *suppression, const TmCandidate *candidate) {
-  return tm_str_is(suppression->rule, candidate->rule) ||
-         (tm_str_in(suppression->rule, TM_GROUPS) &&
-          tm_rule_bits(suppression->rule) & tm_rule_bit(tm_str(candidate->rule)));
+  if (!tm_str_in(suppression->rule, TM_GROUPS))
+    return tm_str_is(suppression->rule, candidate->rule);
+  TmRuleSet covered = {0};
+  tm_add_rules(&covered, suppression->rule);
+  return tm_set_has_any(&covered, tm_str(candidate->rule));
 }
 
 static void hide(TmSuppression *suppression, TmCandidate *candidate) {

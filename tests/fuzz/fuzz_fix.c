@@ -28,10 +28,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   TmStr text = {(const char *)data, size};
   const char *path = tm_str_has(text, "import ") ? "/absent/input.py" : "/absent/input.cu";
   TmRelease release = size % 2 ? TM_CURRENT_RELEASE : 104;
-  TmSettings settings = {.rules = tm_default_rules(release),
-                         .release = release,
-                         .unsafe_fixes = true,
-                         .spelling = tm_default_spelling(release)};
+  TmSettings settings = {
+      .release = release, .unsafe_fixes = true, .spelling = tm_default_spelling(release)};
+  tm_add_default_rules(&settings.rules, release);
   TmWordSet *words = tm_trigger_words(&settings);
   TmCodebase *codebase = tm_codebase_new(NULL, 0);
   TmLinter linter = {&settings, words, tm_library_new(tm_codebase_project(codebase)), codebase,
