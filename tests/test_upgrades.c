@@ -59,10 +59,29 @@ static void cmake_takes_the_standard_from_pytorch(void **state) {
   assert_contains(shell("cmake -G Ninja -B build -DTorch_DIR=$PWD/Torch").err, "chosen: 20");
 }
 
+static void the_manuals_upgrade_is_what_happens(void **state) {
+  (void)state;
+  Result result = shell(
+      "cp -r " PROJECT_ROOT
+      "/examples/old-extension/. . && tensormod fix --select upgrade --torch 2.14 "
+      "--unsafe-fixes --clang never --diff >../said; tensormod fix --select upgrade --torch 2.14 "
+      "--unsafe-fixes --clang never >>../said");
+  assert_status(result, 1);
+  assert_contains(result.err, "1 remains");
+  const char *said = get("../said"),
+             *shown = shell("grep -E '^([-+][^ ]|[-+]  |error|[0-9]+ [|]|   =)' " PROJECT_ROOT
+                            "/docs/upgrade.md")
+                          .out;
+  assert_true(count_of(shown, "\n") > 20);
+  for (TmStr rest = tm_str(shown), line; tm_str_split(&rest, '\n', &line);)
+    assert_contains(said, tm_copy(scratch_arena(), line));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(python_entries_keep_their_results),
       SCRATCH_TEST(static_functions_have_right_gradients),
+      SCRATCH_TEST(the_manuals_upgrade_is_what_happens),
       SCRATCH_TEST(cmake_takes_the_standard_from_pytorch),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
