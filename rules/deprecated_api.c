@@ -3,22 +3,26 @@
 #include <assert.h>
 #include <pthread.h>
 
-extern const unsigned char tm_deprecated_api_yaml[];
+extern const unsigned char tm_deprecated_api_yaml[], tm_deprecated_python_yaml[];
 
 // Filled once, then only read.
 static TmTable table = {.spares_own = true};
 static TmArena texts;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-static void read_table(void) {
+static void read_part(const char *name, const unsigned char *text) {
   TmError err;
   TmEntry **entries = NULL;
-  const TmYaml *root = tm_yaml_parse(&texts, "deprecated_api.yaml",
-                                     tm_str((const char *)tm_deprecated_api_yaml), &err);
+  const TmYaml *root = tm_yaml_parse(&texts, name, tm_str((const char *)text), &err);
   bool ok = root && tm_read_entries(&texts, root, &entries, &err);
   assert(ok);
   for (ptrdiff_t i = 0; ok && i < arrlen(entries); i++) tm_table_add(&table, entries[i]);
   arrfree(entries);
+}
+
+static void read_table(void) {
+  read_part("deprecated_api.yaml", tm_deprecated_api_yaml);
+  read_part("deprecated_python.yaml", tm_deprecated_python_yaml);
 }
 
 static const TmTable *table_of(const TmRule *rule) {
@@ -52,20 +56,28 @@ const TmRule tm_rule_deprecated_api = {
         "| `AT_CHECK`, `AT_WARN` | `TORCH_CHECK`, `TORCH_WARN` |\n"
         "| `c10::optional`, `nullopt`, `make_optional` | those of `std` |\n"
         "| `dims()`, `ndim()`, `size()` on a Caffe2 tensor | `sizes()`, `dim()`, `numel()` |\n"
+        "| `AT_ERROR`, `AT_ASSERT`, `CHECK_EQ`, `IntList`, moved headers | their successors |\n"
         "| TH's and THC's includes, checks, `THCCeilDiv`, `THCudaMalloc`, streams and state | "
         "ATen's and c10's, with their includes |\n"
-        "| TH's and THC's tensors and BLAS | nothing: each use is reported |\n"
+        "| TH's and THC's tensors and BLAS | nothing: each use is reported, in `.c` files too |\n"
+        "| `torch._six`, `Variable(x)`, `torch.range`, `torch.cuda.amp`, `nn.init.normal`, renamed "
+        "collectives, `functorch` | their successors, with their imports |\n"
+        "| `symeig`, `solve`, `qr`, `cholesky`, `rfft` and their kin | `torch.linalg` and "
+        "`torch.fft`, with the old defaults, where the result keeps its form |\n"
+        "| `torch.utils.ffi`, `eig`, `lstsq`, `weight_norm`, `assert_allclose` | nothing: the help "
+        "says what differs |\n"
         "\n"
-        "`rules/deprecated_api.yaml` has each entry's releases and source. Names that the project "
+        "`rules/deprecated_api.yaml` and `deprecated_python.yaml` have each entry's releases. "
+        "Names that the project "
         "defines itself\n"
         "are spared, and a PyTorch checkout is judged by its own release. The fix is unsafe under "
-        "an #if that\n"
+        "an `if` that\n"
         "tests a version, and where the object is not shown to be ATen's tensor.\n"
         "Without `--torch`, a fix is written only if it builds from PyTorch 1.13 on, and with the "
         "headers that\n"
         "Clang finds. So `std::optional` waits for `--torch 2.3` or later.\n",
     .group = "upgrade",
-    .languages = TM_CPP,
+    .languages = TM_CPP | TM_PYTHON,
     .table = table_of,
     .sift = tm_table_sift,
     .on_word = tm_table_check_word,

@@ -49,6 +49,21 @@ static void renames_python_calls_through_imports(void **state) {
              "from lib import old\nfresh = old(1)\n");
 }
 
+static void rewrites_python_calls(void **state) {
+  (void)state;
+  expect_fix("a.py", "call: lib.add, parameters: 'a, b=1', write: $a + $b",
+             "import lib\nlib.add(x or y) * lib.add(b=2, a=x), lib.add(), lib.add(*x)\n",
+             "import lib\n((x or y) + 1) * (x + 2), lib.add(), lib.add(*x)\n");
+  expect_fix("b.py", "call: lib.old, parameters: 'a=, b=', write: 'lib.fresh(a=$a, b=$b)'",
+             "import lib as l\nl.old(), l.old(1), l.old(b=2), l.old(b=f(), a=g())\n",
+             "import lib as l\nl.fresh(), l.fresh(a=1), l.fresh(b=2), l.old(b=f(), a=g())\n");
+  put("c.py", "import torch\nw, _ = torch.symeig(x, upper=False)\n");
+  shell("(echo 'version: 1'; echo 'rules:'; sed -n '/- name: old-eig/,/message/p' " PROJECT_ROOT
+        "/docs/own-rules.md) >team.yaml && tensormod fix c.py --rules team.yaml --select "
+        "old-eigenvalues");
+  assert_string_equal(get("c.py"), "import torch\nw = torch.linalg.eigvalsh(x, UPLO=\"L\")\n");
+}
+
 static void adds_missing_arguments(void **state) {
   (void)state;
   expect_fix(
@@ -75,6 +90,29 @@ static void forbids_calls_under_their_own_name(void **state) {
   assert_contains(shell("tensormod check --rules team.yaml").out, "error[ours]: why");
   assert_status(shell("tensormod check --rules team.yaml --ignore ours"), 0);
   assert_status(shell("tensormod check"), 0);
+}
+
+static void put_many_rules(int count) {
+  assert_status(shell("(printf 'version: 1\\nlanguage: cpp\\nrules:\\n'; for i in $(seq %d); do "
+                      "echo \"- {name: r$i, call: f$i, rename: g$i, message: m}\"; done; "
+                      "echo '- {name: last, include: old.h, message: m}') >team.yaml",
+                      count),
+                0);
+}
+
+static void there_can_be_thousands_of_names(void **state) {
+  (void)state;
+  put("a.cc", "#include <old.h>\nvoid h() {\n  f1();\n  f70();\n  f71();\n  f2000(); // tensormod: "
+              "ignore[r2000]\n  f3000;\n}\n");
+  put(".tensormod.yaml", "rule-files: [team.yaml]\nclang: never\nseverity:\n  r71: error\n");
+  put_many_rules(3000);
+  assert_string_equal(shell("tensormod check --format concise --ignore r70").out,
+                      "a.cc:1:11: last: m\na.cc:3:3: r1: m\na.cc:5:3: r71: m\n");
+  assert_contains(shell("tensormod check --select r71").out, "error[r71]");
+  assert_status(shell("tensormod fix --select r70"), 0);
+  assert_contains(get("a.cc"), "f1();\n  g70();\n  f71();");
+  put_many_rules(TM_MOST_RULES);
+  assert_contains(shell("tensormod check").err, "there can be 4096 rules in all");
 }
 
 static void the_manuals_example_works(void **state) {
@@ -110,6 +148,11 @@ static void names_the_line_and_cause_of_a_bad_file(void **state) {
       {HEAD "    call: f\n    add-argument: x\n", "team.yaml:7: `add-argument` needs `arguments`"},
       {HEAD "    call: f\n    arguments: two\n", "team.yaml:7: `arguments` must be a number"},
       {HEAD "    call: f\n    removed: soon\n", "team.yaml:7: `removed` must be a release"},
+      {HEAD "    call: f\n    write: g()\n", "team.yaml:7: `write` needs `call` or `symbol`, and"},
+      {HEAD "    language: python\n    call: f\n    write: g($a)\n",
+       "team.yaml:8: `$a` is not one of"},
+      {HEAD "    language: python\n    call: f\n    write: g()\n    parameters: a b\n",
+       "team.yaml:9: `parameters` must be"},
       {HEAD "   call: [f\n", "team.yaml:6: invalid YAML"},
   };
   for (size_t i = 0; i < TM_COUNT(bad); i++) {
@@ -120,23 +163,23 @@ static void names_the_line_and_cause_of_a_bad_file(void **state) {
   }
 }
 
-static const TmRule *load_rule(const char *keys, uint64_t *bit) {
+static const TmRule *load_rule(const char *keys) {
+  TmRuleSet rules = {0};
   TmError err;
   put_rule("cpp", keys);
-  assert_true(tm_load_rule_file("team.yaml", bit, &err));
-  assert_int_equal(*bit, tm_rule_bit(tm_str("ours")));
-  return tm_rules[__builtin_ctzll(*bit)];
+  assert_true(tm_load_rule_file("team.yaml", &rules, &err));
+  assert_true(tm_set_has_any(&rules, tm_str("ours")));
+  return tm_rules[tm_rule_position(tm_str("ours"))];
 }
 
 // The language server loads its files again and again.
 static void a_file_is_read_anew_only_when_it_changes(void **state) {
   (void)state;
-  uint64_t bit = 0;
-  const char *summary = load_rule("call: first", &bit)->summary;
-  assert_ptr_equal(load_rule("call: first", &bit)->summary, summary);
-  const TmRule *rule = load_rule("call: second", &bit);
+  const char *summary = load_rule("call: first")->summary;
+  assert_ptr_equal(load_rule("call: first")->summary, summary);
+  const TmRule *rule = load_rule("call: second");
   assert_string_equal(rule->table(rule)->words, "second ");
-  rule = load_rule("call: first", &bit);
+  rule = load_rule("call: first");
   assert_string_equal(rule->table(rule)->words, "first ");
 }
 
@@ -145,8 +188,10 @@ int main(void) {
       SCRATCH_TEST(renames_cpp_calls),
       SCRATCH_TEST(a_file_is_read_anew_only_when_it_changes),
       SCRATCH_TEST(renames_python_calls_through_imports),
+      SCRATCH_TEST(rewrites_python_calls),
       SCRATCH_TEST(adds_missing_arguments),
       SCRATCH_TEST(forbids_calls_under_their_own_name),
+      SCRATCH_TEST(there_can_be_thousands_of_names),
       SCRATCH_TEST(the_manuals_example_works),
       SCRATCH_TEST(names_the_line_and_cause_of_a_bad_file),
   };

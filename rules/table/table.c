@@ -6,8 +6,7 @@ static TmPattern pattern_of(const TmEntry *entry, TmStr name) {
   TmPattern pattern = {.entry = entry, .is_prefix = tm_str_ends(name, "*")};
   pattern.name = (TmStr){name.at, name.len - pattern.is_prefix};
   if (entry->subject == TM_SUBJECT_INCLUDE) {
-    pattern.word.at = name.at;
-    while (tm_is_word_byte(name.at[pattern.word.len])) pattern.word.len++;
+    pattern.word = tm_leading_word(name.at);
   } else {
     pattern.word = tm_str_last_part(pattern.name, ":.");
     pattern.qualifier = (TmStr){name.at, pattern.name.len - pattern.word.len};
@@ -32,7 +31,7 @@ void tm_table_add(TmTable *table, const TmEntry *entry) {
   table->languages |= entry->language;
   TM_EACH_TEXT(name, entry->names) {
     TmPattern pattern = pattern_of(entry, tm_str(name->text));
-    arrput(table->by_initial[pattern.word.at[0] & 127], pattern);
+    arrput(table->by_start[tm_start_of(pattern.word)], pattern);
     if (pattern.is_prefix && pattern.word.at[pattern.word.len] == '*')
       add_stem(table, pattern.word);
     else
@@ -41,10 +40,27 @@ void tm_table_add(TmTable *table, const TmEntry *entry) {
 }
 
 void tm_table_clear(TmTable *table) {
-  for (size_t i = 0; i < TM_COUNT(table->by_initial); i++) arrfree(table->by_initial[i]);
+  for (size_t i = 0; i < TM_COUNT(table->by_start); i++) arrfree(table->by_start[i]);
   arrfree(table->words);
   arrfree(table->stems);
   table->languages = 0;
+}
+
+TmStr tm_leading_word(const char *text) {
+  TmStr word = {text, 0};
+  while (tm_is_word_byte(text[word.len])) word.len++;
+  return word;
+}
+
+bool tm_next_parameter(TmStr *rest, TmParameter *parameter) {
+  TmStr text;
+  if (!tm_str_split(rest, ',', &text)) return false;
+  while (tm_str_starts(text, " ")) text = tm_str_from(text, 1);
+  bool is_variadic = tm_str_starts(text, "*");
+  TmStr name = tm_leading_word(text.at + is_variadic),
+        after = tm_str_from(text, is_variadic + name.len);
+  *parameter = (TmParameter){name, tm_str_from(after, after.len > 0), !after.len, is_variadic};
+  return true;
 }
 
 TmRelease tm_target_release(const TmSettings *settings, const TmSource *source) {

@@ -5,6 +5,9 @@
 #include "base/yaml.h"
 #include "rules/engine/rule.h"
 
+// Without `--torch`, a fix must build from this release on.
+enum { TM_OLDEST_ASSUMED = 113 };
+
 typedef enum {
   TM_SUBJECT_CALL,
   TM_SUBJECT_METHOD,
@@ -28,10 +31,11 @@ typedef struct {
   const TmYaml *names; // one, or a list
   TmLanguage language;
   uint64_t arguments, type_arguments; // a bit for each count that matches
-  const char *inside;
+  const TmYaml *inside;               // one, or a list
   TmReceiver receiver;
+  const TmYaml *rivals; // likewise: other libraries that have the name
 
-  TmRelease deprecated, removed;
+  TmRelease deprecated, removed, works_from;
   TmSeverity severity;
   const char *message, *help, *source;
 
@@ -41,6 +45,9 @@ typedef struct {
   bool removes, needs_integers;
   const TmYaml *headers; // one, or a list
   const char *unsafe;
+
+  const char *parameters, *keeps, *written;
+  const TmYaml *values; // a map from parameters
 } TmEntry;
 
 // One of an entry's names.
@@ -53,9 +60,9 @@ typedef struct {
 } TmPattern;
 
 typedef struct TmTable {
-  TmPattern *by_initial[128]; // stb_ds arrays, in the file's order
-  char *words;                // a buffer: the whole words, space-separated
-  TmStr *stems;               // stb_ds array: every prefix starts with one of these
+  TmPattern *by_start[1024]; // stb_ds arrays, in the file's order
+  char *words;               // a buffer: the whole words, space-separated
+  TmStr *stems;              // stb_ds array: every prefix starts with one of these
   unsigned languages;
   bool spares_own; // a name that the project defines itself is not the table's
 } TmTable;
@@ -71,13 +78,31 @@ void tm_table_sift(TmSieve sieve);
 void tm_table_check_word(TmLint *lint, const TmToken *word);
 void tm_table_check_include(TmLint *lint, TmSpan include);
 
+enum { TM_MOST_PARAMETERS = 16 };
+
+// One of an entry's `parameters`.
+typedef struct {
+  TmStr name, fallback; // the second is its default, which may be empty
+  bool is_required, is_variadic;
+} TmParameter;
+
+// Cuts the next parameter off `rest`. Returns false once there is none.
+bool tm_next_parameter(TmStr *rest, TmParameter *parameter);
+// The identifier that `text` starts with.
+TmStr tm_leading_word(const char *text);
+
 // A value that is one text or a list of them.
 #define TM_EACH_TEXT(item, node)                                                                   \
   for (const TmYaml *item = (node)->count ? (node)->items : (node);                                \
        (item) < ((node)->count ? (node)->items + (node)->count : (node) + 1); (item)++)
 
+// A prefix has two characters at least.
+static inline size_t tm_start_of(TmStr word) {
+  return (word.at[0] & 31) << 5 |
+         (word.len > 1 && tm_is_word_byte(word.at[1]) ? word.at[1] & 31 : 0);
+}
 static inline const TmPattern *tm_patterns_for(const TmTable *table, TmStr word) {
-  return table->by_initial[word.at[0] & 127];
+  return table->by_start[tm_start_of(word)];
 }
 static inline bool tm_fits(TmStr text, TmStr pattern, bool is_prefix) {
   return (is_prefix ? text.len >= pattern.len : text.len == pattern.len) &&
