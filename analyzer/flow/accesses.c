@@ -132,7 +132,9 @@ static void need_missing_strides(TmFlow *flow, const Reading *reading) {
       // With the last stride in use, the code is for some other order, such as channels-last.
       .is_doubtful = reading->is_murky || (from_last & 1 && !is_sized) ||
                      (is_opaque && rank < 0 && !from_last)};
-  bool lacks_several = least - used > 1 || is_sized || (rank < 0 && from_last == 2);
+  // Code that counts its rows from `numel` takes any rank, and so more than one stride's worth.
+  bool lacks_several = least - used > 1 || is_sized ||
+                       (rank < 0 && from_last == 2 && tm_memory_of(reading->tensor)->is_counted);
   if (lacks_several && (!is_opaque || used == 1)) {
     wanted.bad |= TM_OUTER_PERMUTED | (from_last & 2 ? TM_OUTER_GAPS : TM_WIDE_ROWS);
     wanted.use.rank = 3;

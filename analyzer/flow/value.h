@@ -129,7 +129,7 @@ struct TmValue {
   bool is_temporary : 1;      // a pointer into a tensor that nothing holds
   bool is_written : 1, is_read : 1, is_copied_back : 1;
   bool strides_read : 1, strides_escape : 1, strides_escape_alone : 1, is_tested : 1,
-      is_packed_somewhere : 1;
+      is_counted : 1, is_packed_somewhere : 1;
   uint16_t depth;
   int32_t number;
   TmFacts facts, otherwise;

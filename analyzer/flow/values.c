@@ -76,6 +76,7 @@ TmValue *tm_about(TmFlow *flow, TmValueKind kind, TmValue *tensor, int dimension
   value->number = dimension;
   value->place = place;
   value->hash = kind == TM_VALUE_POINTER ? 0 : scramble(kind + 64 * dimension);
+  if (kind == TM_VALUE_COUNT) tm_memory_of(tensor)->is_counted = true;
   if (kind == TM_VALUE_STRIDE) tm_memory_of(tensor)->strides_read = true;
   if ((kind == TM_VALUE_SIZE || kind == TM_VALUE_STRIDE) && dimension < TM_ALL_DIMENSIONS)
     tm_learn(flow, tensor, tm_only_ranks(dimension < 0 ? -dimension : dimension + 1, TM_MOST_RANK));

@@ -310,7 +310,7 @@ TmValue *tm_reshape(TmFlow *flow, const TmCall *call, bool may_copy) {
   if (is_twisted && merge.is_evident && is_broken) view->effect = TM_PACKS;
   // What an earlier view has split can be merged again.
   bool may_undo = tm_plain(tensor)->is_split && !is_twisted;
-  view->is_split = !merge.is_evident;
+  view->is_split = !merge.is_evident && sizes.count > rank_of(tensor);
   if (may_copy || may_undo || !merge.is_evident || (is_twisted && !is_broken)) return view;
   tm_need(flow, (TmNeed){tensor, .bad = is_broken ? TM_NOT_PACKED : view->otherwise,
                          .use = {TM_USE_VIEW, 3,

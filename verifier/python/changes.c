@@ -140,7 +140,7 @@ bool tm_find_python_sites(TmWorkbench *workbench, TmFile *files[2]) {
   if (differ && arrlen(workbench->sites) == known)
     arrput(workbench->sites,
            ((TmChangedSite){files[TM_AFTER], 1, TM_SITE_UNOBSERVABLE,
-                            "it alters an import that nothing in the file uses", NULL}));
+                            "it alters an import that nothing in the file uses", NULL, NULL}));
   for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
     if (differ)
       json_object_set(workbench->python->places[side], files[side]->real_path,
