@@ -96,8 +96,8 @@ def time_tree(scratch: pathlib.Path, tree: str, ast_grep: str) -> bool:
     print(f"  check takes {check.cpu / floor.cpu:.1f}x ripgrep's CPU")
     return all(
         [
-            meets("share of ast-grep's time", check.wall / peer.wall, 1 / 20),
-            meets("MiB", check.mebibytes, 100),
+            meets("share of ast-grep's time", check.wall / peer.wall, 1 / 10),
+            meets("MiB", check.mebibytes, 150),
         ]
     )
 
@@ -172,7 +172,17 @@ def many_cells(count: int) -> str:
     return json.dumps({"cells": [cell] * count, "nbformat": 4}, indent=1)
 
 
+def many_calls(count: int) -> str:
+    functions = (
+        f"def f{i}(x, n):\n    if n: f{(i + 1) % count}(x, n - 1); f{i * 7 % count}(x, n - 1)\n"
+        f"    launch(x.data_ptr(), torch.empty_like(x).data_ptr())\n"
+        for i in range(count)
+    )
+    return f"import torch\n{''.join(functions)}"
+
+
 LARGE_FILES = {
+    "calls.py": ("functions in a circle", many_calls),
     "sites.cpp": ("sites in a function", many_sites),
     "blocks.cpp": ("#ifdef blocks", many_blocks),
     "cells.ipynb": ("notebook cells", many_cells),

@@ -77,7 +77,7 @@ static void a_series_gives_the_tree_that_fix_gives(void **state) {
 static void clang_format_touches_only_changed_lines(void **state) {
   (void)state;
   static const char before[] = "#include <b>\n#include <a>\nint  ugly ;\nvoid f(at::Tensor x) {\n"
-                               "  auto y = at::zeros_like(x);\n  y.view( -1 );\n}\n"
+                               "  auto y = at::zeros_like(x);\n  y.data_ptr(  );\n}\n"
                                "void g(at::Tensor x) { h(at::ones_like(x)); }\n";
   put("a.cc", before);
   put(".clang-format", "BasedOnStyle: LLVM\nColumnLimit: 40\n");
@@ -94,7 +94,7 @@ static void clang_format_touches_only_changed_lines(void **state) {
   assert_contains(
       get("a.cc"),
       "#include <b>\n#include <a>\nint  ugly ;\nvoid f(at::Tensor x) {\n"
-      "  auto y = at::zeros_like(\n      x, at::MemoryFormat::Preserve);\n  y.view( -1 );\n");
+      "  auto y = at::zeros_like(\n      x, at::MemoryFormat::Preserve);\n  y.data_ptr(  );\n");
   assert_status(shell("cd ../patched && git apply ../patch && diff -r . ../work"), 0);
 }
 

@@ -115,12 +115,41 @@ static void sarif_has_the_line_hashes_that_github_computes(void **state) {
         hashes[i]);
 }
 
+static void a_flood_folds_and_bugs_come_last(void **state) {
+  (void)state;
+  put("a.cc", layout_bug);
+  for (int i = 0; i < 12; i++) put(TEXT("b%d.cc", i), CPP_FUNCTION("f"));
+  put("c.cc", "#include <ATen/ATen.h>\nvoid f(bool b) { AT_CHECK(b); }\n");
+  const char *text = shell("tensormod check --clang never").out;
+  assert_contains(text, "13 calls have no memory format");
+  assert_null(strstr(text, "[like-missing-format]"));
+  assert_contains(text, "[deprecated-api]");
+  assert_contains(strstr(text, "[deprecated-api]"), "[layout-mismatch]");
+  assert_int_equal(count_of(shell("tensormod check --clang never --select explicit").out,
+                            "[like-missing-format]"),
+                   13);
+  assert_int_equal(json_array_size(report("--format json")), 15);
+}
+
+static void a_group_stands_for_its_rules(void **state) {
+  (void)state;
+  put("a.cc", layout_bug);
+  assert_string_equal(places("--clang never --select bugs"), "a.cc:2");
+  assert_string_equal(places("--clang never --ignore bugs,explicit"), "");
+  put(".tensormod.yaml", "ignore: explicit\nfail-on: error\nseverity:\n  bugs: warning\n");
+  assert_status(shell("tensormod check --clang never"), 0);
+  put("a.cc", TEXT("// tensormod: ignore-file[bugs]\n%s", layout_bug));
+  assert_string_equal(places("--clang never"), "");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(sarif_has_fixes_notes_and_lasting_fingerprints),
       SCRATCH_TEST(annotations_name_files_from_the_checkout),
       SCRATCH_TEST(clean_code_gives_valid_empty_reports),
       SCRATCH_TEST(statistics_count_each_rule),
+      SCRATCH_TEST(a_flood_folds_and_bugs_come_last),
+      SCRATCH_TEST(a_group_stands_for_its_rules),
       SCRATCH_TEST(standard_input_stands_for_a_file),
       SCRATCH_TEST(sarif_has_the_line_hashes_that_github_computes),
   };

@@ -126,6 +126,28 @@ static void read_calls(TmModule *module, TmOutline *outline, const char *text) {
   }
 }
 
+// `REGISTER("name", f)`, at the top level or in a library's block.
+static void read_named_registrations(TmModule *module, const TmUnit *unit) {
+  if (unit->kind != TM_UNIT_STATEMENTS && !tm_str_has(unit->name, "LIBRARY")) return;
+  for (const TmToken *token = unit->first; token + 1 < unit->end; token++) {
+    if (token->kind != TM_TOKEN_WORD || token[1].symbol != '(' || token[1].partner < 4 ||
+        !tm_str_is_capitals(tm_token_text(module->source, token)))
+      continue;
+    TmPhrase name = {0}, last = {0};
+    TM_EACH_ITEM(item, unit, token + 1) name = last, last = item;
+    const TmToken *target =
+        name.first && name.first->kind == TM_TOKEN_STRING && !first_string(last.first, last.end)
+            ? function_in(last)
+            : NULL;
+    TmBoundName binding = target ? binding_named(module->source, name.first) : (TmBoundName){0};
+    if (!binding.name.len) continue;
+    binding.target = tm_token_text(module->source, target);
+    binding.is_fake = names_meta(unit, unit->first, token) ||
+                      tm_str_has(tm_token_text(module->source, token), "META");
+    arrput(module->bindings, binding);
+  }
+}
+
 // `getattr(extension, "name" + suffix)` may mean any function whose name starts so.
 static void read_prefixes(TmModule *module, const TmOutline *outline) {
   const TmSource *source = module->source;
@@ -151,6 +173,7 @@ void tm_read_bindings(TmModule *module, TmOutline *outline) {
     read_calls(module, outline, tm_copy(&outline->arena, verb));
   if (is_python) read_prefixes(module, outline);
   TM_EACH(unit, outline->units) {
+    if (!is_python) read_named_registrations(module, unit);
     if (unit->kind == TM_UNIT_STATEMENTS) read_registration(module, unit);
     for (const TmToken *token = unit->first; is_python && token < unit->parameters; token++)
       if (token->indent && token->symbol == '@') read_decorator(module, unit, token);

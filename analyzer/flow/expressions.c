@@ -141,7 +141,7 @@ static TmValue *evaluate_index(TmFlow *flow, const TmNode *node) {
   // Indexing by a tensor makes a new one.
   if (indices[0]->is_tensor ||
       (flow->is_python && object->is_tensor && tm_may_be_tensor(indices[0])))
-    return tm_unknown(flow, TM_DOUBT_SOURCE, place);
+    return tm_unknown(flow, TM_DOUBT_SHAPE, place);
   TmValue *element =
       tm_element(flow, object, indices[0]->is_exact ? indices[0]->number : TM_ANY_ELEMENT, place);
   return tm_is_given(element) ? element : tm_weaken(flow, element);

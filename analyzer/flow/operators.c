@@ -97,10 +97,14 @@ static TmValue *compute(TmFlow *flow, const TmCall *call, TmApi api) {
     tm_write(flow, out, place);
     return tm_weaken(flow, out);
   }
-  if (api == TM_API_COMPUTE) return tm_fresh(flow, TM_NOTHING_KNOWN, place);
+  TmFacts facts = call->is_open ? TM_NOTHING_KNOWN : TM_NOTHING_KNOWN & ~TM_MAY_BE_SPARSE;
+  for (size_t i = 0; i < call->count; i++)
+    if (call->values[i]->kind != TM_VALUE_CONSTANT)
+      facts |= call->values[i]->facts & TM_MAY_BE_SPARSE;
+  if (api == TM_API_COMPUTE) return tm_fresh(flow, facts, place);
   if (api != TM_API_ELEMENTWISE || !tm_may_be_tensor(source)) {
     TmValue *result = unknown_tensor(flow, call);
-    if (api == TM_API_DENSIFY) result->facts &= ~TM_MAY_BE_SPARSE;
+    result->facts &= api == TM_API_DENSIFY ? ~(TmFacts)TM_MAY_BE_SPARSE : facts;
     if (tm_str_in(call->name, "tensor from_blob"))
       tm_escape(flow, call->values, call->count, place);
     return result;
@@ -225,7 +229,7 @@ static TmValue *call_unlisted(TmFlow *flow, TmCall *call) {
   }
   if (tm_str_in(name, "storage untyped_storage"))
     return tm_new_value(flow, TM_VALUE_OPTIONS, NULL, NULL);
-  if (tm_str_in(name, "new type") && call->has_receiver && tensor->is_tensor)
+  if (tm_str_in(name, "new type") && call->has_receiver && (tensor->is_tensor || call->count == 1))
     return call->count > 1 && *name.at == 't'
                ? tm_derive(flow, tensor, TM_KEEPS, TM_ROLE_CONVERTED, tm_place(flow, call->node))
            : *name.at == 'n' && (call->count == 1 || !tm_may_be_tensor(call->values[1]))

@@ -449,7 +449,7 @@ TmValue *tm_subscript(TmFlow *flow, TmValue *tensor, const TmNode *node, TmValue
     } else if (tm_may_be_tensor(*indices) || (*indices)->kind == TM_VALUE_LIST ||
                (*indices)->kind == TM_VALUE_FOREIGN || tm_is_condition(*indices)) {
       // A tensor or a list as an index makes a copy, and a number a view.
-      return tm_unknown(flow, TM_DOUBT_SOURCE, place);
+      return tm_unknown(flow, TM_DOUBT_SHAPE, place);
     } else {
       tensor = cut(flow, tensor, dimension, PICK, place);
       dimension += dimension < 0;

@@ -4,7 +4,7 @@ namespace nat = at::native;
 #define PACKED at::MemoryFormat::Contiguous
 constexpr auto kLayoutChoice = at::MemoryFormat::ChannelsLast;
 
-void every_operator(at::Tensor x) {
+void every_operator(const at::Tensor &x) {
   TORCH_CHECK(x.layout() == at::kStrided);
   auto a = at::empty_like(x);                    // <- safe
   auto b = torch::zeros_like(x);                 // <- safe
@@ -15,7 +15,7 @@ void every_operator(at::Tensor x) {
   auto g = at::randint_like(x, 5);               // <- safe
   auto h = at::randint_like(x, 1, 5, at::kLong); // <- safe
   auto i = zeros_like(x);                        // <- safe
-  auto j = nat::empty_like(x);                   // <- safe
+  auto j = nat::empty_like(x);                   // <- if-strided
   auto k = at::zeros_like(at::ones_like(x));     // <- safe <- safe
   auto l = at::empty_like(x, at::kFloat, at::kStrided, at::kCPU, false, c10::nullopt); // <- safe
   at::Tensor m(at::zeros_like(x));               // <- safe

@@ -31,6 +31,17 @@ void both_are_checked(at::Tensor a, at::Tensor b, int *differences) {
   compare<<<a.size(0), a.size(1)>>>(job, differences);
 }
 
+#define REQUIRE_INPUT(t) TORCH_CHECK(t.is_cuda()); REQUIRE_PACKED(t)
+float checked_by_a_macro_in_a_macro(at::Tensor a, int i) {
+  REQUIRE_INPUT(a);
+  return total(a.data_ptr<float>(), a.size(1));
+}
+
+float checked_by_exit(at::Tensor a) {
+  if (!a.is_contiguous()) exit(1);
+  return total(a.data_ptr<float>(), a.size(1));
+}
+
 float through_an_accessor(at::Tensor a) { return a.accessor<float, 2>()[1][1]; }
 
 // One name stands for both tensors here.

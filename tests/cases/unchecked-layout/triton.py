@@ -49,3 +49,15 @@ def passes_every_stride(x):
 def fills_the_callers_tensor(x, totals):
     x = x.contiguous()
     sum_any[(1,)](x, totals, x.stride(0), x.stride(1))  # <- unsafe: `totals`
+
+
+@triton.jit
+def clear_rows(target, row_stride, column_stride, rows):
+    at = target + tl.program_id(0) * row_stride + tl.arange(0, 8) * column_stride
+    for _ in range(rows):
+        tl.store(at, 0.0)
+        at += tl.num_programs(0) * row_stride
+
+
+def advances_by_its_own_stride(x):
+    clear_rows[(2,)](x, x.stride(0), x.stride(1), 4)

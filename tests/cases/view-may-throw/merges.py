@@ -24,6 +24,10 @@ def only_adds_units(table, rows):
     return table.split(4, dim=1)[0][:rows].view(1, rows, 1, -1)
 
 
+def merges_what_it_split(x, rows):
+    return x.clone().view(rows, 3, 2, 4).view(rows, 6, 4)
+
+
 def leaves_parameters_alone(x):
     return x.view(-1)
 

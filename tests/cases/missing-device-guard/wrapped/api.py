@@ -7,5 +7,11 @@ def careful(x):
         clear_extension.with_care(x)
 
 
+class Clear(torch.autograd.Function):
+    @staticmethod
+    def backward(ctx, gradient):
+        clear_extension.with_care(gradient.contiguous())
+
+
 def careless(x):
     clear_extension.without_care(x)
