@@ -31,7 +31,7 @@ static const char *const names[] = {
         "long unsigned size_t int32_t int64_t uint32_t uint64_t uintptr_t c_void_p c_int c_int32 "
         "int32 int64 uint32 uint64 uintp c_int64 c_long advance tuple list reversed TensorArg "
         "Parameter Variable constexpr "
-        "broadcast_to reshape expand_dims make_gmem_ptr",
+        "broadcast_to reshape expand_dims make_gmem_ptr borrowed owned",
     [IGNORES] =
         "print printf fprintf hash hex id str repr format isinstance hasattr type static_print "
         "static_assert device_assert assume device_of LOG VLOG __builtin_prefetch",

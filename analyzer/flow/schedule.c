@@ -35,6 +35,7 @@ void tm_summaries_close(TmSummaries *summaries) {
     arrfree(pending->callers);
   HASH_CLEAR(hh, summaries->pending);
   arrfree(summaries->stack);
+  arrfree(summaries->words);
   tm_arena_free(&summaries->arena);
 }
 

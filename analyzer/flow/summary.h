@@ -158,6 +158,7 @@ typedef struct TmSummaries {
   TmFlowOptions options;
   bool shares; // the options are those of the other threads
   struct TmPending *pending, **stack, *current;
+  uint64_t *words; // of the file at hand, if it is large: a hash above each offset, sorted
   const char *stack_base;
   TmArena arena;
 } TmSummaries;

@@ -56,11 +56,43 @@ static bool may_name_function(const TmModule *module, TmStr name) {
           isupper((unsigned char)before.at[before.len - 2]));
 }
 
+static int compare_words(const void *left, const void *right) {
+  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+  return (a > b) - (a < b);
+}
+
+static bool word_is_below(const void *item, const void *key) {
+  return compare_words(item, key) < 0;
+}
+
+// Searching the file at hand once for each of its functions would take quadratic time.
+static const char *next_mention(TmSummaries *summaries, const TmModule *module, const char *from,
+                                TmStr name) {
+  enum { MANY_FUNCTIONS = 256 };
+  const TmSource *source = module->source;
+  if (module != summaries->view.module || module->function_count < MANY_FUNCTIONS)
+    return tm_source_find(source, from, name);
+  if (!summaries->words) {
+    for (uint32_t at = 0, len; at < source->size; at += len + 1) {
+      for (len = 0; tm_is_word_byte(source->text[at + len]);) len++;
+      if (len) arrput(summaries->words, tm_name_hash((TmStr){source->text + at, len}) << 32 | at);
+    }
+    TM_SORT(summaries->words, compare_words);
+  }
+  uint64_t key = tm_name_hash(name) << 32 | (from - source->text);
+  for (size_t i = TM_COUNT_BELOW(summaries->words, &key, word_is_below);
+       i < arrlenu(summaries->words) && summaries->words[i] >> 32 == key >> 32; i++) {
+    const char *at = source->text + (uint32_t)summaries->words[i];
+    if (strncmp(at, name.at, name.len) == 0) return at;
+  }
+  return NULL;
+}
+
 static void survey_module(TmSummaries *summaries, const TmModule *module, TmStr name,
                           Survey *survey) {
   const TmSource *source = module->source;
   const TmFunction *last = NULL;
-  for (const char *at = source->text; (at = tm_source_find(source, at, name)); at++) {
+  for (const char *at = source->text; (at = next_mention(summaries, module, at, name)); at++) {
     const TmFunction *function =
         is_word_at(source, at, name.len) ? tm_function_at(module, at - source->text) : NULL;
     if (!function || function == last || function->kind == TM_UNIT_STATEMENTS ||
