@@ -125,7 +125,8 @@ def time_file(path: str) -> bool:
         wait_for(server.stdout, b"capabilities")
         replies = []
         for version in range(31):
-            document = {"uri": file.as_uri(), "version": version, "text": file.read_text()}
+            text = file.read_text() + "\n" * (version + 1)  # as if edited
+            document = {"uri": file.as_uri(), "version": version, "text": text}
             start = time.perf_counter()
             send(server.stdin, "textDocument/didOpen", {"textDocument": document})
             wait_for(server.stdout, b"publishDiagnostics")

@@ -13,7 +13,7 @@ struct TmFileLayouts {
   TmSummaries summaries; // once opened
   TmSupplier supplier;
   TmBug *bugs;
-  bool is_judged;
+  bool is_judged, knows_lookalikes, has_lookalikes;
 };
 
 TmFileLayouts *tm_layouts_new(TmCodebase *codebase, const TmSource *source, TmFlowOptions options) {
@@ -192,7 +192,7 @@ static bool site_is_below(const void *item, const void *key) {
 }
 
 // A class with `__torch_function__` can have a tensor's methods and still refuse a format.
-static bool has_lookalikes(const TmView *view) {
+static bool find_lookalikes(const TmView *view) {
   TmStr hook = tm_str("__torch_function__");
   if (tm_source_has(view->module->source, hook.at)) return true;
   for (const TmModule *const *module = tm_modules_with(view, hook, TM_PYTHON); *module; module++) {
@@ -200,6 +200,13 @@ static bool has_lookalikes(const TmView *view) {
     if (!(*module)->is_sample && defined.first != defined.end) return true;
   }
   return false;
+}
+
+static bool has_lookalikes(TmFileLayouts *layouts) {
+  if (!layouts->knows_lookalikes)
+    layouts->has_lookalikes = find_lookalikes(&layouts->summaries.view);
+  layouts->knows_lookalikes = true;
+  return layouts->has_lookalikes;
 }
 
 TmSiteFacts tm_site_facts(TmFileLayouts *layouts, uint32_t offset) {
@@ -211,7 +218,7 @@ TmSiteFacts tm_site_facts(TmFileLayouts *layouts, uint32_t offset) {
                                          tm_str_hints(function->name, "sparse mkldnn")};
   facts.is_strided = has_offset(summary->dense_sites.at, summary->dense_sites.count, offset) ||
                      (has_offset(summary->strided_sites.at, summary->strided_sites.count, offset) &&
-                      !(summary->trusts_python_uses && has_lookalikes(&layouts->summaries.view)));
+                      !(summary->trusts_python_uses && has_lookalikes(layouts)));
   for (size_t at = TM_COUNT_BELOW(bugs, &offset, site_is_below);
        at < arrlenu(bugs) && bugs[at].claim.site.span.start == offset && !facts.bug; at++)
     if (bugs[at].claim.is_allocation) facts.bug = &bugs[at];
