@@ -29,7 +29,12 @@ ARGUMENTS: dict[str, Callable[[Tensor], tuple]] = {
     "view expand broadcast_to reshape new_empty new_zeros new_ones": lambda x: SHAPE,
     "new_full": lambda x: (*SHAPE, 1),
 }
-FACTORY_ARGUMENTS = {"full": (*SHAPE, 1), "randint": (2, *SHAPE), "eye": (3,), "scalar_tensor": (1,)}
+FACTORY_ARGUMENTS = {
+    "full": (*SHAPE, 1),
+    "randint": (2, *SHAPE),
+    "eye": (3,),
+    "scalar_tensor": (1,),
+}
 VECTOR_ARGUMENTS = {"linspace": (0, 1, 3), "logspace": (0, 1, 3)}
 # C++ alone has these, or they need a GPU.
 ELSEWHERE = (

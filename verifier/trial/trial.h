@@ -26,8 +26,8 @@ typedef struct {
   const char **phrases;       // stb_ds array: the strings in the code, if errors are compared
   int goal;                   // how many accepted inputs are enough
 
-  bool *reached; // for each site: whether an input that gave grounds ran it
-  bool has_run;  // some call did not end for lack of something
+  bool *reached;     // for each site: whether an input that gave grounds ran it
+  bool has_run;      // some call did not end for lack of something
   TmInput *accepted; // stb_ds array: some of the inputs that it accepted
   TmVerdict verdict;
   TmArena arena;
