@@ -128,7 +128,7 @@ static void need_missing_strides(TmFlow *flow, const Reading *reading) {
   bool is_opaque = reading->access->access.beside, is_sized = reading->has_sized_term && !is_opaque;
   TmNeed wanted = {
       .bad = TM_LAST_STRIDE_NOT_1,
-      .use = {TM_USE_SOME_STRIDES, used + 1 + is_sized},
+      .use = {TM_USE_SOME_STRIDES, .rank = used + 1 + is_sized},
       // With the last stride in use, the code is for some other order, such as channels-last.
       .is_doubtful = reading->is_murky || (from_last & 1 && !is_sized) ||
                      (is_opaque && rank < 0 && !from_last)};
@@ -175,7 +175,7 @@ static void need_packing(TmFlow *flow, const Reading *reading, const Launch *lau
                          bool is_doubtful) {
   const TmValue *memory = tm_memory_of(reading->tensor);
   TmNeed wanted = {.bad = TM_NOT_PACKED,
-                   .use = {reading->has_sized_term ? TM_USE_ROW_MAJOR : TM_USE_FLAT},
+                   .use = {.kind = reading->has_sized_term ? TM_USE_ROW_MAJOR : TM_USE_FLAT},
                    .is_doubtful = is_doubtful || (memory->strides_read && reading->is_murky) ||
                                   memory->strides_escape_alone ||
                                   (memory->strides_escape && !reading->access->access.beside)};

@@ -3,11 +3,6 @@
 
 enum { DEEPEST_ESCAPE = 4 };
 
-typedef struct {
-  TmTerms terms;
-  TmTerm room[TM_MOST_TERMS];
-} Sum;
-
 static const TmTerms no_terms;
 
 static bool same_term(const TmTerm *a, const TmTerm *b) {
@@ -163,7 +158,7 @@ static void add_terms(TmFlow *flow, TmTerms *sum, TmValue *value) {
 
 const TmTerms *tm_terms(TmFlow *flow, TmValue *value) {
   if (value->terms) return value->terms;
-  Sum sum;
+  TmRoomForTerms sum;
   sum.terms.count = 0;
   add_terms(flow, &sum.terms, value);
   const TmTerms *terms = keep_terms(flow, &sum.terms);

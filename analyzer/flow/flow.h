@@ -255,6 +255,11 @@ typedef struct TmTerms {
   TmTerm at[];
 } TmTerms;
 
+typedef union {
+  TmTerms terms;
+  char room[sizeof(TmTerms) + TM_MOST_TERMS * sizeof(TmTerm)];
+} TmRoomForTerms;
+
 const TmTerms *tm_terms(TmFlow *flow, TmValue *value);
 // The pointer or the given value that a term consists of, or NULL.
 TmValue *tm_base_of(const TmTerm *term);
@@ -280,7 +285,7 @@ void tm_note_copied_back(TmValue *tensor);
 void tm_judge_accesses(TmFlow *flow);
 void tm_judge_writes(TmFlow *flow);
 // The pointer is kept in `target`, which may outlive its tensor.
-void tm_judge_kept_pointer(TmFlow *flow, TmValue *pointer, const TmNode *target);
+void tm_judge_kept_pointer(TmFlow *flow, TmValue *value, const TmNode *target);
 void tm_dangle(TmFlow *flow, TmValue *pointer, TmPlace use);
 
 // launches.c

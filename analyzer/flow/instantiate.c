@@ -144,10 +144,7 @@ static TmValue *as_pointer(Instance *in, const TmValue *exported) {
 }
 
 static TmValue *transplant_terms(Instance *in, const TmValue *exported, bool is_launched) {
-  struct {
-    TmTerms terms;
-    TmTerm room[TM_MOST_TERMS];
-  } sum, product[2];
+  TmRoomForTerms sum, product[2];
   sum.terms.count = 0;
   uint32_t hash = exported->hash;
   for (const TmTerm *term = exported->terms->at;

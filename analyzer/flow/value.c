@@ -33,11 +33,11 @@ TmFacts tm_facts_at(const TmValue *value, uint32_t time) {
 
 TmValue *tm_plain(TmValue *value) {
   for (;;) {
-    if (value->kind == TM_VALUE_DERIVED && value->role == TM_ROLE_SAME)
-      value = value->a;
-    else if (value->kind == TM_VALUE_CHOICE && !value->is_loop && value->a->kind == TM_VALUE_NONE)
+    bool is_choice = value->kind == TM_VALUE_CHOICE && !value->is_loop;
+    if (is_choice && value->a->kind == TM_VALUE_NONE)
       value = value->b;
-    else if (value->kind == TM_VALUE_CHOICE && !value->is_loop && value->b->kind == TM_VALUE_NONE)
+    else if (is_choice ? value->b->kind == TM_VALUE_NONE
+                       : value->kind == TM_VALUE_DERIVED && value->role == TM_ROLE_SAME)
       value = value->a;
     else
       return value;

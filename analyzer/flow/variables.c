@@ -241,20 +241,17 @@ void tm_run_declaration(TmFlow *flow, const TmNode *node) {
       tm_str_hints(node->type, "vector array list") || (node->flags & TM_POINTER && !initial);
   if (node->flags & TM_CONSTRUCTED && value->kind == TM_VALUE_LIST) {
     bool has_parentheses = flow->module->source->text[initial->span.start] == '(';
-    if (is_container && has_parentheses) {
+    bool is_copy =
+        !is_container && value->number == 1 &&
+        (declared.is_tensor || declared.is_number || value->items[0]->kind == TM_VALUE_POINTER ||
+         node->flags & TM_POINTER || tm_str_is(node->type, "auto"));
+    if (!value->number || (is_container && has_parentheses)) {
       value = NULL;
-    } else if (!is_container && value->number == 1 &&
-               (declared.is_tensor || value->items[0]->kind == TM_VALUE_POINTER ||
-                declared.is_number || node->flags & TM_POINTER ||
-                tm_str_in(tm_str_last_part(node->type, ":"), "auto TensorArg"))) {
+    } else if (is_copy || tm_str_ends(node->type, "TensorArg")) {
       value = value->items[0];
-    } else if (tm_str_ends(node->type, "TensorArg") && value->number) {
-      value = value->items[0];
-    } else if (!is_container && !(node->flags & TM_POINTER) && value->number) {
+    } else if (!is_container && !(node->flags & TM_POINTER)) {
       // A constructor, or a struct whose fields we know only by position.
       tm_escape(flow, &value, 1, (TmPlace){flow->module, node->name_span});
-      value = NULL;
-    } else if (!value->number) {
       value = NULL;
     }
   }

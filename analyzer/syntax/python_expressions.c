@@ -164,7 +164,9 @@ static void parse_atom(TmParser *p) {
   const TmToken *token = p->at;
   if (!starts_expression(p) || token->symbol == '*') {
     tm_missing(p);
-  } else if (token->kind == TM_TOKEN_WORD) {
+    return;
+  }
+  if (token->kind == TM_TOKEN_WORD) {
     tm_leaf(p, tm_token_in(p->source, token, "True False None") ? TM_LITERAL : TM_NAME, 1);
   } else if (token->kind == TM_TOKEN_STRING) {
     parse_string(p);

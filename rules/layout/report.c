@@ -5,18 +5,19 @@ enum { LONGEST_NAME = 40, MOST_STEPS_SHOWN = 6 };
 static const struct {
   const char *problem, *use, *other;
 } stories[] = {
-    [TM_USE_ROW_MAJOR] = {"is indexed as row-major", "its memory is used here without its strides"},
-    [TM_USE_FLAT] = {"is walked flat", "its memory is used here without its strides"},
+    [TM_USE_ROW_MAJOR] = {"is indexed as row-major", "its memory is used here without its strides",
+                          NULL},
+    [TM_USE_FLAT] = {"is walked flat", "its memory is used here without its strides", NULL},
     [TM_USE_IN_STEP] = {"is walked in step with a tensor that has other strides",
                         "both are indexed alike here", "this is the other tensor"},
     [TM_USE_SOME_STRIDES] = {"reaches a kernel with only some of its strides",
-                             "this address takes the other strides for granted"},
+                             "this address takes the other strides for granted", NULL},
     [TM_USE_BORROWED] = {"is indexed with another tensor's strides", "they are applied to it here",
                          "the strides come from this tensor"},
     [TM_USE_LENT] = {"lends its strides to another tensor", "they are applied to that one here",
                      "this is the other tensor"},
     [TM_USE_VIEW] = {"is viewed with dimensions merged",
-                     "this view needs those dimensions in row-major order"},
+                     "this view needs those dimensions in row-major order", NULL},
     [TM_USE_LOST_WRITE] = {"is written through a copy that is thrown away",
                            "the write goes to the copy",
                            "this copies a tensor that is not contiguous"},
@@ -24,11 +25,11 @@ static const struct {
                           "a copy that `forward` makes never requires grad",
                           "this copies a tensor that is not contiguous"},
     [TM_USE_DANGLING] = {"is a copy that is freed while its address is kept",
-                         "the address is kept here"},
-    [TM_USE_OVERLAP] = {"is written in place though its elements may overlap",
-                        "it is written here"},
+                         "the address is kept here", NULL},
+    [TM_USE_OVERLAP] = {"is written in place though its elements may overlap", "it is written here",
+                        NULL},
     [TM_USE_REJECTED] = {"goes to code that needs it contiguous",
-                         "a tensor that is not contiguous is rejected here"},
+                         "a tensor that is not contiguous is rejected here", NULL},
 };
 
 static const char *const doubts[] = {
