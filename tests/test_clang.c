@@ -40,7 +40,7 @@ static void types_settle_what_syntax_cannot(void **state) {
   Result typed = shell("tensormod check src --torch 1.4 --format concise | cut -d: -f2 | xargs");
   assert_string_equal(typed.out, "3 5 8\n");
   assert_contains(typed.err, "with Clang on 1");
-  assert_status(shell("tensormod fix src/b.cpp --torch 1.4 --assume-strided"), 0);
+  assert_status(shell("tensormod fix src --torch 1.4 --assume-strided"), 0);
   assert_int_equal(count_of(get("src/a.cpp"), "at::MemoryFormat::Contiguous"), 3);
 }
 
@@ -62,8 +62,7 @@ static void a_fix_that_does_not_compile_is_not_written(void **state) {
 
   put_project("a.cpp", gcc,
               "  at::ones_like(b.labels).data_ptr();\n  b.labels.clone().data_ptr();\n");
-  assert_contains(shell("tensormod fix src/b.cpp --torch 1.4").out,
-                  "Clang rejects the rewritten file");
+  assert_contains(shell("tensormod fix src --torch 1.4").out, "Clang rejects the rewritten file");
   assert_contains(
       get("src/a.cpp"),
       "ones_like(b.labels).data_ptr();\n  b.labels.clone(at::MemoryFormat::Contiguous)");

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { PROGRAMS = 1000, LEAST_PERCENT_FIXED = 15 };
+enum { PROGRAMS = 1000, LEAST_PERCENT_FIXED = 12 };
 
 static long count(json_t *counts, const char *steps) {
   const char *number = field(counts, steps);

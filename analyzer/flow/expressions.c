@@ -147,12 +147,29 @@ static TmValue *evaluate_index(TmFlow *flow, const TmNode *node) {
   return tm_is_given(element) ? element : tm_weaken(flow, element);
 }
 
+// `&accessor[i][0]` hands on a row as if its elements were adjacent.
+static void take_row(TmFlow *flow, const TmNode *node) {
+  const TmNode *root = node + 1;
+  int64_t last = -1;
+  if (root->kind != TM_INDEX || !tm_integer(tm_last(root), &last) || last ||
+      tm_str_hints(node->parent->name, "atomic"))
+    return;
+  uint8_t rank = 0;
+  for (; root->kind == TM_INDEX; root++) rank++;
+  const TmValue *accessor = root->kind == TM_NAME ? tm_plain(tm_read_name(flow, root)) : flow->none;
+  if (accessor->kind == TM_VALUE_OBJECT && accessor->a)
+    tm_need(flow, (TmNeed){accessor->a, .bad = TM_LAST_STRIDE_NOT_1, .site = accessor->place,
+                           .use = {TM_USE_SOME_STRIDES, .rank = rank, .is_written = true,
+                                   .place = tm_whole_place(flow, node)}});
+}
+
 static TmValue *evaluate_unary(TmFlow *flow, const TmNode *node) {
   TmValue *operand = tm_evaluate(flow, node + 1);
   switch (*node->name.at) {
   case '!':
   case 'n': return tm_new_value(flow, TM_VALUE_NOT, operand, NULL);
   case '&':
+    take_row(flow, node);
     if (node[1].variable && operand->is_tensor) node[1].variable->is_shared = true;
     return operand;
   case '*':

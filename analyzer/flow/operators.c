@@ -148,6 +148,14 @@ static TmValue *take_address(TmFlow *flow, const TmCall *call) {
   return pointer;
 }
 
+static TmValue *make_accessor(TmFlow *flow, const TmCall *call) {
+  TmValue *tensor = call->values[0], *accessor = tm_new_value(flow, TM_VALUE_OBJECT, tensor, NULL);
+  if (tm_str_has(call->name, "packed")) tm_note_addressed(flow, tensor);
+  tm_keep_alive(tensor, UINT32_MAX);
+  accessor->place = tm_whole_place(flow, call->nodes[0]);
+  return accessor;
+}
+
 static TmValue *ask_dimension(TmFlow *flow, const TmCall *call, TmValueKind kind) {
   TmValue *dimension = tm_call_argument(call, 1, "dim");
   return tm_about(flow, kind, call->values[0],
@@ -264,10 +272,7 @@ static TmValue *call_on_tensor(TmFlow *flow, TmCall *call, TmApi api) {
   case TM_API_EXPAND: return tm_expand(flow, call);
   case TM_API_ALIAS: return tm_change_units(flow, call);
   case TM_API_POINTER: return call->count == 1 ? take_address(flow, call) : NULL;
-  case TM_API_ACCESSOR:
-    if (tm_str_has(call->name, "packed")) tm_note_addressed(flow, tensor);
-    tm_keep_alive(tensor, UINT32_MAX);
-    return tm_new_value(flow, TM_VALUE_OBJECT, NULL, NULL);
+  case TM_API_ACCESSOR: return make_accessor(flow, call);
   case TM_API_STRIDE: return ask_dimension(flow, call, TM_VALUE_STRIDE);
   case TM_API_SIZE:
     // Without a dimension, C++ asks a container for its length.

@@ -51,7 +51,7 @@ typedef enum {
   TM_VALUE_OR,   // [a, b]
   // The rest.
   TM_VALUE_LIST,    // `items`, and [what any others are like?]
-  TM_VALUE_OBJECT,  // with fields, and the `meaning` of its class if that is known
+  TM_VALUE_OBJECT,  // with fields, the `meaning` of its class if known, and [an accessor's tensor?]
   TM_VALUE_CODE,    // the `meaning` of a name, and [the object that it is a method of?]
   TM_VALUE_CLOSURE, // the nested function at `node`
   TM_VALUE_FOREIGN, // `name`, in the library `number`; [the name before it?]

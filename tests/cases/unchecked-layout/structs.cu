@@ -44,6 +44,16 @@ float checked_by_exit(at::Tensor a) {
 
 float through_an_accessor(at::Tensor a) { return a.accessor<float, 2>()[1][1]; }
 
+float takes_a_row(at::Tensor a) {
+  auto rows = a.accessor<float, 2>(); // <- unsafe: only some of its strides
+  return total(&rows[1][0], a.size(1));
+}
+
+float adds_to_one_element(at::Tensor a) {
+  auto rows = a.accessor<float, 2>();
+  return atomicAdd(&rows[1][0], 1);
+}
+
 // One name stands for both tensors here.
 #define FIRST_PRODUCT(i) left.data_ptr<float>()[i * left.size(1)] * right.data_ptr<float>()[i * right.size(1)]
 float in_a_macro(at::Tensor left, at::Tensor right) {
