@@ -83,10 +83,28 @@ static void extracting_each_step_changes_nothing(void **state) {
                        "{ print } END { print helpers }");
 }
 
+static void what_is_visited_twice_may_nest_deeply(void **state) {
+  (void)state;
+  const char *steps = "i", *index = "i", *blocks = "";
+  for (int depth = 1; depth < 60; depth++) {
+    steps = TEXT("--%s", steps);
+    index = TEXT("a[%s] += 1", index);
+    blocks = TEXT("%s%*stry: g(x)\n%*sfinally:\n", blocks, depth, "", depth, "");
+  }
+  put("a.cpp", TEXT("void f(at::Tensor x, int i) { %s; }\n"
+                    "void g(at::Tensor x, int i, int *a) { %s; x = h(); at::zeros_like(x); }\n",
+                    steps, index));
+  put("a.py", TEXT("import torch\ndef f(x):\n%s%60spass\n", blocks, ""));
+  Result result = shell("timeout 60 tensormod check --clang never");
+  assert_status(result, 1);
+  assert_contains(result.out, "--assume-strided applies it");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(claims_agree_with_pytorch),
       SCRATCH_TEST(names_mean_nothing),
+      SCRATCH_TEST(what_is_visited_twice_may_nest_deeply),
       SCRATCH_TEST(unrelated_statements_change_nothing),
       SCRATCH_TEST(the_order_of_functions_changes_nothing),
       SCRATCH_TEST(extracting_the_launch_changes_nothing),

@@ -345,6 +345,7 @@ static TmValue *evaluate_other(TmFlow *flow, const TmNode *node) {
 }
 
 TmValue *tm_evaluate(TmFlow *flow, const TmNode *node) {
+  if (!tm_spend(flow)) return flow->none;
   // Broken code can lack an operand.
   if (!node) return tm_unknown(flow, TM_DOUBT_SYNTAX, tm_place(flow, flow->frame->node));
   switch (node->kind) {

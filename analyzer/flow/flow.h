@@ -97,6 +97,7 @@ typedef struct {
   uint32_t groups;
   int guards;        // the blocks around here that may swallow an exception
   size_t steps_left; // of nested functions that are run in place
+  size_t work;       // how many nodes it may yet visit: some are visited twice, and they nest
   bool is_dead, has_returned, is_over;
   bool has_pointers, has_tensors, packs_parameter;
   bool is_async;   // or a generator: a call does not run it
@@ -111,6 +112,9 @@ static inline TmPlace tm_place(const TmFlow *flow, const TmNode *node) {
 static inline TmPlace tm_whole_place(const TmFlow *flow, const TmNode *node) {
   return (TmPlace){flow->module, node->span};
 }
+
+// Once this is false, nothing that is learnt of the function can be trusted.
+static inline bool tm_spend(TmFlow *flow) { return flow->work && flow->work--; }
 
 // values.c
 TmValue *tm_new_value(TmFlow *flow, TmValueKind kind, TmValue *a, TmValue *b);

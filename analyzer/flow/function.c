@@ -162,6 +162,16 @@ static void run_body(TmFlow *flow, const TmNode *root) {
   tm_judge_writes(flow);
 }
 
+// The function is then as one that could not be read.
+static void forget(TmFlow *flow) {
+  TM_CLEAR(flow->givens);
+  TM_CLEAR(flow->needs);
+  TM_CLEAR(flow->accesses);
+  TM_CLEAR(flow->sites);
+  flow->frame->result = NULL;
+  flow->summary.launch = (TmPlace){0};
+}
+
 static void free_flow(TmFlow *flow) {
   arrfree(flow->trail);
   arrfree(flow->givens);
@@ -197,6 +207,7 @@ TmSummary *tm_summarise_function(TmSummaries *summaries, const TmFunction *funct
     flow.none->facts = TM_ABSENT;
     flow.variables = tm_arena_alloc(&flow.arena, model->variable_count * sizeof *flow.variables);
     flow.steps_left = EXTRA_STEPS + 4 * (size_t)root->size;
+    flow.work = 16 * flow.steps_left;
     flow.shares_globals =
         function->kind == TM_UNIT_STATEMENTS && tm_source_has(function->module->source, "global");
     flow.is_async = flow.is_python && tm_unit_has_word(flow.unit, "yield async");
@@ -207,6 +218,7 @@ TmSummary *tm_summarise_function(TmSummaries *summaries, const TmFunction *funct
     flow.summary.parameters.at = parameters;
     flow.summary.parameters.count = arrlenu(parameters);
     run_body(&flow, root);
+    if (!flow.work) forget(&flow);
   }
   TmSummary *summary = tm_export(&flow);
   arrfree(parameters);

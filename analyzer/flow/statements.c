@@ -366,6 +366,7 @@ TmValue *tm_run_closure(TmFlow *flow, TmValue *closure, TmValue *const *argument
 }
 
 void tm_run_statement(TmFlow *flow, const TmNode *node) {
+  if (!tm_spend(flow)) return;
   flow->now++;
   switch (node->kind) {
   case TM_BLOCK:

@@ -229,8 +229,8 @@ TmUnguarded *tm_unguarded_launches(TmFileLayouts *layouts) {
   TmUnguarded *launches = NULL;
   if (!is_worth_judging(layouts)) return NULL;
   const TmModule *module = open_module(layouts);
-  for (const TmFunction *function = module->functions;
-       function < module->functions + module->function_count; function++) {
+  for (size_t i = 0; i < module->function_count; i++) {
+    const TmFunction *function = &module->functions[i];
     const TmSummary *summary =
         function->tensor_parameters ? tm_summary(&layouts->summaries, function) : NULL;
     if (summary && summary->launch.module &&
