@@ -51,6 +51,21 @@ bool tm_str_split(TmStr *rest, char separator, TmStr *part);
 
 // Wide enough to stand for the name.
 uint64_t tm_name_hash(TmStr name);
+// For sorting and searching items that start with such a hash.
+static inline int tm_compare_hashes(const void *left, const void *right) {
+  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+  return (a > b) - (a < b);
+}
+static inline bool tm_hash_is_below(const void *item, const void *key) {
+  return tm_compare_hashes(item, key) < 0;
+}
+
+// How many bytes the two start with alike.
+static inline size_t tm_shared_length(TmStr a, TmStr b) {
+  size_t shared = 0;
+  while (shared < a.len && shared < b.len && a.at[shared] == b.at[shared]) shared++;
+  return shared;
+}
 
 // The length of the valid UTF-8 character that `str` starts with, or 0.
 size_t tm_utf8_length(TmStr str);

@@ -46,10 +46,10 @@ static void read_call(TmModule *module, const TmUnit *unit, const TmToken *verb)
   if (!first.first) return;
   const TmToken *string = first_string(first.first, first.end), *target = NULL;
   TM_EACH_ITEM(item, unit, open)
-  if (!target && !first_string(item.first, item.end) && !names_meta(unit, item.first, item.end) &&
-      !tm_token_in(source, item.end - 1, "kCPU kCUDA kXPU kMPS kHIP kPrivateUse1 CPU CUDA") &&
-      (item.first != first.first || !tm_item(unit, open, 1).first))
-    target = function_in(item);
+    if (!target && !first_string(item.first, item.end) && !names_meta(unit, item.first, item.end) &&
+        !tm_token_in(source, item.end - 1, "kCPU kCUDA kXPU kMPS kHIP kPrivateUse1 CPU CUDA") &&
+        (item.first != first.first || !tm_item(unit, open, 1).first))
+      target = function_in(item);
   const TmToken *object = tm_phrase_is_word(first) && first.first != target ? first.first
                           : verb[-2].kind == TM_TOKEN_WORD                  ? verb - 2
                                                                             : NULL;

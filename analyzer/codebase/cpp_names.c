@@ -12,11 +12,6 @@ typedef struct {
   const TmModule *modules[];
 } Holders;
 
-static bool defines(const TmModule *module, TmStr name) {
-  TmNamedRange range = tm_functions_named(module, name);
-  return range.first != range.end;
-}
-
 static bool registers(const TmModule *module, TmStr name) {
   TM_EACH(binding, module->bindings)
     if (tm_str_equal(binding->name, name)) return true;
@@ -30,7 +25,7 @@ static const Holders *holders_of(const TmView *view, TmStr name, bool as_binding
   if (known) return known;
   const TmModule *const *all = tm_modules_with(view, name, language), **found = NULL;
   for (; *all; all++)
-    if ((as_binding ? registers : defines)(*all, name)) arrput(found, *all);
+    if ((as_binding ? registers : tm_module_defines)(*all, name)) arrput(found, *all);
   size_t size = arrlenu(found) * sizeof *found;
   Holders *holders = tm_arena_reserve(view->lasting, sizeof *holders + size);
   holders->count = arrlenu(found);
@@ -51,12 +46,6 @@ static size_t neighbours(const Holders *holders, const TmModule *from, size_t *e
   return at > NEIGHBOURS ? at - NEIGHBOURS : 0;
 }
 
-static size_t shared_length(const char *a, const char *b) {
-  size_t shared = 0;
-  while (a[shared] && a[shared] == b[shared]) shared++;
-  return shared;
-}
-
 static bool includes(const TmModule *from, const TmModule *header) {
   TM_EACH(span, from->includes) {
     TmStr name = tm_source_text(from->source, (TmSpan){span->start + 1, span->end - 1});
@@ -67,10 +56,6 @@ static bool includes(const TmModule *from, const TmModule *header) {
       return true;
   }
   return false;
-}
-
-static bool is_header(const TmModule *module) {
-  return !tm_str_in(tm_str_last_part(tm_str(module->path), "."), "cpp cc cxx cu hip mm");
 }
 
 static bool accepts(const TmFunction *function, TmCppCall call, bool has_other_defaults) {
@@ -90,9 +75,9 @@ static TmMeaning defined_in(const TmModule *module, TmCppCall call, bool is_visi
   // Default arguments may stand on a declaration, which we do not read.
   for (int has_other_defaults = 0; has_other_defaults < 2 && !meaning.count; has_other_defaults++)
     TM_EACH_NAMED(each, named)
-  if (accepts(each->function, call, has_other_defaults) &&
-      (is_visible || (!each->function->is_static && each->function->kind != TM_UNIT_MACRO)))
-    tm_add_function(&meaning, each->function);
+      if (accepts(each->function, call, has_other_defaults) &&
+          (is_visible || (!each->function->is_static && each->function->kind != TM_UNIT_MACRO)))
+        tm_add_function(&meaning, each->function);
   return meaning;
 }
 
@@ -108,8 +93,9 @@ TmMeaning tm_cpp_meaning(const TmView *view, const TmModule *module, TmCppCall c
   for (size_t best_score = 0, end, i = neighbours(holders, module, &end); i < end; i++) {
     const TmModule *other = in_view(view, holders->modules[i]);
     bool is_included = includes(module, other);
-    TmMeaning meaning = defined_in(other, call, is_included || is_header(other));
-    size_t score = 1 + shared_length(module->path, other->path) + (is_included ? PATH_MAX : 0);
+    TmMeaning meaning = defined_in(other, call, is_included || tm_is_header(other));
+    size_t score = 1 + tm_shared_length(tm_str(module->path), tm_str(other->path)) +
+                   (is_included ? PATH_MAX : 0);
     asked |= meaning.asked;
     if (!meaning.count || score <= best_score) continue;
     best = meaning;
@@ -124,8 +110,7 @@ static size_t affinity(const TmModule *module, const TmBoundName *binding, TmStr
   if (!space.len) return 0;
   if (tm_str_equal(binding->space, space)) return PATH_MAX;
   TmStr file = tm_str_last_part(tm_str(module->path), "/");
-  size_t shared = 0;
-  while (shared < space.len && shared < file.len && space.at[shared] == file.at[shared]) shared++;
+  size_t shared = tm_shared_length(space, file);
   return 2 * shared + (shared < file.len && file.at[shared] == '.');
 }
 

@@ -49,14 +49,9 @@ static void add_function(TmModule *module, const TmUnit *unit) {
   arrput(module->functions, function);
 }
 
-static int compare_hashes(const void *left, const void *right) {
-  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-  return (a > b) - (a < b);
-}
-
 static int compare_named(const void *left, const void *right) {
   const TmNamed *a = left, *b = right;
-  return a->hash != b->hash ? compare_hashes(left, right)
+  return a->hash != b->hash ? tm_compare_hashes(left, right)
                             : (a->function > b->function) - (a->function < b->function);
 }
 
@@ -108,7 +103,7 @@ static void read_exports(TmModule *module, const TmOutline *outline) {
     if (token->kind == TM_TOKEN_STRING && text.len > 2) text = (TmStr){text.at + 1, text.len - 2};
     if (!is_alias && tm_is_word_byte(*text.at)) arrput(module->exported, tm_name_hash(text));
   }
-  TM_SORT(module->exported, compare_hashes);
+  TM_SORT(module->exported, tm_compare_hashes);
 }
 
 TmModule *tm_module_new(TmSource *source, TmPurpose purpose) {
@@ -156,14 +151,10 @@ void tm_module_free(TmModule *module) {
   free(module);
 }
 
-static bool hash_is_below(const void *item, const void *key) {
-  return *(const uint64_t *)item < *(const uint64_t *)key;
-}
-
 static TmNamedRange find_named(const TmNamed *names, TmStr name) {
   if (!names) return (TmNamedRange){0};
   uint64_t hash = tm_name_hash(name);
-  const TmNamed *first = names + TM_COUNT_BELOW(names, &hash, hash_is_below), *end = first;
+  const TmNamed *first = names + TM_COUNT_BELOW(names, &hash, tm_hash_is_below), *end = first;
   while (end < names + arrlen(names) && end->hash == hash) end++;
   return (TmNamedRange){first, end};
 }
@@ -208,8 +199,8 @@ const TmImport *tm_first_import(const TmModule *module, TmStr name) {
 
 bool tm_module_exports(const TmModule *module, TmStr name) {
   uint64_t hash = tm_name_hash(name);
-  return module->exported &&
-         bsearch(&hash, module->exported, arrlenu(module->exported), sizeof hash, compare_hashes);
+  return module->exported && bsearch(&hash, module->exported, arrlenu(module->exported),
+                                     sizeof hash, tm_compare_hashes);
 }
 
 TmUnit *tm_function_unit(const TmFunction *function) {

@@ -77,6 +77,14 @@ typedef struct {
     for (const TmNamed *each = each##_range.first; (each) != each##_range.end; (each)++)
 
 TmNamedRange tm_functions_named(const TmModule *module, TmStr name);
+// Whether a function, a method or a macro has this name.
+static inline bool tm_module_defines(const TmModule *module, TmStr name) {
+  TmNamedRange named = tm_functions_named(module, name);
+  return named.first != named.end;
+}
+static inline bool tm_is_header(const TmModule *module) {
+  return !tm_str_in(tm_str_last_part(tm_str(module->path), "."), "cpp cc cxx cu hip mm");
+}
 TmNamedRange tm_methods_of(const TmModule *module, TmStr owner);
 // The function, macro or module code that holds `offset`, or NULL.
 TmFunction *tm_function_at(const TmModule *module, uint32_t offset);

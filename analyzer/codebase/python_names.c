@@ -65,7 +65,7 @@ static TmMeaning method(Search *search, const TmModule *module, TmStr class_name
   TmMeaning meaning = {0};
   search->asked |= tm_module_bit(module);
   TM_EACH_NAMED(each, tm_functions_named(module, name))
-  if (tm_str_equal(each->function->owner, class_name)) tm_add_function(&meaning, each->function);
+    if (tm_str_equal(each->function->owner, class_name)) tm_add_function(&meaning, each->function);
   TmNamedRange methods = tm_methods_of(module, class_name);
   if (meaning.count || methods.first == methods.end) return meaning;
   for (TmStr rest = methods.first->function->bases, base;
@@ -118,7 +118,7 @@ static TmMeaning global(Search *search, const TmModule *module, TmStr name, uint
   TmMeaning meaning = {0};
   search->asked |= tm_module_bit(module);
   TM_EACH_NAMED(each, tm_functions_named(module, name))
-  if (!each->function->owner.len) tm_add_function(&meaning, each->function);
+    if (!each->function->owner.len) tm_add_function(&meaning, each->function);
   TmNamedRange methods = tm_methods_of(module, name);
   if (meaning.count) return meaning;
   if (methods.first != methods.end)

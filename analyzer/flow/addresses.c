@@ -11,12 +11,6 @@ static bool same_term(const TmTerm *a, const TmTerm *b) {
          memcmp(a->factors, b->factors, a->count * sizeof *a->factors) == 0;
 }
 
-bool tm_same_terms(const TmTerms *a, const TmTerms *b) {
-  for (uint32_t i = 0; i < a->count && a->count == b->count; i++)
-    if (!same_term(&a->at[i], &b->at[i])) return false;
-  return a->count == b->count;
-}
-
 static TmTerm *find_term(const TmTerms *terms, const TmTerm *term) {
   for (uint32_t i = 0; i < terms->count; i++)
     if (same_term(&terms->at[i], term)) return (TmTerm *)&terms->at[i];

@@ -271,8 +271,7 @@ static TmValue *call_cpp_name(TmFlow *flow, const TmValue *callee, TmCall *call)
   while (root.len < scope.len && tm_is_word_byte(scope.at[root.len])) root.len++;
   bool is_torch = tm_str_in(root, "at torch c10 native"),
        is_standard = tm_str_in(root, "std thrust cub sycl py");
-  TmNamedRange own = tm_functions_named(flow->module, call->name);
-  bool is_own = own.first != own.end && !is_standard;
+  bool is_own = tm_module_defines(flow->module, call->name) && !is_standard;
   TmValue *result =
       is_own && !is_torch && !tm_str_starts(call->name, "TORCH_")
           ? NULL

@@ -371,11 +371,6 @@ static bool is_adapter(const TmFlow *flow) {
           __builtin_popcount(function->tensor_parameters) == 1 && result && !result->is_tensor);
 }
 
-#define KEEP(slice, array)                                                                         \
-  ((slice).count = arrlenu(array),                                                                 \
-   (slice).at =                                                                                    \
-       (slice).count ? tm_arena_copy(out.arena, array, (slice).count * sizeof *(array)) : NULL)
-
 TmSummary *tm_export(TmFlow *flow) {
   Export out = {flow, tm_arena_for(flow->summaries, flow->summary.asked),
                 .limit = MOST_RESULT_VALUES, .is_adapter = is_adapter(flow)};
@@ -392,15 +387,15 @@ TmSummary *tm_export(TmFlow *flow) {
   TM_SORT(out.links, compare_links);
   flow->callees = without_repeats(flow->callees);
   flow->mentioned = without_repeats(flow->mentioned);
-  KEEP(summary->outcomes, outcomes);
-  KEEP(summary->accesses, accesses);
-  KEEP(summary->demands, out.demands);
-  KEEP(summary->claims, out.claims);
-  KEEP(summary->links, out.links);
-  KEEP(summary->callees, flow->callees);
-  KEEP(summary->mentioned, flow->mentioned);
-  KEEP(summary->strided_sites, sites);
-  KEEP(summary->dense_sites, dense);
+  TM_KEEP_SLICE(out.arena, summary->outcomes, outcomes);
+  TM_KEEP_SLICE(out.arena, summary->accesses, accesses);
+  TM_KEEP_SLICE(out.arena, summary->demands, out.demands);
+  TM_KEEP_SLICE(out.arena, summary->claims, out.claims);
+  TM_KEEP_SLICE(out.arena, summary->links, out.links);
+  TM_KEEP_SLICE(out.arena, summary->callees, flow->callees);
+  TM_KEEP_SLICE(out.arena, summary->mentioned, flow->mentioned);
+  TM_KEEP_SLICE(out.arena, summary->strided_sites, sites);
+  TM_KEEP_SLICE(out.arena, summary->dense_sites, dense);
   summary->value_count = out.values;
   arrfree(outcomes);
   arrfree(accesses);

@@ -270,7 +270,6 @@ TmValue *tm_base_of(const TmTerm *term);
 // Adds the product of two sums to an array of TM_MOST_TERMS.
 void tm_multiply_terms(TmTerms *sum, const TmTerms *a, const TmTerms *b);
 TmValue *tm_sum_of_terms(TmFlow *flow, const TmTerms *terms, uint32_t hash);
-bool tm_same_terms(const TmTerms *a, const TmTerms *b);
 bool tm_has_strides_of(TmFlow *flow, TmValue *value, TmValue *tensor);
 bool tm_has_pointer(TmFlow *flow, TmValue *value);
 TmValue *tm_pointer_to(TmFlow *flow, TmValue *tensor, TmPlace place);

@@ -3,7 +3,7 @@
 
 static bool is_autograd_method(const TmFunction *function, const char *name) {
   return function->kind == TM_UNIT_FUNCTION && tm_str_is(function->name, name) &&
-         (tm_is_autograd_class(function->bases) || function->takes_context);
+         tm_serves_autograd(function);
 }
 
 static const TmNode *decorator_name(const TmNode *decorator) {
@@ -213,7 +213,6 @@ TmSummary *tm_summarise_function(TmSummaries *summaries, const TmFunction *funct
     flow.is_async = flow.is_python && tm_unit_has_word(flow.unit, "yield async");
     // Code that did not parse may hold an exit.
     flow.guards = model->errors > 0;
-    flow.summary.has_errors = model->errors;
     parameters = read_parameters(&flow, root);
     flow.summary.parameters.at = parameters;
     flow.summary.parameters.count = arrlenu(parameters);

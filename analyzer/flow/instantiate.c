@@ -349,7 +349,7 @@ static void apply_outcomes(Instance *in) {
   TmPlace place = tm_place(flow, in->call->node);
   // The stores happen together, after every read.
   TM_EACH_IN(outcome, in->summary->outcomes)
-  if (outcome->stored) transplant(in, outcome->stored);
+    if (outcome->stored) transplant(in, outcome->stored);
   TM_EACH_IN(outcome, in->summary->outcomes) {
     TmValue *value = transplant(in, outcome->given);
     TmFacts facts = outcome->facts;

@@ -118,6 +118,11 @@ typedef struct TmSite {
     Type *at;                                                                                      \
     uint32_t count;                                                                                \
   }
+// Fills a slice with a copy of an stb_ds array.
+#define TM_KEEP_SLICE(arena, slice, array)                                                         \
+  ((slice).count = arrlenu(array),                                                                 \
+   (slice).at =                                                                                    \
+       (slice).count ? tm_arena_copy(arena, array, (slice).count * sizeof *(array)) : NULL)
 #define TM_EACH_IN(item, slice)                                                                    \
   for (__typeof__(*(slice).at) *item = (slice).at; (item) && (item) < (slice).at + (slice).count;  \
        (item)++)
@@ -141,7 +146,7 @@ typedef struct TmSummary {
   uint64_t asked; // a Bloom filter of the files that it depends on
   bool has_self;  // its first parameter is the object, if it is called as a method
   bool packs;     // something in it makes a tensor contiguous, or checks that one is
-  bool has_unread_decorator, has_errors;
+  bool has_unread_decorator;
   bool is_near_sparse;
   bool trusts_python_uses; // a site is strided only by a method that a lookalike could have too
 } TmSummary;
@@ -175,3 +180,6 @@ TmSummary *tm_summarise_function(TmSummaries *summaries, const TmFunction *funct
 TmArena *tm_arena_for(TmSummaries *summaries, uint64_t asked);
 
 static inline bool tm_is_autograd_class(TmStr bases) { return tm_str_has(bases, "Function"); }
+static inline bool tm_serves_autograd(const TmFunction *function) {
+  return tm_is_autograd_class(function->bases) || function->takes_context;
+}

@@ -56,9 +56,8 @@ static TmValue *outer_name(TmFlow *flow, const TmNode *node) {
     return tm_index(flow, name);
   if (tm_str_in(name, "blockDim gridDim nullopt LEGACY_CONTIGUOUS_MEMORY_FORMAT") || node->type.len)
     return qualified_name(flow, node);
-  TmNamedRange defined = tm_functions_named(flow->module, name);
-  bool is_code =
-      defined.first != defined.end || (node->parent->kind == TM_CALL && node == node->parent + 1);
+  bool is_code = tm_module_defines(flow->module, name) ||
+                 (node->parent->kind == TM_CALL && node == node->parent + 1);
   if (flow->function->kind == TM_UNIT_MACRO && !is_code) {
     TmValue *value = tm_new_given(flow, TM_VALUE_FREE, NULL, name, 0);
     value->place = tm_place(flow, node);

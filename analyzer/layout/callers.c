@@ -10,7 +10,6 @@ enum { MOST_NAMES = 12 };
 typedef struct {
   const char *path; // of the callee's file
   const TmFunction *caller;
-  bool only_mentions;
 } Edge;
 
 // How the saved files use one name.
@@ -30,9 +29,9 @@ typedef struct {
 
 static void add_edges(Survey *survey, const TmFunction *caller, const TmSummary *summary) {
   TM_EACH_IN(callee, summary->callees)
-  arrput(survey->edges, ((Edge){(*callee)->module->path, caller, false}));
+    arrput(survey->edges, ((Edge){(*callee)->module->path, caller}));
   TM_EACH_IN(callee, summary->mentioned)
-  arrput(survey->edges, ((Edge){(*callee)->module->path, caller, true}));
+    arrput(survey->edges, ((Edge){(*callee)->module->path, caller}));
 }
 
 static bool is_word_at(const TmSource *source, const char *at, size_t len) {
@@ -44,9 +43,8 @@ static bool is_word_at(const TmSource *source, const char *at, size_t len) {
 static bool may_name_function(const TmModule *module, TmStr name) {
   if (module->source->language != TM_CPP) return true;
   TmStr before = {module->source->text, name.at - module->source->text};
-  TmNamedRange own = tm_functions_named(module, name);
   if (tm_str_ends(before, ".") || tm_str_ends(before, "->") || tm_str_ends(before, "std::") ||
-      (tm_str_ends(before, "at::") && own.first == own.end))
+      (tm_str_ends(before, "at::") && !tm_module_defines(module, name)))
     return false;
   while (before.len > 2 && strchr(" \t\r\n", before.at[before.len - 1])) before.len--;
   char next = name.at[name.len + strspn(name.at + name.len, " \t\r\n")];
@@ -54,15 +52,6 @@ static bool may_name_function(const TmModule *module, TmStr name) {
          (tm_str_ends(before, "=") && next == ';') || tm_str_ends(before, "&") ||
          (before.len > 1 && tm_str_ends(before, "(") &&
           isupper((unsigned char)before.at[before.len - 2]));
-}
-
-static int compare_words(const void *left, const void *right) {
-  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-  return (a > b) - (a < b);
-}
-
-static bool word_is_below(const void *item, const void *key) {
-  return compare_words(item, key) < 0;
 }
 
 // Searching the file at hand once for each of its functions would take quadratic time.
@@ -77,10 +66,10 @@ static const char *next_mention(TmSummaries *summaries, const TmModule *module, 
       for (len = 0; tm_is_word_byte(source->text[at + len]);) len++;
       if (len) arrput(summaries->words, tm_name_hash((TmStr){source->text + at, len}) << 32 | at);
     }
-    TM_SORT(summaries->words, compare_words);
+    TM_SORT(summaries->words, tm_compare_hashes);
   }
   uint64_t key = tm_name_hash(name) << 32 | (from - source->text);
-  for (size_t i = TM_COUNT_BELOW(summaries->words, &key, word_is_below);
+  for (size_t i = TM_COUNT_BELOW(summaries->words, &key, tm_hash_is_below);
        i < arrlenu(summaries->words) && summaries->words[i] >> 32 == key >> 32; i++) {
     const char *at = source->text + (uint32_t)summaries->words[i];
     if (strncmp(at, name.at, name.len) == 0) return at;
@@ -127,15 +116,11 @@ static int compare_edges(const void *left, const void *right) {
   return order ? order : (a->caller > b->caller) - (a->caller < b->caller);
 }
 
-static bool defines(const TmModule *module, TmStr name) {
+static bool defines_outside_classes(const TmModule *module, TmStr name) {
   TM_EACH_NAMED(each, tm_functions_named(module, name))
-  if (!each->function->owner.len) return true;
+    if (!each->function->owner.len) return true;
   return false;
 }
-
-#define KEEP(slice, array)                                                                         \
-  ((slice).count = arrlenu(array),                                                                 \
-   (slice).at = tm_arena_copy(view.lasting, array, (slice).count * sizeof *(array)))
 
 // A file that defines a name uses its own, so many namesakes cost no more than one.
 static const Uses *uses_of(TmSummaries *summaries, TmStr name, TmLanguage language,
@@ -149,14 +134,14 @@ static const Uses *uses_of(TmSummaries *summaries, TmStr name, TmLanguage langua
   saved.stack_base = summaries->stack_base;
   Survey survey = {0};
   for (const TmModule *const *module = tm_modules_with(&view, name, language); *module; module++)
-    if (!(*module)->is_sample && (is_binding || !defines(*module, name)))
+    if (!(*module)->is_sample && (is_binding || !defines_outside_classes(*module, name)))
       survey_module(&saved, *module, name, &survey);
   tm_summaries_close(&saved);
   TM_SORT(survey.edges, compare_edges);
   Uses *uses = TM_NEW(view.lasting, Uses);
-  KEEP(uses->edges, survey.edges);
-  KEEP(uses->other_names, survey.other_names);
-  KEEP(uses->bindings, survey.bindings);
+  TM_KEEP_SLICE(view.lasting, uses->edges, survey.edges);
+  TM_KEEP_SLICE(view.lasting, uses->other_names, survey.other_names);
+  TM_KEEP_SLICE(view.lasting, uses->bindings, survey.bindings);
   uses->is_exported = survey.is_exported;
   uses->is_mentioned = survey.is_mentioned;
   survey_free(&survey);
@@ -216,7 +201,7 @@ static const Prefixes *prefixes_of(const TmView *from) {
        *module; module++)
     TM_EACH(prefix, (*module)->prefixes) arrput(all, *prefix);
   Prefixes *prefixes = TM_NEW(view.lasting, Prefixes);
-  KEEP(*prefixes, all);
+  TM_KEEP_SLICE(view.lasting, *prefixes, all);
   arrfree(all);
   return tm_keep(&view, __func__, (TmStr){0}, prefixes);
 }
@@ -227,8 +212,8 @@ static void add_binding(Search *search, const TmBoundName *binding) {
   add_name(search, (Name){binding->name, TM_PYTHON, true});
   if (!binding->is_dispatched && search->function->module->source->language == TM_CPP)
     TM_EACH_IN(prefix, *prefixes_of(&search->summaries->view))
-  if (prefix->len < binding->name.len && memcmp(prefix->at, binding->name.at, prefix->len) == 0)
-    add_name(search, (Name){*prefix, TM_PYTHON, true});
+      if (prefix->len < binding->name.len && memcmp(prefix->at, binding->name.at, prefix->len) == 0)
+        add_name(search, (Name){*prefix, TM_PYTHON, true});
   if (binding->is_dispatched) add_name(search, (Name){binding->name, TM_CPP, true});
 }
 
@@ -253,8 +238,8 @@ static void follow_name(Search *search, Name name) {
   search->is_mentioned |= near.is_mentioned;
   survey_free(&near);
   // No other file can name a static function, unless it includes this one.
-  bool is_header = !tm_str_in(tm_str_last_part(tm_str(home->path), "."), "cpp cc cxx cu hip mm");
-  if (home->host || (search->function->is_static && !is_header && !name.is_binding)) return;
+  if (home->host || (search->function->is_static && !tm_is_header(home) && !name.is_binding))
+    return;
 
   const Uses *uses = uses_of(search->summaries, name.text, name.language, name.is_binding);
   for (size_t i = tm_count_below(uses->edges.at, uses->edges.count, sizeof(Edge), home->path,
@@ -267,7 +252,7 @@ static void follow_name(Search *search, Name name) {
   }
   TM_EACH_IN(other, uses->other_names) add_name(search, (Name){*other, name.language, false});
   TM_EACH_IN(binding, uses->bindings)
-  if (!binding->function) add_binding(search, binding);
+    if (!binding->function) add_binding(search, binding);
   search->callers.is_entry |= uses->is_exported && !name.is_binding;
   search->is_mentioned |= uses->is_mentioned && !name.is_binding;
 }
@@ -276,10 +261,10 @@ TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function) {
   Search search = {.summaries = summaries, .function = function};
   const TmModule *module = function->module;
   TmLanguage language = module->source->language;
-  bool is_autograd = tm_is_autograd_class(function->bases) || function->takes_context;
+  bool is_autograd = tm_serves_autograd(function);
   if (is_autograd && tm_str_in(function->name, "backward setup_context")) {
     TM_EACH_NAMED(each, tm_methods_of(module, function->owner))
-    if (tm_str_is(each->function->name, "forward")) add_caller(&search, each->function);
+      if (tm_str_is(each->function->name, "forward")) add_caller(&search, each->function);
     search.callers.is_hidden = !search.callers.functions;
     return search.callers;
   }

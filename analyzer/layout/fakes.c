@@ -26,11 +26,11 @@ static Promise promise_of(TmValue *result) {
 // The layouts of a parameter that the real kernel neither refuses nor misreads.
 static TmLayouts accepted(const TmSummary *real, int position, TmLayouts layouts) {
   TM_EACH_IN(outcome, real->outcomes)
-  if (outcome->given->kind == TM_VALUE_PARAMETER && outcome->given->number == position)
-    layouts &= outcome->facts & TM_UNEXAMINED ? tm_possible_layouts(outcome->facts) : 0;
+    if (outcome->given->kind == TM_VALUE_PARAMETER && outcome->given->number == position)
+      layouts &= outcome->facts & TM_UNEXAMINED ? tm_possible_layouts(outcome->facts) : 0;
   TM_EACH_IN(demand, real->demands)
-  if (demand->tensor->kind == TM_VALUE_PARAMETER && demand->tensor->number == position)
-    layouts &= ~demand->bad;
+    if (demand->tensor->kind == TM_VALUE_PARAMETER && demand->tensor->number == position)
+      layouts &= ~demand->bad;
   return layouts;
 }
 

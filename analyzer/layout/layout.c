@@ -4,7 +4,6 @@
 #include "analyzer/layout/fakes.h"
 #include "analyzer/layout/reach.h"
 #include "analyzer/layout/supply.h"
-#include "analyzer/meaning/tensor_api.h"
 
 struct TmFileLayouts {
   TmCodebase *codebase;
@@ -196,8 +195,7 @@ static bool find_lookalikes(const TmView *view) {
   TmStr hook = tm_str("__torch_function__");
   if (tm_source_has(view->module->source, hook.at)) return true;
   for (const TmModule *const *module = tm_modules_with(view, hook, TM_PYTHON); *module; module++) {
-    TmNamedRange defined = tm_functions_named(*module, hook);
-    if (!(*module)->is_sample && defined.first != defined.end) return true;
+    if (!(*module)->is_sample && tm_module_defines(*module, hook)) return true;
   }
   return false;
 }

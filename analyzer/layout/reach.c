@@ -15,8 +15,7 @@ bool tm_is_reached_from_python(TmSummaries *summaries, const TmFunction *functio
     if (answer->is_known || !tm_remember(answer, true)) continue;
     const TmSummary *summary = tm_summary(summaries, queue[i]);
     // Autograd runs `backward` on the device of its gradients.
-    bool is_backward = tm_str_is(queue[i]->name, "backward") &&
-                       (tm_is_autograd_class(queue[i]->bases) || queue[i]->takes_context);
+    bool is_backward = tm_str_is(queue[i]->name, "backward") && tm_serves_autograd(queue[i]);
     if (without_guard && (is_backward || summary->chooses_device || summary->has_unread_decorator))
       continue;
     TmCallers callers = tm_callers_of(summaries, queue[i]);

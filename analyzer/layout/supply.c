@@ -128,7 +128,7 @@ static void answer(void *context) {
   const TmSummary *summary = tm_summary(question->supplier->summaries, question->function);
   const TmDemand *demand = NULL;
   TM_EACH_IN(each, summary->demands)
-  if (each->key == question->key) demand = each;
+    if (each->key == question->key) demand = each;
   if (!demand) return;
   const TmCallers *callers = callers_of(question->supplier, question->function);
   // Code that allocates for a tensor means to take any, whatever its wrappers do.

@@ -210,8 +210,7 @@ const char **tm_project_files_with(TmProject *project, const TmSource *from, TmS
   TM_EACH(holder, holders) {
     const Entry *entry = *holder;
     if (also.len && !tm_vocabulary_may_have(&entry->vocabulary, hash)) continue;
-    size_t shared = 0;
-    while (origin[shared] && origin[shared] == entry->holder.path[shared]) shared++;
+    size_t shared = tm_shared_length(tm_str(origin), tm_str(entry->holder.path));
     bool is_itself = origin[shared] == entry->holder.path[shared] ||
                      (entry->device == from->status.st_dev && entry->inode == from->status.st_ino);
     if (!is_itself) arrput(candidates, ((Candidate){entry, shared}));

@@ -123,25 +123,6 @@ bool tm_unit_has_word(const TmUnit *unit, const char *words) {
   return tm_remember(answer, token < unit->end);
 }
 
-bool tm_unit_hints(const TmUnit *unit, const char *parts) {
-  if (!tm_str_hints(tm_unit_text(unit), parts)) return false;
-  for (const TmToken *token = unit->first; token < unit->end; token++)
-    if (token->kind == TM_TOKEN_WORD &&
-        tm_str_hints(tm_token_text(unit->outline->source, token), parts))
-      return true;
-  return false;
-}
-
-bool tm_unit_is_device_code(const TmUnit *unit) {
-  const TmSource *source = unit->outline->source;
-  for (const TmToken *token = unit->first; unit->parameters && token < unit->parameters; token++)
-    if (tm_token_in(source, token, "__global__ __device__") ||
-        (tm_token_is(source, token, "jit") && token[-1].symbol == '.' &&
-         tm_token_in(source, token - 2, "triton gluon")))
-      return true;
-  return false;
-}
-
 const char *tm_read_qualified_name(TmOutline *outline, const TmToken **token, char separator) {
   char *text = NULL;
   const TmToken *at = *token;

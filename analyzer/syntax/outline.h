@@ -88,10 +88,6 @@ static inline const TmToken *tm_unit_token(const TmUnit *unit, uint32_t offset) 
 bool tm_outline_mentions(const TmOutline *outline, TmStr word);
 // Whether any of the space-separated `words` is a token of the unit, outside comments and strings.
 bool tm_unit_has_word(const TmUnit *unit, const char *words);
-// Whether a word of the unit holds any of the lower-case `parts`, in any case.
-bool tm_unit_hints(const TmUnit *unit, const char *parts);
-// Whether the unit is a CUDA or Triton function that runs on the device.
-bool tm_unit_is_device_code(const TmUnit *unit);
 
 // Joins the name that starts at `*token`, such as `a::b` or `a.b`, and moves past it.
 const char *tm_read_qualified_name(TmOutline *outline, const TmToken **token, char separator);

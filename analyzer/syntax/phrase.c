@@ -169,7 +169,9 @@ TmPhrase tm_item(const TmUnit *unit, const TmToken *open, size_t position) {
 
 size_t tm_item_count(const TmUnit *unit, const TmToken *open) {
   size_t count = 0;
-  TM_EACH_ITEM(item, unit, open) { count++; }
+  TM_EACH_ITEM(item, unit, open) {
+    count++;
+  }
   return count;
 }
 

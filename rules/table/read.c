@@ -172,7 +172,8 @@ static bool check_names(const TmEntry *entry, TmError *err) {
                   entry->rename, example);
   if (entry->keyword && !is_name(tm_str(entry->keyword), ""))
     return REFUSE(field(entry->place, "keyword"), err, "`%s` is not a keyword", entry->keyword);
-  if (entry->headers) TM_EACH_TEXT(header, entry->headers) {
+  if (entry->headers)
+    TM_EACH_TEXT(header, entry->headers) {
       if (!is_header(header->text))
         return REFUSE(header, err, "`%s` is not a header such as `ATen/ATen.h`", header->text);
     }
@@ -210,7 +211,8 @@ static const char *misfit(const TmEntry *entry, TmStr key) {
   if (tm_str_ends(key, "-argument") && !entry->keyword && !entry->rename &&
       entry->arguments & entry->arguments << 1)
     return "would match its own result: `arguments` must not hold two counts in a row";
-  if (tm_str_is(key, "rename")) TM_EACH_TEXT(name, entry->names) {
+  if (tm_str_is(key, "rename"))
+    TM_EACH_TEXT(name, entry->names) {
       if (strcmp(name->text, entry->rename) == 0) return "is the old name";
     }
   return NULL;

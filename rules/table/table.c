@@ -17,9 +17,7 @@ static TmPattern pattern_of(const TmEntry *entry, TmStr name) {
 // Each stem costs a pass over every file, so prefixes that start alike share one.
 static void add_stem(TmTable *table, TmStr prefix) {
   TM_EACH(stem, table->stems) {
-    size_t shared = 0;
-    while (shared < stem->len && shared < prefix.len && stem->at[shared] == prefix.at[shared])
-      shared++;
+    size_t shared = tm_shared_length(*stem, prefix);
     if (shared < 2) continue;
     stem->len = shared;
     return;

@@ -55,8 +55,7 @@ static Neighbour *neighbours_of(TmProgram *program, const TmFile *file, const ch
   TM_EACH(path, program->neighbours)
     for (const char *const *end = ends; *end; end++) {
       if (!tm_str_ends(tm_str(*path), *end)) continue;
-      size_t shared = 0;
-      while (own[shared] && own[shared] == (*path)[shared]) shared++;
+      size_t shared = tm_shared_length(tm_str(own), tm_str(*path));
       bool is_namesake = strncmp(strrchr(*path, '/') + 1, name, strcspn(name, ".")) == 0;
       arrput(found, ((Neighbour){*path, 2 * (strlen(own) - shared) + !is_namesake}));
     }
