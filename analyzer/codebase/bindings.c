@@ -19,16 +19,28 @@ static const TmToken *first_string(const TmToken *first, const TmToken *end) {
   return first < end ? first : NULL;
 }
 
-// The `f` of `&ns::f<T>`, `TORCH_FN(f)` or `wrap(module.f)`; NULL for a lambda.
+// The `f` of `&ns::f<T>`, `TORCH_FN(f)`, `wrap<&f>` or `wrap(module.f)`; NULL for a lambda.
 static const TmToken *function_in(TmPhrase phrase) {
   const TmToken *name = NULL;
   for (const TmToken *token = phrase.first; token < phrase.end && token->symbol != '['; token++) {
-    const TmToken *close = token->symbol == '<' ? tm_closing_angle(token) : NULL;
+    const TmToken *close = token->symbol == '<' && token[1].symbol != '&' ? tm_closing_angle(token) : NULL;
     if (close) token = close;
     if (token->kind == TM_TOKEN_WORD) name = token;
     if (token->symbol == ',') break;
   }
   return phrase.first->symbol == '[' ? NULL : name;
+}
+
+static void set_target(TmBoundName *binding, const TmSource *source, const TmToken *target) {
+  binding->target = tm_token_text(source, target);
+  const TmToken *owner = target[-1].symbol == TM_SYMBOL_SCOPE ? tm_word_before(target - 1) : NULL;
+  if (owner) binding->owner = tm_token_text(source, owner);
+}
+
+static bool is_dispatch_key(const TmSource *source, TmPhrase item) {
+  return tm_token_in(source, item.end - 1,
+                     "kCPU kCUDA kXPU kMPS kHIP kPrivateUse1 CPU CUDA XPU MPS HIP PrivateUse1") ||
+         (item.end - item.first > 2 && tm_token_is(source, item.end - 3, "DispatchKey"));
 }
 
 static bool names_meta(const TmUnit *unit, const TmToken *first, const TmToken *end) {
@@ -47,7 +59,7 @@ static void read_call(TmModule *module, const TmUnit *unit, const TmToken *verb)
   const TmToken *string = first_string(first.first, first.end), *target = NULL;
   TM_EACH_ITEM(item, unit, open)
     if (!target && !first_string(item.first, item.end) && !names_meta(unit, item.first, item.end) &&
-        !tm_token_in(source, item.end - 1, "kCPU kCUDA kXPU kMPS kHIP kPrivateUse1 CPU CUDA") &&
+        !is_dispatch_key(source, item) &&
         (item.first != first.first || !tm_item(unit, open, 1).first))
       target = function_in(item);
   const TmToken *object = tm_phrase_is_word(first) && first.first != target ? first.first
@@ -56,7 +68,7 @@ static void read_call(TmModule *module, const TmUnit *unit, const TmToken *verb)
   if (!target || (!string && (!object || source->language == TM_CPP))) return;
   TmBoundName binding =
       string ? binding_named(source, string) : (TmBoundName){.name = tm_token_text(source, object)};
-  binding.target = tm_token_text(source, target);
+  set_target(&binding, source, target);
   binding.is_fake = tm_token_in(source, verb, "register_fake impl_abstract") ||
                     names_meta(unit, open, close) ||
                     (source->language == TM_CPP && names_meta(unit, unit->first, unit->body));
@@ -128,20 +140,22 @@ static void read_calls(TmModule *module, TmOutline *outline, const char *text) {
 
 // `REGISTER("name", f)`, at the top level or in a library's block.
 static void read_named_registrations(TmModule *module, const TmUnit *unit) {
-  if (unit->kind != TM_UNIT_STATEMENTS && !tm_str_has(unit->name, "LIBRARY")) return;
+  if (unit->kind != TM_UNIT_STATEMENTS && !tm_str_has(unit->name, "LIBRARY") &&
+      !tm_str_ends(unit->name, "_MODULE")) return;
   for (const TmToken *token = unit->first; token + 1 < unit->end; token++) {
     if (token->kind != TM_TOKEN_WORD || token[1].symbol != '(' || token[1].partner < 4 ||
         !tm_str_is_capitals(tm_token_text(module->source, token)))
       continue;
     TmPhrase name = {0}, last = {0};
-    TM_EACH_ITEM(item, unit, token + 1) name = last, last = item;
+    TM_EACH_ITEM(item, unit, token + 1)
+ if (!is_dispatch_key(module->source, item)) name = last, last = item;
     const TmToken *target =
         name.first && name.first->kind == TM_TOKEN_STRING && !first_string(last.first, last.end)
             ? function_in(last)
             : NULL;
     TmBoundName binding = target ? binding_named(module->source, name.first) : (TmBoundName){0};
     if (!binding.name.len) continue;
-    binding.target = tm_token_text(module->source, target);
+    set_target(&binding, module->source, target);
     binding.is_fake = names_meta(unit, unit->first, token) ||
                       tm_str_has(tm_token_text(module->source, token), "META");
     arrput(module->bindings, binding);

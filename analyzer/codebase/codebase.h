@@ -75,6 +75,7 @@ typedef struct {
   TmStr owner; // the class or namespace that qualifies it, or else the caller's class
   size_t arguments;
   uint32_t tensors, pointers, numbers; // by position, the arguments that are known to be such
+  bool is_method;                      // of a class that we do not know
 } TmCppCall;
 
 TmMeaning tm_cpp_meaning(const TmView *view, const TmModule *module, TmCppCall call);

@@ -66,7 +66,8 @@ static bool accepts(const TmFunction *function, TmCppCall call, bool has_other_d
          !(function->tensor_parameters & call.pointers) &&
          !(function->pointer_parameters & call.numbers) &&
          !(function->pointer_parameters & ~function->tensor_parameters & call.tensors) &&
-         (!function->owner.len || tm_str_equal(function->owner, call.owner));
+         (call.is_method ? function->owner.len && !(call.tensors & ~function->tensor_parameters)
+                         : !function->owner.len || tm_str_equal(function->owner, call.owner));
 }
 
 static TmMeaning defined_in(const TmModule *module, TmCppCall call, bool is_visible) {
@@ -119,7 +120,7 @@ static TmMeaning target_of(const TmView *view, const TmModule *module, const TmB
   if (binding->function) return (TmMeaning){{binding->function}, 1, .asked = tm_module_bit(module)};
   return module->source->language == TM_PYTHON
              ? tm_python_meaning(view, module, binding->target, 0)
-             : tm_cpp_meaning(view, module, (TmCppCall){binding->target, .arguments = arguments});
+             : tm_cpp_meaning(view, module, (TmCppCall){binding->target, binding->owner, .arguments = arguments});
 }
 
 typedef struct {

@@ -27,6 +27,7 @@ typedef struct TmFunction {
 // A function that is registered under a name of its own: for Python, or as an operator.
 typedef struct {
   TmStr name, target;
+  TmStr owner;                // the class or namespace that qualifies the target
   TmStr space;                // the operator's namespace or the extension's name, if given
   const TmFunction *function; // the target, if it is registered where it is defined
   bool is_fake;

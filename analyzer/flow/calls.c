@@ -11,6 +11,16 @@ TmValue *tm_call_argument(const TmCall *call, size_t position, const char *keywo
   return tm_positional(call, position);
 }
 
+TmCall tm_without_first(const TmCall *call, size_t count) {
+  TmCall rest = *call;
+  rest.values += count;
+  rest.nodes += count;
+  rest.count -= count;
+  rest.positional -= count;
+  rest.has_receiver = false;
+  return rest;
+}
+
 static void add_argument(TmCall *call, TmValue *value, const TmNode *node) {
   call->is_open |= arrlen(call->values) == MOST_ARGUMENTS;
   if (arrlen(call->values) == MOST_ARGUMENTS) return;
@@ -61,7 +71,7 @@ static void read_arguments(TmFlow *flow, TmCall *call) {
   call->count = arrlenu(call->values);
 }
 
-static bool holds_tensors(TmFlow *flow, const TmCall *call) {
+bool tm_holds_tensors(TmFlow *flow, const TmCall *call) {
   for (size_t i = 0; i < call->count; i++) {
     TmValue *value = tm_plain(call->values[i]);
     if ((tm_may_be_tensor(value) && (value->is_tensor || value->kind != TM_VALUE_UNKNOWN)) ||
@@ -119,7 +129,7 @@ static void assume_checked(TmFlow *flow, const TmCall *call) {
   }
 }
 
-static TmValue *call_unread(TmFlow *flow, TmCall *call) {
+TmValue *tm_call_unread(TmFlow *flow, TmCall *call) {
   TmPlace place = tm_place(flow, call->node);
   assume_checked(flow, call);
   bool is_plain = true;
@@ -141,7 +151,7 @@ static TmValue *call_unread(TmFlow *flow, TmCall *call) {
   return result;
 }
 
-static TmValue *call_all(TmFlow *flow, const TmMeaning *meaning, const TmCall *call) {
+TmValue *tm_call_all(TmFlow *flow, const TmMeaning *meaning, const TmCall *call) {
   TmValue *result = NULL;
   // With several candidates, what one checks is not sure to be checked of a tensor's kind.
   flow->guards += meaning->count > 1;
@@ -151,7 +161,14 @@ static TmValue *call_all(TmFlow *flow, const TmMeaning *meaning, const TmCall *c
   return result;
 }
 
-static TmValue *call_with_object(TmFlow *flow, const TmMeaning *method, TmValue *object,
+TmValue *tm_call_guessed(TmFlow *flow, const TmMeaning *meaning, const TmCall *call) {
+  flow->guards++;
+  TmValue *result = tm_call_all(flow, meaning, call);
+  flow->guards--;
+  return tm_weaken(flow, result);
+}
+
+TmValue *tm_call_with_object(TmFlow *flow, const TmMeaning *method, TmValue *object,
                                  const TmCall *call) {
   size_t skipped = call->has_receiver;
   TmCall bound = *call;
@@ -166,176 +183,7 @@ static TmValue *call_with_object(TmFlow *flow, const TmMeaning *method, TmValue 
     bound.values[i + 1 - skipped] = call->values[i];
     bound.nodes[i + 1 - skipped] = call->nodes[i];
   }
-  return call_all(flow, method, &bound);
-}
-
-static TmMeaning method_of(TmFlow *flow, const TmMeaning *class, const char *name) {
-  TmMeaning method = tm_member_meaning(flow->view, class, tm_str(name));
-  flow->summary.asked |= method.asked;
-  return method;
-}
-
-static TmValue *call_class(TmFlow *flow, const TmMeaning *class, TmCall *call) {
-  TmValue *object = tm_new_value(flow, TM_VALUE_OBJECT, NULL, NULL);
-  TmNamedRange methods = tm_methods_of(class->module, class->class_name);
-  bool is_applied = tm_is_autograd_class(methods.first->function->bases) &&
-                    (call->count || tm_str_is(call->name, "apply"));
-  TmMeaning method = method_of(flow, class, is_applied ? "forward" : "__init__");
-  object->meaning = class;
-  // With a `setup_context`, `forward` takes no context.
-  TmValue *result = !method.count ? call_unread(flow, call)
-                    : is_applied && method_of(flow, class, "setup_context").count
-                        ? call_all(flow, &method, call)
-                        : call_with_object(flow, &method, object, call);
-  return is_applied ? result : object;
-}
-
-static TmValue *call_bound(TmFlow *flow, TmBindingKind kind, TmStr space, TmCall *call) {
-  if (!holds_tensors(flow, call)) return NULL;
-  TmCall unbound = *call;
-  if (call->has_receiver)
-    unbound = (TmCall){call->node,      call->name,      call->values + 1,
-                       call->nodes + 1, call->count - 1, call->positional - 1,
-                       false,           call->is_open,   call->keywords};
-  TmMeaning meaning =
-      tm_bound_meaning(flow->view, flow->module, kind, space, call->name, unbound.count);
-  flow->summary.asked |= meaning.asked;
-  return meaning.count ? call_all(flow, &meaning, &unbound) : NULL;
-}
-
-static TmCppCall describe(const TmCall *call, TmStr owner) {
-  TmCppCall wanted = {call->name, owner, call->count, 0, 0, 0};
-  for (size_t i = 0; i < call->count && i < 32; i++) {
-    wanted.tensors |= (uint32_t)call->values[i]->is_tensor << i;
-    const TmValue *value = call->values[i];
-    wanted.numbers |= (uint32_t)((value->kind >= TM_VALUE_SIZE && value->kind <= TM_VALUE_RANK) ||
-                                 (value->is_exact && value->number) ||
-                                 (tm_is_given(value) && value->is_number && !value->is_address))
-                      << i;
-    wanted.pointers |=
-        (uint32_t)(call->values[i]->kind == TM_VALUE_POINTER || call->values[i]->is_address) << i;
-  }
-  return wanted;
-}
-
-static TmCall without_first(const TmCall *call, size_t count) {
-  return (TmCall){call->node,
-                  call->name,
-                  call->values + count,
-                  call->nodes + count,
-                  call->count - count,
-                  call->positional - count,
-                  false,
-                  call->is_open,
-                  NULL};
-}
-
-static bool may_name_function(const TmValue *name) {
-  return name->node && !name->node->scope.len && name->name.len > 2 &&
-         !tm_str_ends(name->name, "_t") &&
-         !tm_str_in(name->name, "bool void int float double char long");
-}
-
-// A stub or a macro that passes its last arguments on to what was registered for it, and the
-// launchers that take a kernel with its arguments, such as `hipLaunchKernelGGL`.
-static TmValue *call_indirectly(TmFlow *flow, const TmCall *call) {
-  enum { MOST_LEADING = 6 };
-  for (size_t leading = 1; leading <= MOST_LEADING && leading < call->count; leading++) {
-    TmCall rest = without_first(call, leading);
-    const TmValue *named = call->values[0]->kind == TM_VALUE_FOREIGN || call->count < 2
-                               ? call->values[0]
-                               : call->values[1];
-    TmMeaning meaning = {0};
-    if (leading == 1)
-      meaning = tm_bound_meaning(flow->view, flow->module, TM_DISPATCHED, (TmStr){0},
-                                 tm_str_equal(call->values[0]->name, flow->function->name)
-                                     ? flow->function->name
-                                     : call->name,
-                                 rest.count);
-    if (!meaning.count && named->kind == TM_VALUE_FOREIGN &&
-        (tm_str_hints(call->name, "launchkernel") ||
-         (named == call->values[0] && tm_str_is_capitals(call->name) &&
-          !tm_str_is_capitals(named->name) && may_name_function(named)))) {
-      rest.name = named->name;
-      meaning = tm_cpp_meaning(flow->view, flow->module, describe(&rest, flow->function->owner));
-    }
-    flow->summary.asked |= meaning.asked;
-    if (meaning.count) return call_all(flow, &meaning, &rest);
-  }
-  return NULL;
-}
-
-static TmValue *call_cpp_name(TmFlow *flow, const TmValue *callee, TmCall *call) {
-  TmStr scope = callee->node ? callee->node->scope : (TmStr){0}, root = {scope.at, 0};
-  if (tm_str_starts(scope, "::")) root.at = (scope = tm_str_from(scope, 2)).at;
-  while (root.len < scope.len && tm_is_word_byte(scope.at[root.len])) root.len++;
-  bool is_torch = tm_str_in(root, "at torch c10 native"),
-       is_standard = tm_str_in(root, "std thrust cub sycl py");
-  bool is_own = tm_module_defines(flow->module, call->name) && !is_standard;
-  TmValue *result =
-      is_own && !is_torch && !tm_str_starts(call->name, "TORCH_")
-          ? NULL
-          : tm_call_library(flow, call, is_torch ? TM_LIBRARY_TORCH : TM_LIBRARY_BUILT_IN);
-  if (!result && (is_torch || (!scope.len && !is_own && call->count &&
-                               (call->values[0]->is_tensor || tm_api(call->name) == TM_API_LIKE))))
-    result = tm_call_tensor_operator(flow, call);
-  if (!result && is_torch && tm_str_in(call->name, "TensorOptions dtype device"))
-    result = tm_new_value(flow, TM_VALUE_OPTIONS, NULL, NULL),
-    result->number = tm_str_is(call->name, "TensorOptions") && call->count;
-  if (result || is_standard || tm_str_starts(call->name, "AT_DISPATCH_") ||
-      (is_torch && !tm_str_has(scope, "native") && !is_own))
-    return result;
-  // A macro can reach tensors by name.
-  bool holds = holds_tensors(flow, call);
-  if (!is_own && !holds && !(flow->has_tensors && tm_str_is_capitals(call->name))) return NULL;
-
-  TmStr owner = scope;
-  if (memchr(scope.len ? scope.at : "", '<', scope.len)) owner.len = strcspn(scope.at, "<");
-  owner = scope.len ? tm_str_last_part(owner, ": ") : flow->function->owner;
-  if (tm_str_is(call->name, "apply") && scope.len) {
-    TmMeaning forward = tm_cpp_meaning(
-        flow->view, flow->module, (TmCppCall){tm_str("forward"), owner, call->count + 1, 0, 0, 0});
-    flow->summary.asked |= forward.asked;
-    if (forward.count)
-      return call_with_object(flow, &forward, tm_new_value(flow, TM_VALUE_OBJECT, NULL, NULL),
-                              call);
-  }
-  bool names_callee =
-      call->count && call->values[0]->kind == TM_VALUE_FOREIGN && holds &&
-      (tm_str_is_capitals(call->name) || tm_str_equal(call->values[0]->name, flow->function->name));
-  if (names_callee && (result = call_indirectly(flow, call))) return result;
-  TmMeaning meaning = tm_cpp_meaning(flow->view, flow->module, describe(call, owner));
-  flow->summary.asked |= meaning.asked;
-  return meaning.count ? call_all(flow, &meaning, call)
-         : holds       ? call_indirectly(flow, call)
-                       : NULL;
-}
-
-static TmValue *call_python_name(TmFlow *flow, const TmValue *callee, TmCall *call) {
-  TmLibraryKind library = (TmLibraryKind)callee->number;
-  if (library == TM_LIBRARY_TORCH_OPS && callee->a &&
-      (tm_str_is(callee->name, "default") ||
-       (callee->a->a && callee->a->a->a && !tm_str_is(callee->a->a->name, "ops"))))
-    call->name = (callee = callee->a)->name; // an overload, such as `.default`
-  if (library == TM_LIBRARY_TORCH_OPS && callee->a && tm_str_is(callee->a->name, "aten"))
-    library = TM_LIBRARY_TORCH;
-  TmValue *result = tm_call_library(flow, call, library);
-  // `torch.cuda.FloatTensor(rows, columns)`.
-  if (!result && (library == TM_LIBRARY_TORCH || library == TM_LIBRARY_TORCH_OTHER) && callee->a &&
-      tm_str_in(callee->a->name, "torch cuda") && tm_str_ends(call->name, "Tensor") &&
-      call->count && !call->values[0]->is_tensor)
-    result = tm_fresh(flow, TM_NOTHING_KNOWN, tm_place(flow, call->node));
-  if (!result && library == TM_LIBRARY_TORCH) result = tm_call_tensor_operator(flow, call);
-  if (!result && (library == TM_LIBRARY_OTHER || library == TM_LIBRARY_TORCH_OPS))
-    result = call_bound(flow, callee->is_vague ? TM_BOUND_BY_PREFIX : TM_BOUND,
-                        callee->a ? callee->a->name : (TmStr){0}, call);
-  // `wrap_triton(kernel)`, and decorators that are applied by hand.
-  if (!result && call->positional == 1 && call->values[0]->kind == TM_VALUE_CODE &&
-      call->values[0]->meaning->count &&
-      (library == TM_LIBRARY_TRITON || library == TM_LIBRARY_TORCH_OTHER ||
-       library == TM_LIBRARY_TORCH))
-    result = call->values[0];
-  return result;
+  return tm_call_all(flow, method, &bound);
 }
 
 static TmValue *call_closure(TmFlow *flow, TmValue *closure, const TmCall *call) {
@@ -366,17 +214,12 @@ static TmValue *call_known(TmFlow *flow, TmValue *callee, TmCall *call, int dept
   case TM_VALUE_CLOSURE:
     return callee->node->flags & TM_CLASS ? NULL : call_closure(flow, callee, call);
   case TM_VALUE_CODE:
-    if (callee->meaning->module) return call_class(flow, callee->meaning, call);
-    return call_all(flow, callee->meaning, call);
-  case TM_VALUE_OBJECT: {
-    TmMeaning method =
-        callee->meaning ? method_of(flow, callee->meaning, "__call__") : (TmMeaning){0};
-    if (!method.count && callee->meaning) method = method_of(flow, callee->meaning, "forward");
-    return method.count ? call_with_object(flow, &method, callee, call) : NULL;
-  }
+    if (callee->meaning->module) return tm_call_class(flow, callee->meaning, call);
+    return tm_call_all(flow, callee->meaning, call);
+  case TM_VALUE_OBJECT: return tm_call_python_object(flow, callee, call);
   case TM_VALUE_FOREIGN:
     call->name = callee->name;
-    return (flow->is_python ? call_python_name : call_cpp_name)(flow, callee, call);
+    return (flow->is_python ? tm_call_python_name : tm_call_cpp_name)(flow, callee, call);
   case TM_VALUE_CHOICE: {
     if (!depth || !callee->b) return NULL;
     flow->guards++;
@@ -394,33 +237,22 @@ static TmValue *call_known(TmFlow *flow, TmValue *callee, TmCall *call, int dept
 
 TmValue *tm_call_value(TmFlow *flow, TmValue *callee, TmCall *call) {
   TmValue *result = call_known(flow, callee, call, 4);
-  return result ? result : call_unread(flow, call);
+  return result ? result : tm_call_unread(flow, call);
 }
 
 static TmValue *call_method(TmFlow *flow, TmCall *call) {
   TmValue *object = call->values[0], *plain = tm_plain(object), *result = NULL;
   const TmMeaning *class =
       plain == flow->self || plain->kind == TM_VALUE_OBJECT ? plain->meaning : NULL;
-  if (class && flow->is_python) {
-    TmMeaning method = tm_member_meaning(flow->view, class, call->name);
-    flow->summary.asked |= method.asked;
-    if (method.count) return call_all(flow, &method, call);
-  }
-  if ((result = tm_call_holder_method(flow, call)) ||
-      (result = tm_call_tensor_operator(flow, call)))
+  if ((class && flow->is_python && (result = tm_call_own_method(flow, class, call))) ||
+      (result = tm_call_holder_method(flow, call)) ||
+      (result = tm_call_tensor_operator(flow, call)) || object->is_tensor)
     return result;
-  if (object->is_tensor) return NULL;
-  TmCall rest = without_first(call, 1);
-  rest.keywords = call->keywords;
+  TmCall rest = tm_without_first(call, 1);
   for (const TmField *field = plain->fields; field; field = field->next)
     if (field->value && tm_str_equal(field->name, call->name))
       return call_known(flow, field->value, &rest, 4);
-  // An extension that was loaded at run time. Modules and optimisers have these methods of their
-  // own.
-  bool may_be_extension = flow->is_python &&
-                          (plain->kind == TM_VALUE_UNKNOWN || plain->kind == TM_VALUE_FIELD) &&
-                          !tm_str_in(call->name, "forward backward apply step update get pop add");
-  return may_be_extension ? call_bound(flow, TM_BOUND, plain->name, call) : NULL;
+  return (flow->is_python ? tm_call_extension : tm_call_cpp_method)(flow, call);
 }
 
 TmValue *tm_evaluate_call(TmFlow *flow, const TmNode *node) {
@@ -456,7 +288,7 @@ TmValue *tm_evaluate_call(TmFlow *flow, const TmNode *node) {
   TmValue *dispatched = is_map ? NULL : run_closure_arguments(flow, &call);
   TmValue *result =
       call.has_receiver ? call_method(flow, &call) : call_known(flow, callee, &call, 4);
-  if (!result) result = call_unread(flow, &call);
+  if (!result) result = tm_call_unread(flow, &call);
   for (size_t i = 0; i < call.count; i++) {
     const TmValue *code = call.values[i];
     for (size_t k = 0; code->kind == TM_VALUE_CODE && code != result && k < code->meaning->count;

@@ -84,12 +84,6 @@ TmValue *tm_member(TmFlow *flow, TmValue *object, const TmNode *node) {
       flow->is_python && tm_may_be_tensor(object) ? tensor_attribute(flow, object, node) : NULL;
   if (attribute) return attribute;
   TmValue *field = tm_field(flow, object, name, tm_whole_place(flow, node));
-  // A parameter's gradient has its layout, which is the model's to choose.
-  if (flow->is_python && field->kind == TM_VALUE_UNKNOWN && !field->is_tensor &&
-      tm_str_is(name, "grad")) {
-    field->kind = TM_VALUE_INPUT;
-    field->is_tensor = true;
-  }
   return tm_is_given(field) ? field : tm_weaken(flow, field);
 }
 

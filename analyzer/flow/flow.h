@@ -219,6 +219,24 @@ TmValue *tm_call_argument(const TmCall *call, size_t position, const char *keywo
 // calls.c
 TmValue *tm_evaluate_call(TmFlow *flow, const TmNode *node);
 TmValue *tm_call_value(TmFlow *flow, TmValue *callee, TmCall *call);
+TmValue *tm_call_unread(TmFlow *flow, TmCall *call);
+TmValue *tm_call_all(TmFlow *flow, const TmMeaning *meaning, const TmCall *call);
+// The callee was chosen by its name alone, so nothing in it proves a tensor's kind.
+TmValue *tm_call_guessed(TmFlow *flow, const TmMeaning *meaning, const TmCall *call);
+TmValue *tm_call_with_object(TmFlow *flow, const TmMeaning *method, TmValue *object,
+                             const TmCall *call);
+TmCall tm_without_first(const TmCall *call, size_t count);
+bool tm_holds_tensors(TmFlow *flow, const TmCall *call);
+
+// cpp_calls.c and python_calls.c. These return NULL if they find no callee.
+TmValue *tm_call_cpp_name(TmFlow *flow, const TmValue *callee, TmCall *call);
+TmValue *tm_call_cpp_method(TmFlow *flow, TmCall *call);
+TmValue *tm_call_python_name(TmFlow *flow, const TmValue *callee, TmCall *call);
+TmValue *tm_call_class(TmFlow *flow, const TmMeaning *class, TmCall *call);
+TmValue *tm_call_python_object(TmFlow *flow, TmValue *object, const TmCall *call);
+TmValue *tm_call_own_method(TmFlow *flow, const TmMeaning *class, const TmCall *call);
+TmValue *tm_call_extension(TmFlow *flow, TmCall *call);
+TmValue *tm_call_bound(TmFlow *flow, TmBindingKind kind, TmStr space, TmCall *call);
 
 // instantiate.c
 TmValue *tm_call_function(TmFlow *flow, const TmFunction *function, const TmCall *call);

@@ -136,12 +136,38 @@ static void note_predicate(TmFlow *flow) {
   if (tests) flow->frame->result = tests;
 }
 
+static bool is_stub(const TmNode *body) {
+  TM_EACH_CHILD(statement, body)
+    if (statement->kind != TM_THROW && (statement->size > 2 || statement->kind == TM_RETURN))
+      return false;
+  return true;
+}
+
+// A decorator that gives a stub its body passes the arguments to the binding of that name.
+static void forward_stub(TmFlow *flow, const TmNode *root) {
+  TmNode site = {.kind = TM_OTHER, .size = 1, .span = root->name_span, .parent = root};
+  TmCall call = {.node = &site, .name = flow->function->name};
+  TM_EACH_CHILD(child, root) {
+    if (child->kind != TM_PARAMETER || !child->variable) continue;
+    arrput(call.values, flow->variables[child->variable->index]);
+    arrput(call.nodes, child);
+  }
+  call.count = call.positional = arrlenu(call.values);
+  TmValue *result = tm_call_bound(flow, TM_BOUND, (TmStr){0}, &call);
+  tm_return(flow, result ? result : tm_unknown(flow, TM_DOUBT_SOURCE, tm_place(flow, &site)));
+  arrfree(call.values);
+  arrfree(call.nodes);
+}
+
 static void run_body(TmFlow *flow, const TmNode *root) {
   const TmNode *body = tm_last(root);
-  // A macro that is one expression has its value.
-  if (flow->function->kind == TM_UNIT_MACRO && tm_child_count(body) == 1 &&
+  flow->summary.is_stub = flow->is_python && is_stub(body);
+  if (flow->summary.is_stub && flow->is_wrapped && !flow->function->owner.len) {
+    forward_stub(flow, root);
+  } else if (flow->function->kind == TM_UNIT_MACRO && tm_child_count(body) == 1 &&
       body[1].kind == TM_STATEMENT && body[1].size > 1 && body[2].kind != TM_DECLARE &&
       !tm_next(body + 2)) {
+    // A macro that is one expression has its value.
     TmValue *value = tm_evaluate(flow, body + 2);
     if (!flow->is_dead) tm_return(flow, value);
   } else {

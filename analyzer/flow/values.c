@@ -189,6 +189,11 @@ static TmField *filled_field(TmFlow *flow, TmValue *object, TmStr name, TmPlace 
   } else {
     field->initial = tm_unknown(flow, TM_DOUBT_ATTRIBUTE, place);
     field->initial->born = 0;
+    // A parameter's gradient has its layout, which is the model's to choose.
+    if (flow->is_python && tm_str_is(name, "grad")) {
+      field->initial->kind = TM_VALUE_INPUT;
+      field->initial->is_tensor = true;
+    }
   }
   if (!field->value) field->value = field->initial;
   return field;

@@ -6,6 +6,14 @@
 
 enum { MOST_NAMES = 12 };
 
+typedef enum { FUNCTION, METHOD, BINDING, NAME_KINDS } NameKind;
+
+typedef struct {
+  TmStr text;
+  TmLanguage language;
+  NameKind kind;
+} Name;
+
 // A function that calls one of some name, or hands it on.
 typedef struct {
   const char *path; // of the callee's file
@@ -39,16 +47,16 @@ static bool is_word_at(const TmSource *source, const char *at, size_t len) {
 }
 
 // In C++, a function of the project's is called, has its address taken, or is a macro's first
-// argument. A method or a library's function may have its name, and so may a variable.
-static bool may_name_function(const TmModule *module, TmStr name) {
+// argument. A library's function may have its name, and so may a variable.
+static bool may_name_function(const TmModule *module, TmStr name, bool is_method) {
   if (module->source->language != TM_CPP) return true;
   TmStr before = {module->source->text, name.at - module->source->text};
-  if (tm_str_ends(before, ".") || tm_str_ends(before, "->") || tm_str_ends(before, "std::") ||
+  if ((!is_method && (tm_str_ends(before, ".") || tm_str_ends(before, "->"))) || tm_str_ends(before, "std::") ||
       (tm_str_ends(before, "at::") && !tm_module_defines(module, name)))
     return false;
   while (before.len > 2 && strchr(" \t\r\n", before.at[before.len - 1])) before.len--;
   char next = name.at[name.len + strspn(name.at + name.len, " \t\r\n")];
-  return tm_str_is_capitals(name) || next == '(' || next == '<' ||
+  return tm_str_is_capitals(name) || next == '(' || next == '<' || (is_method && next == ':') ||
          (tm_str_ends(before, "=") && next == ';') || tm_str_ends(before, "&") ||
          (before.len > 1 && tm_str_ends(before, "(") &&
           isupper((unsigned char)before.at[before.len - 2]));
@@ -77,18 +85,19 @@ static const char *next_mention(TmSummaries *summaries, const TmModule *module, 
   return NULL;
 }
 
-static void survey_module(TmSummaries *summaries, const TmModule *module, TmStr name,
+static void survey_module(TmSummaries *summaries, const TmModule *module, Name sought,
                           Survey *survey) {
+  TmStr name = sought.text;
   const TmSource *source = module->source;
   const TmFunction *last = NULL;
   for (const char *at = source->text; (at = next_mention(summaries, module, at, name)); at++) {
     const TmFunction *function =
         is_word_at(source, at, name.len) ? tm_function_at(module, at - source->text) : NULL;
     if (!function || function == last || function->kind == TM_UNIT_STATEMENTS ||
-        function->name.at == at)
+        (function->name.at == at && sought.kind != BINDING))
       continue;
+    if (!may_name_function(module, (TmStr){at, name.len}, sought.kind == METHOD)) continue;
     survey->is_mentioned |= !tm_str_equal(function->name, name);
-    if (!may_name_function(module, (TmStr){at, name.len})) continue;
     last = function;
     add_edges(survey, function, tm_summary(summaries, function));
   }
@@ -123,18 +132,18 @@ static bool defines_outside_classes(const TmModule *module, TmStr name) {
 }
 
 // A file that defines a name uses its own, so many namesakes cost no more than one.
-static const Uses *uses_of(TmSummaries *summaries, TmStr name, TmLanguage language,
-                           bool is_binding) {
-  static const char questions[2][TM_HOST];
+static const Uses *uses_of(TmSummaries *summaries, Name name) {
+  static const char questions[NAME_KINDS][TM_HOST];
+  const char *question = &questions[name.kind][name.language];
   TmView view = tm_saved_view(&summaries->view);
-  const Uses *known = tm_recall(&view, &questions[is_binding][language], name);
+  const Uses *known = tm_recall(&view, question, name.text);
   if (known) return known;
   TmSummaries saved;
   tm_summaries_open(&saved, view, summaries->options);
   saved.stack_base = summaries->stack_base;
   Survey survey = {0};
-  for (const TmModule *const *module = tm_modules_with(&view, name, language); *module; module++)
-    if (!(*module)->is_sample && (is_binding || !defines_outside_classes(*module, name)))
+  for (const TmModule *const *module = tm_modules_with(&view, name.text, name.language); *module; module++)
+    if (!(*module)->is_sample && (name.kind == BINDING || !defines_outside_classes(*module, name.text)))
       survey_module(&saved, *module, name, &survey);
   tm_summaries_close(&saved);
   TM_SORT(survey.edges, compare_edges);
@@ -145,14 +154,8 @@ static const Uses *uses_of(TmSummaries *summaries, TmStr name, TmLanguage langua
   uses->is_exported = survey.is_exported;
   uses->is_mentioned = survey.is_mentioned;
   survey_free(&survey);
-  return tm_deadline_passed() ? uses : tm_keep(&view, &questions[is_binding][language], name, uses);
+  return tm_deadline_passed() ? uses : tm_keep(&view, question, name.text, uses);
 }
-
-typedef struct {
-  TmStr text;
-  TmLanguage language;
-  bool is_binding;
-} Name;
 
 typedef struct {
   TmSummaries *summaries;
@@ -209,12 +212,12 @@ static const Prefixes *prefixes_of(const TmView *from) {
 static void add_binding(Search *search, const TmBoundName *binding) {
   search->callers.is_bound |=
       !binding->is_dispatched || tm_str_equal(binding->name, binding->target);
-  add_name(search, (Name){binding->name, TM_PYTHON, true});
+  add_name(search, (Name){binding->name, TM_PYTHON, BINDING});
   if (!binding->is_dispatched && search->function->module->source->language == TM_CPP)
     TM_EACH_IN(prefix, *prefixes_of(&search->summaries->view))
       if (prefix->len < binding->name.len && memcmp(prefix->at, binding->name.at, prefix->len) == 0)
-        add_name(search, (Name){*prefix, TM_PYTHON, true});
-  if (binding->is_dispatched) add_name(search, (Name){binding->name, TM_CPP, true});
+        add_name(search, (Name){*prefix, TM_PYTHON, BINDING});
+  if (binding->is_dispatched) add_name(search, (Name){binding->name, TM_CPP, BINDING});
 }
 
 static bool path_is_below(const void *item, const void *key) {
@@ -226,22 +229,22 @@ static void follow_name(Search *search, Name name) {
   const TmView *view = &search->summaries->view;
   Survey near = {0};
   if (home->source->language == name.language)
-    survey_module(search->summaries, home, name.text, &near);
+    survey_module(search->summaries, home, name, &near);
   if (tm_view_is_edited(view) && home != view->module &&
       view->module->source->language == name.language && !view->module->is_sample)
-    survey_module(search->summaries, view->module, name.text, &near);
+    survey_module(search->summaries, view->module, name, &near);
   TM_EACH(edge, near.edges)
     if (edge->path == home->path) add_caller(search, edge->caller);
-  TM_EACH(other, near.other_names) add_name(search, (Name){*other, name.language, false});
+  TM_EACH(other, near.other_names) add_name(search, (Name){*other, name.language, FUNCTION});
   TM_EACH(binding, near.bindings) add_binding(search, binding);
-  search->callers.is_entry |= near.is_exported && !name.is_binding;
+  search->callers.is_entry |= near.is_exported && name.kind != BINDING;
   search->is_mentioned |= near.is_mentioned;
   survey_free(&near);
   // No other file can name a static function, unless it includes this one.
-  if (home->host || (search->function->is_static && !tm_is_header(home) && !name.is_binding))
+  if (home->host || (search->function->is_static && !tm_is_header(home) && name.kind != BINDING))
     return;
 
-  const Uses *uses = uses_of(search->summaries, name.text, name.language, name.is_binding);
+  const Uses *uses = uses_of(search->summaries, name);
   for (size_t i = tm_count_below(uses->edges.at, uses->edges.count, sizeof(Edge), home->path,
                                  path_is_below);
        i < uses->edges.count && strcmp(uses->edges.at[i].path, home->path) == 0; i++) {
@@ -250,11 +253,11 @@ static void follow_name(Search *search, Name name) {
         !(module == view->saved && tm_view_is_edited(view)))
       add_caller(search, uses->edges.at[i].caller);
   }
-  TM_EACH_IN(other, uses->other_names) add_name(search, (Name){*other, name.language, false});
+  TM_EACH_IN(other, uses->other_names) add_name(search, (Name){*other, name.language, FUNCTION});
   TM_EACH_IN(binding, uses->bindings)
     if (!binding->function) add_binding(search, binding);
-  search->callers.is_entry |= uses->is_exported && !name.is_binding;
-  search->is_mentioned |= uses->is_mentioned && !name.is_binding;
+  search->callers.is_entry |= uses->is_exported && name.kind != BINDING;
+  search->is_mentioned |= uses->is_mentioned && name.kind != BINDING;
 }
 
 TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function) {
@@ -270,7 +273,7 @@ TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function) {
   }
   // These are called through their class.
   bool is_special = function->owner.len && tm_str_in(function->name, "forward __call__ __init__");
-  add_name(&search, (Name){is_special ? function->owner : function->name, language, false});
+  add_name(&search, (Name){is_special ? function->owner : function->name, language, function->owner.len && language == TM_CPP ? METHOD : FUNCTION});
   TM_EACH(binding, module->bindings)
     if (binding->function == function && !binding->is_fake) add_binding(&search, binding);
   for (size_t i = 0; i < search.name_count; i++) follow_name(&search, search.names[i]);

@@ -49,7 +49,8 @@ static bool names_other_tensor(const TmSource *source) {
 
 bool tm_may_have_layout_bugs(const TmSource *source) {
   if (source->language != TM_CPP)
-    return tm_source_has(source, "torch") || tm_source_has(source, "triton");
+    return tm_source_has(source, "torch") || tm_source_has(source, "triton") ||
+           tm_source_has(source, ".view(");
   if (!tm_source_has(source, "Tensor") && !tm_source_has(source, "data_ptr"))
     return tm_source_has(source, "<<<");
   // Other libraries have a class of that name too, and Caffe2's is always contiguous.

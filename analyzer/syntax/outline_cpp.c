@@ -50,12 +50,6 @@ static const TmToken *read_header(const TmSource *source, Header *header, const 
   return tm_token_skip(token);
 }
 
-// The word before `token`, passing over template arguments.
-static const TmToken *word_before(const TmToken *token) {
-  const TmToken *open = token[-1].symbol == '>' ? tm_opening_angle(token - 1) : token;
-  return open && open[-1].kind == TM_TOKEN_WORD ? open - 1 : NULL;
-}
-
 static TmUnit *add_unit(TmOutline *outline, const Scope *scope, const TmToken *first,
                         const TmToken *end) {
   TmUnit unit = {.outline = outline,
@@ -77,11 +71,11 @@ static void describe_function(TmUnit *unit, const Header *header, const TmToken 
   unit->parameters = header->parameters;
   unit->initializers = header->initializers;
   unit->body = body;
-  const TmToken *name = header->parameters ? word_before(header->parameters) : NULL;
+  const TmToken *name = header->parameters ? tm_word_before(header->parameters) : NULL;
   if (header->is_operator) unit->name = tm_str("operator()");
   if (!name || header->is_operator) return;
   unit->name = tm_token_text(source, name);
-  const TmToken *owner = name[-1].symbol == TM_SYMBOL_SCOPE ? word_before(name - 1) : NULL;
+  const TmToken *owner = name[-1].symbol == TM_SYMBOL_SCOPE ? tm_word_before(name - 1) : NULL;
   if (owner) unit->owner = tm_token_text(source, owner);
 }
 
@@ -96,7 +90,7 @@ static Scope inner_scope(TmOutline *outline, Scope scope, const Header *header,
         tm_format(&outline->arena, "%s%s%s", scope.space, *scope.space && *name ? "::" : "", name);
   } else if (header->class_word) {
     const TmToken *end = header->base_colon ? header->base_colon : brace;
-    const TmToken *name = word_before(end - tm_token_is(outline->source, end - 1, "final"));
+    const TmToken *name = tm_word_before(end - tm_token_is(outline->source, end - 1, "final"));
     scope.owner = name ? tm_token_text(outline->source, name) : (TmStr){0};
     scope.bases = tm_source_text(outline->source, (TmSpan){end->span.start, brace->span.start});
   }

@@ -75,3 +75,8 @@ static const TmToken *matching_angle(const TmToken *token, int step) {
 const TmToken *tm_closing_angle(const TmToken *open) { return matching_angle(open, 1); }
 
 const TmToken *tm_opening_angle(const TmToken *close) { return matching_angle(close, -1); }
+
+const TmToken *tm_word_before(const TmToken *token) {
+  const TmToken *open = token[-1].symbol == '>' ? tm_opening_angle(token - 1) : token;
+  return open && open[-1].kind == TM_TOKEN_WORD ? open - 1 : NULL;
+}

@@ -93,6 +93,8 @@ const TmToken *tm_token_at(const TmToken *first, const TmToken *end, uint32_t of
 const TmToken *tm_closing_angle(const TmToken *open);
 // The `<` that matches `close`, or NULL.
 const TmToken *tm_opening_angle(const TmToken *close);
+// The word before `token`, passing over template arguments; or NULL.
+const TmToken *tm_word_before(const TmToken *token);
 
 // The token after `token`, or after the brackets that it opens.
 static inline const TmToken *tm_token_skip(const TmToken *token) {
