@@ -14,6 +14,8 @@ typedef struct {
   bool has_exact;               // one of them is not only a relative's
   bool moves;                   // it reaches more than one element
   bool has_bare_term, has_sized_term, is_murky;
+  bool is_described; // a library gets something that was made from it, and may hold its strides
+  bool has_scaled_term; // an index times a number that the caller gives, such as a width
   uint32_t signature;
 } Reading;
 
@@ -55,6 +57,7 @@ static void read_offset(Reading *reading, const TmTerms *terms) {
     if (foreign || is_own || !term->varies) continue;
     *(term->is_optional ? &has_optional_bare : &reading->has_bare_term) = true;
     reading->has_sized_term |= term->is_sized;
+    reading->has_scaled_term |= term->is_scaled && term->count;
     reading->is_murky |= term->is_murky || has_given;
   }
   // A term that only one path adds may stand in for a stride that the other path uses.
@@ -68,6 +71,9 @@ static void read_beside(TmFlow *flow, Reading *reading, const TmValue *beside) {
   const TmValue *kin = reading->kin;
   reading->moves = reading->has_bare_term = true;
   for (int i = 0; i < beside->number; i++) {
+    const TmValue *item = beside->items[i];
+    reading->is_described |= item->kind == TM_VALUE_UNKNOWN && item->described &&
+                             tm_kinship(item->described, reading->tensor);
     const TmTerms *terms = beside->items[i]->is_tensor ? NULL : tm_terms(flow, beside->items[i]);
     for (uint32_t t = 0; terms && t < terms->count; t++) {
       reading->has_sized_term |= terms->at[t].is_sized;
@@ -176,13 +182,13 @@ static void need_packing(TmFlow *flow, const Reading *reading, const Launch *lau
   const TmValue *memory = tm_memory_of(reading->tensor);
   TmNeed wanted = {.bad = TM_NOT_PACKED,
                    .use = {.kind = reading->has_sized_term ? TM_USE_ROW_MAJOR : TM_USE_FLAT},
-                   .is_doubtful = is_doubtful || (memory->strides_read && reading->is_murky) ||
+                   .is_doubtful = is_doubtful || reading->is_described || (memory->strides_read && reading->is_murky) ||
                                   memory->strides_escape_alone ||
                                   (memory->strides_escape && !reading->access->access.beside)};
   if (!launch->is_elementwise) {
     wanted.use.kind = TM_USE_ROW_MAJOR;
     if (!reading->access->access.beside)
-      wanted.use.rank = reading->has_sized_term ? 2 : launch->has_rows;
+      wanted.use.rank = reading->has_sized_term || reading->has_scaled_term ? 2 : launch->has_rows;
   } else if (launch->stranger) {
     const Reading *partner =
         tm_kinship(reading->tensor, launch->first->tensor) ? launch->stranger : launch->first;

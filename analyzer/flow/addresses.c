@@ -50,6 +50,7 @@ void tm_multiply_terms(TmTerms *sum, const TmTerms *a, const TmTerms *b) {
       for (int k = 0; k < other->count; k++) add_factor(&term, other->factors[k]);
       term.varies |= other->varies;
       term.is_sized |= other->is_sized;
+      term.is_scaled |= other->is_scaled;
       term.is_murky |= other->is_murky;
       term.is_optional |= other->is_optional;
       term.is_first &= other->is_first;
@@ -111,7 +112,10 @@ static void add_terms(TmFlow *flow, TmTerms *sum, TmValue *value) {
   case TM_VALUE_SUM: add_sum(sum, tm_terms(flow, value->a), tm_terms(flow, value->b)); break;
   case TM_VALUE_PRODUCT:
     tm_multiply_terms(sum, tm_terms(flow, value->a), tm_terms(flow, value->b));
-    for (uint32_t i = 0; i < sum->count; i++) sum->at[i].is_first = false;
+    for (TmTerm *term = sum->at; term < sum->at + sum->count; term++) {
+term->is_first = false;
+term->is_scaled |= term->varies && term->count;
+}
     break;
   case TM_VALUE_MIX: {
     const TmTerms *terms = tm_terms(flow, value->a);
@@ -198,6 +202,7 @@ bool tm_has_strides_of(TmFlow *flow, TmValue *value, TmValue *tensor) {
 TmValue *tm_pointer_to(TmFlow *flow, TmValue *tensor, TmPlace place) {
   flow->has_pointers = true;
   tensor->is_tensor = true;
+  tm_memory_of(tensor)->is_blank = false;
   tm_note_addressed(flow, tensor);
   tm_learn_strided(flow, tensor);
   return tm_about(flow, TM_VALUE_POINTER, tensor, 0, place);

@@ -129,6 +129,18 @@ static void assume_checked(TmFlow *flow, const TmCall *call) {
   }
 }
 
+TmValue *tm_described_by(TmValue *const *values, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    TmValue *value = tm_plain(values[i]);
+    if (value->is_tensor && (i || count == 1)) return value;
+    const TmField *field = value->kind == TM_VALUE_OBJECT ? value->fields : NULL;
+    while (field && field->name.len) field = field->next;
+    if (field && field->value) return field->value;
+    if (value->kind == TM_VALUE_UNKNOWN && value->described) return value->described;
+  }
+  return NULL;
+}
+
 TmValue *tm_call_unread(TmFlow *flow, TmCall *call) {
   TmPlace place = tm_place(flow, call->node);
   assume_checked(flow, call);
@@ -148,6 +160,7 @@ TmValue *tm_call_unread(TmFlow *flow, TmCall *call) {
   if (call->count > first) tm_escape(flow, call->values + first, call->count - first, place);
   TmValue *result = tm_unknown(flow, TM_DOUBT_SOURCE, place);
   result->is_vague = !is_plain;
+  if (!flow->is_python) result->described = tm_described_by(call->values, call->count);
   return result;
 }
 
@@ -255,6 +268,13 @@ static TmValue *call_method(TmFlow *flow, TmCall *call) {
   return (flow->is_python ? tm_call_extension : tm_call_cpp_method)(flow, call);
 }
 
+// One of PyTorch's, which the table does not list.
+static bool is_operator(const TmFlow *flow, const TmValue *callee, const TmCall *call) {
+  if (call->has_receiver) return callee->is_tensor;
+  return flow->is_python ? callee->kind == TM_VALUE_FOREIGN && callee->number == TM_LIBRARY_TORCH
+                         : tm_str_starts(call->node->scope, "at") || tm_str_starts(call->node->scope, "torch");
+}
+
 TmValue *tm_evaluate_call(TmFlow *flow, const TmNode *node) {
   TmCall call = {.node = node, .name = node->name};
   const TmNode *named = node + 1;
@@ -288,7 +308,12 @@ TmValue *tm_evaluate_call(TmFlow *flow, const TmNode *node) {
   TmValue *dispatched = is_map ? NULL : run_closure_arguments(flow, &call);
   TmValue *result =
       call.has_receiver ? call_method(flow, &call) : call_known(flow, callee, &call, 4);
-  if (!result) result = tm_call_unread(flow, &call);
+  if (!result) {
+    result = tm_call_unread(flow, &call);
+    if (is_operator(flow, callee, &call)) result->number = TM_DOUBT_OPERATOR;
+    result->is_tensor = result->number == TM_DOUBT_OPERATOR && callee->a && tm_str_is(callee->a->name, "functional");
+  }
+  tm_note_handed_over(flow, callee, &call);
   for (size_t i = 0; i < call.count; i++) {
     const TmValue *code = call.values[i];
     for (size_t k = 0; code->kind == TM_VALUE_CODE && code != result && k < code->meaning->count;

@@ -23,8 +23,10 @@ static TmValue *examine(TmFlow *flow, TmValue *tensor) {
 
 static TmValue *stride_equals(TmFlow *flow, const TmValue *stride, TmValue *other) {
   TmValue *tensor = stride->a;
-  if (other->kind == TM_VALUE_STRIDE)
+  if (other->kind == TM_VALUE_STRIDE) {
+    tm_plain(tensor)->is_compared = tm_plain(other->a)->is_compared = true;
     return tm_new_value(flow, TM_VALUE_AND, examine(flow, tensor), examine(flow, other->a));
+  }
   if (!tm_is_exactly(other, 1)) return other->is_exact ? NULL : examine(flow, tensor);
   TmFacts facts = tm_facts(tensor);
   int dimension = stride->number;

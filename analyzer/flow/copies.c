@@ -5,7 +5,28 @@
 enum { DEEPEST_CHOICE = 4 };
 
 void tm_write(TmFlow *flow, TmValue *tensor, TmPlace place) {
+  tm_memory_of(tensor)->is_blank = false;
   arrput(flow->writes, ((TmWrite){tensor, ++flow->now, 0, place, false}));
+}
+
+// The collectives that leave their result in their first argument on every rank.
+static bool fills_first(const TmValue *callee) {
+  return callee->kind == TM_VALUE_FOREIGN && callee->number == TM_LIBRARY_TORCH_OTHER &&
+         tm_str_in(callee->name, "all_reduce recv irecv all_gather_into_tensor "
+                                 "reduce_scatter_tensor all_to_all_single");
+}
+
+void tm_note_handed_over(TmFlow *flow, const TmValue *callee, const TmCall *call) {
+  TmPlace place = tm_place(flow, call->node);
+  bool is_dropped = call->node->parent->kind == TM_STATEMENT;
+  if (call->positional && flow->is_python && fills_first(callee)) tm_write(flow, call->values[0], place);
+  for (size_t i = call->has_receiver; i < call->count; i++) {
+    TmValue *memory = tm_memory_of(call->values[i]);
+    memory->is_blank = false;
+    // Memory that holds nothing yet is handed over to be filled.
+    if (is_dropped && memory->role == TM_ROLE_PACKED && tm_may_be_copy(memory) && tm_memory_of(memory->a)->is_blank)
+      tm_write(flow, memory, place);
+  }
 }
 
 // The copies and the given tensors that a value may be a view of.

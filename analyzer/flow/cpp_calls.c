@@ -103,6 +103,8 @@ TmValue *tm_call_cpp_method(TmFlow *flow, TmCall *call) {
   TmCall rest = tm_without_first(call, 1);
   TmCppCall wanted = describe(&rest, (TmStr){0});
   if (!wanted.tensors) return NULL;
+  if (call->values[0]->kind == TM_VALUE_OBJECT)
+    tm_set_field(flow, call->values[0], (TmStr){0}, rest.values[__builtin_ctz(wanted.tensors)]);
   wanted.is_method = true;
   TmMeaning meaning = tm_cpp_meaning(flow->view, flow->module, wanted);
   flow->summary.asked |= meaning.asked;

@@ -26,7 +26,7 @@ static TmValue *new_copy(Export *out, TmValue model) {
   model.fields = NULL;
   model.waiting = NULL;
   model.copy = NULL;
-  model.is_loop = model.is_temporary = model.is_written = model.is_read = false;
+  model.is_loop = model.is_blank = model.is_temporary = model.is_written = model.is_read = false;
   return memcpy(tm_arena_reserve(out->arena, sizeof model), &model, sizeof model);
 }
 
@@ -139,6 +139,7 @@ static uint64_t add_demand(Export *out, const TmNeed *need, const TmFound *found
     demand.use.rank = found->rank;
   if (found->allocation && !demand.use.rank) demand.use.rank = 2;
   demand.use.is_reshaped |= found->is_reshaped;
+  demand.use.is_resized |= found->is_resized;
   demand.use.is_expected |= found->allocation && found->root->is_packed_somewhere;
   uint64_t parts[] = {hash_given(found->root),
                       hash_given(partner),
@@ -196,6 +197,11 @@ static void settle(Export *out, const TmNeed *need, TmFound *found) {
   TmOrigin origin = found->origin;
   if (need->is_doubtful)
     origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_ADDRESS, .place = need->use.place};
+  if (found->allocation && (found->is_resized || need->use.is_resized))
+    origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_SHAPE, .place = found->allocation->place};
+  // Code that compares two tensors' strides has a path for each answer.
+  if (need->partner && found->root->is_compared)
+    origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_EXAMINED, .place = found->root->place};
   if ((demand && demand->has_allocation) || need->use.kind == TM_USE_DANGLING ||
       need->use.kind == TM_USE_LOST_FLAG)
     found->allocation = NULL;
@@ -203,7 +209,7 @@ static void settle(Export *out, const TmNeed *need, TmFound *found) {
   // A check that throws is no bug, unless the project itself trips it.
   bool is_check = need->use.kind >= TM_USE_OVERLAP && is_own;
   if (is_own && ((is_check && !found->allocation && origin.kind != TM_FROM_GRADIENT) ||
-                 (out->is_adapter && !found->allocation))) {
+                 ((out->is_adapter || need->belongs_to_caller) && !found->allocation))) {
     if (origin.kind == TM_FROM_CALLER) add_demand(out, need, found, false);
     return;
   }

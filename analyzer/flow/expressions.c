@@ -141,20 +141,21 @@ static TmValue *evaluate_index(TmFlow *flow, const TmNode *node) {
   return tm_is_given(element) ? element : tm_weaken(flow, element);
 }
 
-// `&accessor[i][0]` hands on a row as if its elements were adjacent.
-static void take_row(TmFlow *flow, const TmNode *node) {
-  const TmNode *root = node + 1;
+void tm_take_row(TmFlow *flow, const TmNode *row, const TmNode *use) {
+  uint8_t rank = 1;
+  for (; row->kind == TM_INDEX; row++) rank++;
+  if (row->kind != TM_NAME) return;
+  TmValue *accessor = tm_plain(tm_read_name(flow, row));
+  TmNeed need = {tm_accessed(accessor), .bad = TM_LAST_STRIDE_NOT_1, .site = accessor->place,
+                 .use = {TM_USE_SOME_STRIDES, .rank = rank, .is_written = true, .place = tm_whole_place(flow, use)}};
+  need.belongs_to_caller = accessor->kind == TM_VALUE_PARAMETER && row->variable->declaration &&
+                           tm_str_has(row->variable->declaration->type, "Accessor");
+  if (need.tensor != accessor || need.belongs_to_caller) tm_need(flow, need);
+}
+
+static bool starts_row(const TmNode *element) {
   int64_t last = -1;
-  if (root->kind != TM_INDEX || !tm_integer(tm_last(root), &last) || last ||
-      tm_str_hints(node->parent->name, "atomic"))
-    return;
-  uint8_t rank = 0;
-  for (; root->kind == TM_INDEX; root++) rank++;
-  const TmValue *accessor = root->kind == TM_NAME ? tm_plain(tm_read_name(flow, root)) : flow->none;
-  if (accessor->kind == TM_VALUE_OBJECT && accessor->a)
-    tm_need(flow, (TmNeed){accessor->a, .bad = TM_LAST_STRIDE_NOT_1, .site = accessor->place,
-                           .use = {TM_USE_SOME_STRIDES, .rank = rank, .is_written = true,
-                                   .place = tm_whole_place(flow, node)}});
+  return element->kind == TM_INDEX && tm_integer(tm_last(element), &last) && !last;
 }
 
 static TmValue *evaluate_unary(TmFlow *flow, const TmNode *node) {
@@ -163,7 +164,7 @@ static TmValue *evaluate_unary(TmFlow *flow, const TmNode *node) {
   case '!':
   case 'n': return tm_new_value(flow, TM_VALUE_NOT, operand, NULL);
   case '&':
-    take_row(flow, node);
+    if (starts_row(node + 1) && !tm_str_hints(node->parent->name, "atomic")) tm_take_row(flow, node + 2, node);
     if (node[1].variable && operand->is_tensor) node[1].variable->is_shared = true;
     return operand;
   case '*':
@@ -223,7 +224,7 @@ static TmValue *evaluate_binary(TmFlow *flow, const TmNode *node) {
   if (*sign.at == ',') return b;
   tm_keep_alive(a, flow->now);
   tm_keep_alive(b, flow->now);
-  if (*sign.at == '@') return tm_unknown(flow, TM_DOUBT_SOURCE, tm_place(flow, node));
+  if (*sign.at == '@') return tm_unknown(flow, TM_DOUBT_OPERATOR, tm_place(flow, node));
   if (strchr("=!<>in", *sign.at) && !tm_str_in(sign, "<< >>"))
     return tm_next(second) ? tm_new_value(flow, TM_VALUE_MIX, a, b)
                            : tm_comparison(flow, sign, a, b);

@@ -30,6 +30,7 @@ typedef struct {
   TmUse use;
   TmPlace site, call;
   bool is_doubtful;
+  bool belongs_to_caller; // only that has the tensor
   TmStr name;               // of the tensor, if the site does not spell it
   const TmFunction *callee; // if it is that function's `demand`
   const TmDemand *demand;
@@ -177,6 +178,8 @@ TmValue *tm_run_comprehension(TmFlow *flow, const TmNode *node);
 // expressions.c
 TmValue *tm_evaluate(TmFlow *flow, const TmNode *node);
 TmValue *tm_member(TmFlow *flow, TmValue *object, const TmNode *node);
+// `&accessor[i][0]` and `accessor[i].data()` hand on a row as if its elements were adjacent.
+void tm_take_row(TmFlow *flow, const TmNode *row, const TmNode *use);
 
 // variables.c
 TmValue *tm_read_name(TmFlow *flow, const TmNode *node);
@@ -226,6 +229,9 @@ TmValue *tm_call_guessed(TmFlow *flow, const TmMeaning *meaning, const TmCall *c
 TmValue *tm_call_with_object(TmFlow *flow, const TmMeaning *method, TmValue *object,
                              const TmCall *call);
 TmCall tm_without_first(const TmCall *call, size_t count);
+// The tensor that something made from these values describes, or NULL. An object keeps it in the
+// field with no name.
+TmValue *tm_described_by(TmValue *const *values, size_t count);
 bool tm_holds_tensors(TmFlow *flow, const TmCall *call);
 
 // cpp_calls.c and python_calls.c. These return NULL if they find no callee.
@@ -257,6 +263,8 @@ TmValue *tm_part(TmFlow *flow, const TmCall *call);
 TmValue *tm_subscript(TmFlow *flow, TmValue *tensor, const TmNode *node, TmValue *const *indices);
 // The rank and shape that a factory's or a view's sizes give, from this argument on.
 void tm_apply_sizes(TmFlow *flow, TmValue *tensor, const TmCall *call, size_t first);
+// The layouts that break a view which merges `joints`: `bad`, unless the tensor's history tells.
+TmLayouts tm_unviewable(const TmValue *tensor, TmDimensions joints, TmLayouts bad);
 // Reads the dimension that a value names.
 int tm_dimension(const TmValue *value);
 
@@ -268,6 +276,7 @@ typedef struct {
   TmValue *factors[TM_MOST_FACTORS];
   uint8_t count;
   bool varies : 1, is_sized : 1; // it has an index, or a tensor's size, as a factor
+  bool is_scaled : 1;            // an index is multiplied by something
   bool is_murky : 1;             // it has a factor that we could not read
   bool is_optional : 1, is_first : 1;
 } TmTerm;
@@ -301,6 +310,7 @@ static inline void tm_need(TmFlow *flow, TmNeed need) {
   arrput(flow->needs, need);
 }
 void tm_write(TmFlow *flow, TmValue *tensor, TmPlace place);
+void tm_note_handed_over(TmFlow *flow, const TmValue *callee, const TmCall *call);
 void tm_note_copied_back(TmValue *tensor);
 // Turns the accesses to tensors' memory, and the writes, into needs.
 void tm_judge_accesses(TmFlow *flow);

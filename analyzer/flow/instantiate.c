@@ -322,6 +322,12 @@ static void apply_demands(Instance *in) {
       continue;
     if (demand->use.kind <= TM_USE_LENT) tm_note_addressed(in->flow, need.tensor);
     need.site = site_of(in, demand->tensor, &need.name);
+    if (tm_accessed(need.tensor) != need.tensor) {
+      need.site = need.tensor->place;
+      need.tensor = need.tensor->a;
+    }
+    need.belongs_to_caller = !demand->has_site && !in->flow->has_tensors && demand->use.kind == TM_USE_SOME_STRIDES;
+    if (demand->use.kind == TM_USE_VIEW) need.bad = tm_unviewable(need.tensor, demand->use.joints, need.bad);
     TmKinship kinship =
         need.partner ? tm_kinship(need.tensor, need.partner) : TM_OTHER_STRIDES_APPLY;
     if (kinship) need.bad &= kinship == TM_SAME_STRIDES ? need.bad_if_same : TM_NOT_DENSE;

@@ -340,5 +340,7 @@ TmValue *tm_call_holder_method(TmFlow *flow, TmCall *call) {
     return tm_element(
         flow, object,
         first ? (first->is_exact ? first->number : TM_ANY_ELEMENT) : -(*name.at == 'b'), place);
-  return tm_str_is(name, "data") && !call->node->type.len && !first ? object : NULL;
+  if (!tm_str_is(name, "data") || call->node->type.len || first) return NULL;
+  if (call->nodes[0]->kind == TM_INDEX) tm_take_row(flow, call->nodes[0], call->node);
+  return object;
 }

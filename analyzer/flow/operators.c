@@ -34,7 +34,7 @@ static TmFormat format_of(const TmFlow *flow, const TmCall *call, TmFormat other
 }
 
 static TmValue *unknown_tensor(TmFlow *flow, const TmCall *call) {
-  TmValue *value = tm_unknown(flow, TM_DOUBT_SOURCE, tm_place(flow, call->node));
+  TmValue *value = tm_unknown(flow, TM_DOUBT_OPERATOR, tm_place(flow, call->node));
   value->is_tensor = true;
   return value;
 }
@@ -47,6 +47,7 @@ static TmValue *make(TmFlow *flow, const TmCall *call, TmApi api) {
   TmValue *tensor = tm_fresh(flow, TM_NOTHING_KNOWN, tm_place(flow, call->node));
   bool may_be_sparse = may_choose_layout(flow, call, 1 + call->has_receiver) ||
                        (call->has_receiver && call->values[0]->facts & TM_MAY_BE_SPARSE);
+  tensor->is_blank = tm_str_ends(call->name, "empty");
   if (!may_be_sparse) tensor->facts &= ~TM_MAY_BE_SPARSE;
   if (api == TM_API_FACTORY_1D) {
     tensor->facts &= tm_only_ranks(1, 1);
@@ -73,6 +74,7 @@ static TmValue *copy(TmFlow *flow, const TmCall *call, TmRole role) {
   TmValue *result = format == TM_FORMAT_OTHER
                         ? unknown_tensor(flow, call)
                         : tm_derive(flow, source, effect, role, tm_place(flow, call->node));
+  result->is_blank = tm_str_is(call->name, "empty_like");
   // With another dtype it is a new tensor, and has no gaps.
   if (is_converted && !tm_str_in(call->name, "cuda cpu")) result->is_vague = true;
   if (role == TM_ROLE_ALLOCATED
@@ -197,6 +199,7 @@ static TmValue *resize(TmFlow *flow, const TmCall *call) {
       tm_derive(flow, tensor, is_literal || format == TM_FORMAT_CONTIGUOUS ? TM_PACKS : TM_KEEPS,
                 TM_ROLE_VIEW, tm_place(flow, call->node));
   resized->shape = (TmShape){0};
+  resized->is_resized = call->positional > 2 || (call->positional == 2 && call->values[1]->kind == TM_VALUE_LIST);
   tm_add_site(flow, call->node, tensor, resized);
   if (tm_str_is(call->name, "resize_")) tm_apply_sizes(flow, resized, call, 1);
   return resized;

@@ -1,6 +1,6 @@
 #include "analyzer/flow/origins.h"
 
-enum { MOST_STEPS = 512 };
+enum { MOST_STEPS = 512, DEEPEST_CONDITION = 6 };
 
 // What has been passed on the way back.
 typedef struct {
@@ -9,7 +9,7 @@ typedef struct {
   TmValue *allocation;
   const TmValue *twist; // the operation that makes even a packed source bad
   uint8_t rank, permutations, doubt;
-  bool is_doubtful, is_reshaped, is_squeezed, is_converted;
+  bool is_doubtful, is_reshaped, is_resized, is_squeezed, is_converted;
 } Way;
 
 typedef struct {
@@ -40,10 +40,28 @@ static void arrive(Walk *walk, TmValue *root, Way way, TmSourceKind kind) {
     origin.doubt = way.is_doubtful                  ? way.doubt
                    : root->kind == TM_VALUE_UNKNOWN ? root->number
                                                     : TM_DOUBT_SOURCE;
-  arrput(*walk->found, ((TmFound){origin, root, way.allocation, way.rank, way.is_reshaped}));
+  arrput(*walk->found, ((TmFound){origin, root, way.allocation, way.rank, way.is_reshaped, way.is_resized}));
 }
 
 static void visit(Walk *walk, TmValue *value, Way way);
+
+static bool is_known_to_be(const TmValue *condition, bool truth, uint32_t time) {
+  if (condition->kind == TM_VALUE_NOT) return is_known_to_be(condition->a, !truth, time);
+  return !(tm_facts_at(condition, time) & (truth ? TM_MAY_BE_FALSE : TM_MAY_BE_TRUE));
+}
+
+// What a condition's outcome says of a tensor, given what is known by `time` of its other parts:
+// `flag and not x.is_contiguous()` being false is a guarantee wherever `flag` holds.
+static TmFacts implied(const TmValue *condition, bool truth, TmValue *tensor, uint32_t time, int depth) {
+  if (!condition || !depth) return TM_NOTHING_KNOWN;
+  if (condition->kind == TM_VALUE_NOT) return implied(condition->a, !truth, tensor, time, depth - 1);
+  if (condition->kind == TM_VALUE_TEST && tm_plain(condition->a) == tm_plain(tensor))
+    return truth ? (TmFacts)condition->number : condition->otherwise;
+  bool is_one_of_two = condition->kind == (truth ? TM_VALUE_OR : TM_VALUE_AND);
+  return is_one_of_two && is_known_to_be(condition->a, !truth, time) ? implied(condition->b, truth, tensor, time, depth - 1)
+         : is_one_of_two && is_known_to_be(condition->b, !truth, time) ? implied(condition->a, truth, tensor, time, depth - 1)
+         : TM_NOTHING_KNOWN;
+}
 
 static void visit_choice(Walk *walk, TmValue *choice, Way way) {
   TM_EACH(known, walk->visits)
@@ -57,6 +75,9 @@ static void visit_choice(Walk *walk, TmValue *choice, Way way) {
     if (!value || !(truth & (arm ? TM_MAY_BE_FALSE : TM_MAY_BE_TRUE))) continue;
     Way inner = way;
     if (!choice->is_loop) inner.bad &= tm_possible_layouts(tm_facts_at(value, way.time));
+    TmFacts facts = implied(choice->condition, !arm, value, way.time, DEEPEST_CONDITION);
+    inner.bad &= tm_possible_layouts(facts);
+    if (!(facts & TM_UNEXAMINED)) doubt(&inner, TM_DOUBT_EXAMINED);
     inner.time = choice->times[arm];
     visit(walk, value, inner);
   }
@@ -86,6 +107,7 @@ static void pass_effect(const TmValue *value, Way *way) {
   if (twists && way->is_converted && !is_permutation) doubt(way, TM_DOUBT_SHAPE);
   way->is_converted |= value->role == TM_ROLE_CONVERTED && value->is_vague;
   way->is_reshaped |= value->role == TM_ROLE_RESHAPED;
+  way->is_resized |= value->is_resized && !way->allocation;
   way->is_squeezed |= value->is_squeezed;
   if (value->role == TM_ROLE_RESHAPED && !(before & TM_ROW_MAJOR))
     before &= ~(value->otherwise & (TM_WIDE_ROWS | TM_OUTER_GAPS));

@@ -8,7 +8,7 @@ typedef struct {
   TmValue *root;       // the given value, for TM_FROM_CALLER
   TmValue *allocation; // the `*_like` or `clone` that lets the layout through, or NULL
   uint8_t rank;        // that the way shows the source to have at least
-  bool is_reshaped;
+  bool is_reshaped, is_resized;
 } TmFound;
 
 // Appends to an stb_ds array. Nothing is added if no `bad` layout can arrive.

@@ -26,6 +26,8 @@ typedef struct {
   bool is_written;
   bool is_expected; // the function itself shows that its inputs may not be contiguous
   bool is_reshaped; // on the way, so only a layout that every reshape keeps is sure to arrive
+  bool is_resized;  // on the way, so only a tensor of the very size keeps its strides
+  TmDimensions joints; // that a view merges, if they are known
   TmPlace place;    // of the address, the view or the check
   TmPlace other;    // the copy, or the other tensor
 } TmUse;

@@ -14,7 +14,7 @@ typedef struct {
 
 // Operands are in brackets.
 typedef enum {
-  TM_VALUE_UNKNOWN, // `number` is a TmDoubt
+  TM_VALUE_UNKNOWN, // `number` is a TmDoubt; `described` may be set
   TM_VALUE_NONE,
   TM_VALUE_CONSTANT, // `number`, if it is exact
   TM_VALUE_STRING,   // `name`
@@ -62,6 +62,7 @@ typedef enum {
   TM_DOUBT_SOURCE,    // it comes from code that was not read
   TM_DOUBT_ATTRIBUTE, // or from an attribute
   TM_DOUBT_CALLERS,
+  TM_DOUBT_OPERATOR,
   TM_DOUBT_DECORATOR,
   TM_DOUBT_EXAMINED,
   TM_DOUBT_ADDRESS,
@@ -124,12 +125,14 @@ struct TmValue {
   bool is_loop : 1;    // a choice between a loop's first turn and its later ones
   bool is_vague : 1;   // its kind says in what way, where it matters
   bool is_expansion : 1, is_squeezed : 1, is_split : 1;
+  bool is_resized : 1; // to sizes that were put together, and so are likely new
   bool is_unsure_of_last : 1; // a cut that may be of the last dimension or of an outer one
   bool hides_kind : 1;        // it may be of another kind than its source
+  bool is_blank : 1;          // from `empty`, and handed to nothing yet
   bool is_temporary : 1;      // a pointer into a tensor that nothing holds
   bool is_written : 1, is_read : 1, is_copied_back : 1;
   bool strides_read : 1, strides_escape : 1, strides_escape_alone : 1, is_tested : 1,
-      is_counted : 1, is_packed_somewhere : 1;
+      is_counted : 1, is_compared : 1, is_packed_somewhere : 1;
   uint16_t depth;
   int32_t number;
   TmFacts facts, otherwise;
@@ -146,6 +149,7 @@ struct TmValue {
     const TmMeaning *meaning;
     const TmNode *node; // of a pointer, the tensor that it is taken from
     TmSpan source_span; // of a copy
+    TmValue *described; // the tensor that unread code has made this from, such as a descriptor
   };
   TmField *fields;
   const struct TmTerms *terms;
@@ -169,6 +173,10 @@ static inline bool tm_may_be_copy(const TmValue *value) {
 }
 static inline bool tm_is_exactly(const TmValue *value, int number) {
   return value && value->is_exact && value->number == number;
+}
+// The tensor behind an accessor, or else the value itself.
+static inline TmValue *tm_accessed(TmValue *value) {
+  return value->kind == TM_VALUE_OBJECT && value->a ? value->a : value;
 }
 bool tm_may_be_tensor(const TmValue *value);
 

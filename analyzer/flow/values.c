@@ -276,7 +276,7 @@ static TmValue *element(TmFlow *flow, TmValue *list, int position, TmPlace place
   TmValue *added = list->fields ? field_of(flow, list, tm_str("+"))->value : NULL;
   if (added) found = tm_is_given(list) ? added : tm_either(flow, found, added);
   return found ? found
-               : tm_unknown(flow, TM_DOUBT_SOURCE, list->place.module ? list->place : place);
+               : tm_unknown(flow, list->kind == TM_VALUE_UNKNOWN && list->number == TM_DOUBT_OPERATOR ? TM_DOUBT_OPERATOR : TM_DOUBT_SOURCE, list->place.module ? list->place : place);
 }
 
 TmValue *tm_element(TmFlow *flow, TmValue *list, int position, TmPlace place) {

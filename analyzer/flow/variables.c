@@ -251,7 +251,9 @@ void tm_run_declaration(TmFlow *flow, const TmNode *node) {
     } else if (!is_container && !(node->flags & TM_POINTER)) {
       // A constructor, or a struct whose fields we know only by position.
       tm_escape(flow, &value, 1, (TmPlace){flow->module, node->name_span});
-      value = NULL;
+      TmValue *first = value->items[0];
+      value = first->is_tensor && !declared.is_tensor ? tm_new_value(flow, TM_VALUE_OBJECT, NULL, NULL) : NULL;
+      if (value) tm_set_field(flow, value, (TmStr){0}, first);
     }
   }
   if (!value)

@@ -231,6 +231,15 @@ static Merge read_open_merge(Sizes sizes) {
   return (Merge){0};
 }
 
+// `x.view(x.size(0), x.size(1), -1)` would be idle unless there were more dimensions.
+static bool merges_the_rest(const TmValue *tensor, Sizes sizes) {
+  for (int i = 0; i + 1 < sizes.count; i++) {
+    const TmValue *size = sizes.at[i];
+    if (size->kind != TM_VALUE_SIZE || size->number != i || tm_plain(size->a) != tm_plain((TmValue *)tensor)) return false;
+  }
+  return sizes.count > 1 && tm_is_exactly(sizes.at[sizes.count - 1], -1);
+}
+
 static Merge read_merge(const TmValue *tensor, Sizes sizes) {
   if (sizes.is_open) return read_open_merge(sizes);
   int rank = rank_of(tensor), least = tm_least_rank(tm_facts(tensor)), position = -1, real = 0;
@@ -257,7 +266,8 @@ static Merge read_merge(const TmValue *tensor, Sizes sizes) {
   merge.is_evident = rank >= 0
                          ? rank - units > real || (has_product && rank > 2 && rank <= sizes.count)
                          : real < least || (has_product && real <= least + 2) ||
-                               (position >= 0 && sizes.count == 2) || (is_twisted && real <= least);
+                               (position >= 0 && sizes.count == 2) || (is_twisted && real <= least) ||
+                               merges_the_rest(tensor, sizes);
   if (position < 0) {
     // Unless we know where, a merge breaks only if too few joints are whole.
     int whole = rank - 1 - __builtin_popcount(tensor->shape.breaks.from_first);
@@ -287,6 +297,12 @@ static TmValue *flatten(const TmCall *call, TmValue *view) {
   return view;
 }
 
+TmLayouts tm_unviewable(const TmValue *tensor, TmDimensions joints, TmLayouts bad) {
+  TmDimensions breaks = tensor->shape.breaks;
+  if (overlap(breaks, joints)) return TM_NOT_PACKED;
+  return breaks.from_first || breaks.from_last ? 0 : bad;
+}
+
 TmValue *tm_reshape(TmFlow *flow, const TmCall *call, bool may_copy) {
   TmValue *tensor = call->values[0], *first = tm_positional(call, 1);
   TmPlace place = tm_place(flow, call->node);
@@ -312,8 +328,8 @@ TmValue *tm_reshape(TmFlow *flow, const TmCall *call, bool may_copy) {
   bool may_undo = tm_plain(tensor)->is_split && !is_twisted;
   view->is_split = !merge.is_evident && sizes.count > rank_of(tensor);
   if (may_copy || may_undo || !merge.is_evident || (is_twisted && !is_broken)) return view;
-  tm_need(flow, (TmNeed){tensor, .bad = is_broken ? TM_NOT_PACKED : view->otherwise,
-                         .use = {TM_USE_VIEW, 3,
+  tm_need(flow, (TmNeed){tensor, .bad = tm_unviewable(tensor, merge.joints, view->otherwise),
+                         .use = {TM_USE_VIEW, 3, .joints = merge.joints,
                                  .is_expected = flow->packs_parameter ||
                                                 tm_is_call(tm_method_on(call->node), "contiguous"),
                                  .place = place},

@@ -46,20 +46,25 @@ static bool is_word_at(const TmSource *source, const char *at, size_t len) {
   return !tm_is_word_byte(at[len]) && (at == source->text || !tm_is_word_byte(at[-1]));
 }
 
+typedef enum { UNRELATED, HANDED_ON, CALLED } Mention;
+
 // In C++, a function of the project's is called, has its address taken, or is a macro's first
-// argument. A library's function may have its name, and so may a variable.
-static bool may_name_function(const TmModule *module, TmStr name, bool is_method) {
-  if (module->source->language != TM_CPP) return true;
+// argument. A library's function may have its name, and so may a word in a string.
+static Mention mention_at(const TmModule *module, TmStr name, bool is_method) {
+  if (module->source->language != TM_CPP) return CALLED;
   TmStr before = {module->source->text, name.at - module->source->text};
-  if ((!is_method && (tm_str_ends(before, ".") || tm_str_ends(before, "->"))) || tm_str_ends(before, "std::") ||
+  if ((!is_method && (tm_str_ends(before, ".") || tm_str_ends(before, "->"))) ||
+      tm_str_ends(before, "std::") ||
       (tm_str_ends(before, "at::") && !tm_module_defines(module, name)))
-    return false;
-  while (before.len > 2 && strchr(" \t\r\n", before.at[before.len - 1])) before.len--;
-  char next = name.at[name.len + strspn(name.at + name.len, " \t\r\n")];
-  return tm_str_is_capitals(name) || next == '(' || next == '<' || (is_method && next == ':') ||
-         (tm_str_ends(before, "=") && next == ';') || tm_str_ends(before, "&") ||
-         (before.len > 1 && tm_str_ends(before, "(") &&
-          isupper((unsigned char)before.at[before.len - 2]));
+    return UNRELATED;
+  before = tm_text_before(module->source, before.len);
+  char next = *tm_text_after(module->source, name.at + name.len - module->source->text);
+  if (tm_str_is_capitals(name) || next == '(' || next == '<' || (is_method && next == ':') ||
+      (tm_str_ends(before, "=") && next == ';') || tm_str_ends(before, "&") ||
+      (before.len > 1 && tm_str_ends(before, "(") &&
+       isupper((unsigned char)before.at[before.len - 2])))
+    return CALLED;
+  return strchr(",);}>", next) ? HANDED_ON : UNRELATED;
 }
 
 // Searching the file at hand once for each of its functions would take quadratic time.
@@ -96,8 +101,9 @@ static void survey_module(TmSummaries *summaries, const TmModule *module, Name s
     if (!function || function == last || function->kind == TM_UNIT_STATEMENTS ||
         (function->name.at == at && sought.kind != BINDING))
       continue;
-    if (!may_name_function(module, (TmStr){at, name.len}, sought.kind == METHOD)) continue;
-    survey->is_mentioned |= !tm_str_equal(function->name, name);
+    Mention mention = mention_at(module, (TmStr){at, name.len}, sought.kind == METHOD);
+    survey->is_mentioned |= mention && !tm_str_equal(function->name, name);
+    if (mention != CALLED) continue;
     last = function;
     add_edges(survey, function, tm_summary(summaries, function));
   }

@@ -53,6 +53,9 @@ bool tm_may_have_layout_bugs(const TmSource *source) {
            tm_source_has(source, ".view(");
   if (!tm_source_has(source, "Tensor") && !tm_source_has(source, "data_ptr"))
     return tm_source_has(source, "<<<");
+  if (!tm_source_has(source, "data_ptr") && !tm_source_has(source, "at::") &&
+      !tm_source_has(source, "torch") && !tm_source_has(source, "ATen") && !tm_source_has(source, "TORCH_"))
+    return false;
   // Other libraries have a class of that name too, and Caffe2's is always contiguous.
   return tm_source_has(source, "at::Tensor") || tm_source_has(source, "torch::Tensor") ||
          (!tm_source_has(source, "namespace caffe2") &&

@@ -29,8 +29,15 @@ static const TmCallers *callers_of(TmSupplier *supplier, const TmFunction *funct
   return answer->found;
 }
 
+// Some caller passes on a tensor that it has from elsewhere, and neither packs nor checks it.
+static bool is_unvouched(const TmOrigin *origin) {
+  return origin->kind == TM_FROM_UNDECIDED && origin->doubt <= TM_DOUBT_CALLERS;
+}
+
+static int gravity(const TmOrigin *origin) { return 2 * origin->kind + is_unvouched(origin); }
+
 static void offer(Question *question, TmSupply supply) {
-  if (supply.origin.kind > question->supply.origin.kind) question->supply = supply;
+  if (gravity(&supply.origin) > gravity(&question->supply.origin)) question->supply = supply;
 }
 
 static void offer_doubt(Question *question, TmDoubt doubt, TmPlace place) {
@@ -105,16 +112,11 @@ static void offer_caller(Question *question, const TmFunction *caller) {
     TmSupply supply = link->origin.kind == TM_FROM_CALLER
                           ? tm_supply(supplier, caller, link->origin.key)
                           : (TmSupply){link->origin, NULL};
-    if (supply.origin.kind <= question->supply.origin.kind) continue;
+    if (gravity(&supply.origin) <= gravity(&question->supply.origin)) continue;
     supply.steps =
         tm_arena_copy(&supplier->arena, &(TmStep){link->call, supply.steps}, sizeof(TmStep));
     offer(question, supply);
   }
-}
-
-// Some caller passes on a tensor that it has from elsewhere, and neither packs nor checks it.
-static bool is_unvouched(const TmOrigin *origin) {
-  return origin->kind == TM_FROM_UNDECIDED && origin->doubt <= TM_DOUBT_CALLERS;
 }
 
 // Models split and transpose their activations all the time, but seldom make a vector with gaps.

@@ -23,7 +23,8 @@ static const char *const names[TM_API_KINDS] = {
     [TM_API_COMPUTE] = "sum mean prod mm bmm softmax log_softmax cumsum gather index_select repeat "
                        "masked_fill masked_select bincount",
     [TM_API_OTHER] =
-        "norm matmul cat stack where flip roll tril triu isinf isfinite normal tensor new_tensor",
+        "norm matmul cat stack where flip roll tril triu isinf isfinite normal tensor new_tensor "
+"argsort argmax argmin nonzero",
     [TM_API_DENSIFY] = "to_dense from_numpy from_blob empty_strided as_strided",
     [TM_API_CONTIGUOUS] = "contiguous expect_contiguous",
     [TM_API_RESHAPE] = "reshape reshape_as flatten",

@@ -36,6 +36,7 @@ static const char *const doubts[] = {
     [TM_DOUBT_SOURCE] = "it comes from code that was not read",
     [TM_DOUBT_ATTRIBUTE] = "it is an attribute or a global that is set elsewhere",
     [TM_DOUBT_CALLERS] = "the function's callers were not found",
+    [TM_DOUBT_OPERATOR] = "it comes from an operator whose layout is not followed",
     [TM_DOUBT_DECORATOR] = "the function has a decorator that was not read",
     [TM_DOUBT_EXAMINED] = "its strides are tested in a way that was not understood",
     [TM_DOUBT_ADDRESS] = "its strides are read, but were not followed to the address",
