@@ -57,11 +57,19 @@ static void read_call(TmModule *module, const TmUnit *unit, const TmToken *verb)
   TmPhrase first = tm_item(unit, open, 0);
   if (!first.first) return;
   const TmToken *string = first_string(first.first, first.end), *target = NULL;
+  bool is_lambda = false;
   TM_EACH_ITEM(item, unit, open)
-    if (!target && !first_string(item.first, item.end) && !names_meta(unit, item.first, item.end) &&
+    if (!target && !is_lambda && (item.first->symbol == '[' || !first_string(item.first, item.end)) && !names_meta(unit, item.first, item.end) &&
         !is_dispatch_key(source, item) &&
         (item.first != first.first || !tm_item(unit, open, 1).first))
-      target = function_in(item);
+      target = function_in(item), is_lambda |= item.first->symbol == '[' && item.first != first.first;
+  const TmFunction *lambda = is_lambda && string ? tm_function_at(module, tm_item(unit, open, 1).first->span.start) : NULL;
+  if (lambda && lambda->is_lambda) {
+    TmBoundName binding = binding_named(source, string);
+    binding.function = lambda;
+    binding.is_fake = names_meta(unit, unit->first, unit->body);
+    arrput(module->bindings, binding);
+  }
   const TmToken *object = tm_phrase_is_word(first) && first.first != target ? first.first
                           : verb[-2].kind == TM_TOKEN_WORD                  ? verb - 2
                                                                             : NULL;
@@ -131,7 +139,7 @@ static void read_registration(TmModule *module, const TmUnit *unit) {
 static void read_calls(TmModule *module, TmOutline *outline, const char *text) {
   const TmSource *source = module->source;
   for (const char *at = source->text; (at = tm_source_find(source, at, tm_str(text))); at++) {
-    uint32_t offset = at + 1 - source->text;
+    uint32_t offset = at + (*at == '.') - source->text;
     const TmUnit *unit = tm_unit_at(outline, offset);
     const TmToken *verb = unit ? tm_unit_token(unit, offset) : NULL;
     if (verb && verb->span.start == offset && verb[1].partner > 0) read_call(module, unit, verb);
@@ -181,7 +189,7 @@ static void read_prefixes(TmModule *module, const TmOutline *outline) {
 void tm_read_bindings(TmModule *module, TmOutline *outline) {
   bool is_python = outline->language == TM_PYTHON;
   for (TmStr rest = tm_str(is_python ? ".impl( .register_fake( .register_kernel("
-                                     : ".def( .impl( .op("),
+                                     : ".def( .impl( .op( RegisterOperators("),
              verb;
        tm_str_split(&rest, ' ', &verb);)
     read_calls(module, outline, tm_copy(&outline->arena, verb));

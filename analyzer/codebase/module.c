@@ -1,6 +1,7 @@
 #include "analyzer/codebase/module.h"
 
 #include "analyzer/syntax/embedded.h"
+#include "analyzer/syntax/phrase.h"
 #include "analyzer/text/words.h"
 
 static void read_cpp_parameters(TmFunction *function, const TmUnit *unit) {
@@ -47,6 +48,32 @@ static void add_function(TmModule *module, const TmUnit *unit) {
         !tm_token_in(source, type, "void Tensor int long bool float double vector tuple object");
   }
   arrput(module->functions, function);
+}
+
+// `m.def("name", [](Tensor x) {...})` is as good as a function with a name.
+static void add_bound_lambdas(TmModule *module, const TmUnit *unit) {
+  const TmSource *source = module->source;
+  for (const TmToken *token = unit->body; token + 8 < unit->end; token++) {
+    if (token->kind != TM_TOKEN_STRING || token[1].symbol != ',' || token[2].symbol != '[' || token[2].partner != 1 ||
+        token[4].symbol != '(' || !token[4].partner || !tm_token_in(source, token - 2, "def impl op"))
+      continue;
+    TmPhrase lambda = tm_item(unit, token - 1, 1);
+    if (!lambda.first || lambda.end[-1].symbol != '}') continue;
+    add_function(module, &(TmUnit){unit->outline, TM_UNIT_FUNCTION, lambda.first, lambda.end, token + 4,
+                                   .name = tm_token_text(source, token), .is_anonymous = true});
+    TmFunction *function = &arrlast(module->functions);
+    function->is_lambda = true;
+    function->returns_object = false;
+    function->takes_object = function->most_arguments && !(function->tensor_parameters & 1) &&
+                             (token[-4].symbol == ')' || tm_unit_has_word(unit, "class_")) &&
+                             tm_str_has(tm_phrase_text(unit, tm_item(unit, token + 4, 0)), "&");
+    token = lambda.end;
+  }
+}
+
+static int compare_starts(const void *left, const void *right) {
+  const TmFunction *a = left, *b = right;
+  return (a->span.start > b->span.start) - (a->span.start < b->span.start);
 }
 
 static int compare_named(const void *left, const void *right) {
@@ -123,6 +150,12 @@ TmModule *tm_module_new(TmSource *source, TmPurpose purpose) {
   module->function_count = arrlenu(module->functions);
   TM_EACH(macro, outline->macros)
     if (macro->end - macro->body > 2 || macro->parameters) add_function(module, macro);
+  if (source->language == TM_CPP && tm_source_has(source, ".def(")) {
+    TM_EACH(unit, outline->units)
+      if (unit->kind == TM_UNIT_FUNCTION) add_bound_lambdas(module, unit);
+    if (module->functions)
+      qsort(module->functions + module->function_count, arrlenu(module->functions) - module->function_count, sizeof(TmFunction), compare_starts);
+  }
   if (source->language == TM_PYTHON) {
     if (outline->module.first < outline->module.end) add_function(module, &outline->module);
     read_imports(module, outline);

@@ -20,6 +20,8 @@ typedef struct TmFunction {
   uint32_t tensor_parameters, pointer_parameters; // by position, where C++ declares them so
   bool returns_object;                            // of a class that is not ATen's
   bool takes_context;                             // of autograd, in C++
+  bool is_lambda;                                 // that is bound under a name
+  bool takes_object;                              // as such a lambda does, if bound to a class
   bool is_static;                                 // no other C++ file can call it
   _Atomic(const struct TmSummary *) summary;
 } TmFunction;
@@ -52,7 +54,7 @@ struct TmModule {
   const char *path;      // absolute
   uint64_t hash;         // of the path
   bool is_sample;        // a test or an example: it does not stand for the callers of others' code
-  TmFunction *functions; // stb_ds arrays: in source order, then the macros, then Python's own code
+  TmFunction *functions; // stb_ds arrays: in source order, then the macros and bound lambdas, then Python's own code
   size_t function_count; // before the macros
   TmNamed *by_name, *by_owner;
   TmImport *imports; // by name

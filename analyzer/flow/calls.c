@@ -278,8 +278,10 @@ static bool is_operator(const TmFlow *flow, const TmValue *callee, const TmCall 
 TmValue *tm_evaluate_call(TmFlow *flow, const TmNode *node) {
   TmCall call = {.node = node, .name = node->name};
   const TmNode *named = node + 1;
+  const TmValue *grid = NULL;
   if (flow->is_python && node->flags & TM_LAUNCH) {
-    for (const TmNode *grid = tm_next(++named); grid; grid = tm_next(grid)) tm_evaluate(flow, grid);
+    for (const TmNode *index = tm_next(++named); index; index = tm_next(index))
+      grid = grid ? (tm_evaluate(flow, index), flow->none) : tm_evaluate(flow, index);
   }
   TmValue *callee = tm_evaluate(flow, named + (named->kind == TM_MEMBER));
   if (named->kind == TM_MEMBER) {
@@ -308,6 +310,7 @@ TmValue *tm_evaluate_call(TmFlow *flow, const TmNode *node) {
   TmValue *dispatched = is_map ? NULL : run_closure_arguments(flow, &call);
   TmValue *result =
       call.has_receiver ? call_method(flow, &call) : call_known(flow, callee, &call, 4);
+  if (!result && grid) result = tm_launch_unread(flow, grid, &call);
   if (!result) {
     result = tm_call_unread(flow, &call);
     if (is_operator(flow, callee, &call)) result->number = TM_DOUBT_OPERATOR;

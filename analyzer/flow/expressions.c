@@ -75,11 +75,15 @@ TmValue *tm_member(TmFlow *flow, TmValue *object, const TmNode *node) {
     return index;
   }
   if (plain->kind == TM_VALUE_CODE) {
+    if (plain->meaning->count && tm_str_is(name, "run")) return plain; // of a Triton kernel
     TmValue *member =
         tm_from_meaning(flow, tm_member_meaning(flow->view, plain->meaning, name), name);
     if (member->kind == TM_VALUE_FOREIGN) member->number = TM_LIBRARY_OTHER;
     return member;
   }
+  if (tm_accessed(plain) != plain && flow->is_python && tm_str_is(name, "ctypes"))
+    return tm_pointer_to(flow, plain->a, plain->place);
+  if (plain->kind == TM_VALUE_POINTER && flow->is_python && tm_str_is(name, "data")) return plain;
   TmValue *attribute =
       flow->is_python && tm_may_be_tensor(object) ? tensor_attribute(flow, object, node) : NULL;
   if (attribute) return attribute;
@@ -293,6 +297,8 @@ static TmValue *evaluate_list(TmFlow *flow, const TmNode *node) {
 // A function that is called only by its name is run at those calls. Any other is run by code that
 // we cannot see, and so once at the end.
 static TmValue *evaluate_function(TmFlow *flow, const TmNode *node) {
+  const TmFunction *own = flow->is_python ? NULL : tm_function_at(flow->module, node->span.start);
+  if (own && own->is_lambda && own != flow->function) return flow->none;
   TM_EACH_CHILD(child, node)
     if (child->kind == TM_DECORATOR || (child->kind == TM_PARAMETER && child->size > 1))
       tm_evaluate(flow, child + 1);
@@ -339,6 +345,16 @@ static TmValue *evaluate_other(TmFlow *flow, const TmNode *node) {
                              tm_place(flow, node));
 }
 
+// An address may arrive as an integer.
+static TmValue *evaluate_cast(TmFlow *flow, const TmNode *node) {
+  TmValue *value = tm_evaluate(flow, node + 1);
+  if (value->kind == TM_VALUE_PARAMETER && value->is_number && tm_str_ends(node->type, "*")) {
+    value->is_number = false;
+    value->is_address = true;
+  }
+  return value;
+}
+
 TmValue *tm_evaluate(TmFlow *flow, const TmNode *node) {
   if (!tm_spend(flow)) return flow->none;
   // Broken code can lack an operand.
@@ -357,7 +373,7 @@ TmValue *tm_evaluate(TmFlow *flow, const TmNode *node) {
   case TM_ASSIGN: return tm_run_assignment(flow, node);
   case TM_FUNCTION: return evaluate_function(flow, node);
   case TM_COMPREHENSION: return tm_run_comprehension(flow, node);
-  case TM_CAST:
+  case TM_CAST: return evaluate_cast(flow, node);
   case TM_KEYWORD:
   case TM_SPLAT: return tm_evaluate(flow, node + 1);
   case TM_SLICE:

@@ -241,6 +241,7 @@ TmValue *tm_call_python_name(TmFlow *flow, const TmValue *callee, TmCall *call);
 TmValue *tm_call_class(TmFlow *flow, const TmMeaning *class, TmCall *call);
 TmValue *tm_call_python_object(TmFlow *flow, TmValue *object, const TmCall *call);
 TmValue *tm_call_own_method(TmFlow *flow, const TmMeaning *class, const TmCall *call);
+TmValue *tm_launch_unread(TmFlow *flow, const TmValue *grid, const TmCall *call);
 TmValue *tm_call_extension(TmFlow *flow, TmCall *call);
 TmValue *tm_call_bound(TmFlow *flow, TmBindingKind kind, TmStr space, TmCall *call);
 
@@ -253,9 +254,12 @@ TmValue *tm_call_tensor_operator(TmFlow *flow, TmCall *call);                // 
 TmValue *tm_call_library(TmFlow *flow, TmCall *call, TmLibraryKind library); // libraries.c
 TmValue *tm_call_holder_method(TmFlow *flow, TmCall *call);                  // libraries.c
 
+TmValue *tm_rearrange(TmFlow *flow, const TmCall *call); // einops.c
+
 // views.c
 TmValue *tm_permute(TmFlow *flow, const TmCall *call);
 TmValue *tm_swap_dimensions(TmFlow *flow, TmValue *tensor, int first, int second, TmPlace place);
+TmValue *tm_reorder(TmFlow *flow, TmValue *tensor, const int *order, int rank, TmPlace place);
 TmValue *tm_reshape(TmFlow *flow, const TmCall *call, bool may_copy);
 TmValue *tm_expand(TmFlow *flow, const TmCall *call);
 TmValue *tm_change_units(TmFlow *flow, const TmCall *call);

@@ -17,6 +17,7 @@ static void read_decorator(TmFlow *flow, const TmNode *decorator) {
   const TmValue *value = tm_plain(tm_evaluate(flow, name));
   flow->in_kernel |= tm_str_is(name->name, "jit") &&
                      !(value->kind == TM_VALUE_FOREIGN && value->number == TM_LIBRARY_TORCH_OTHER);
+  flow->summary.is_triton |= flow->in_kernel && value->kind == TM_VALUE_FOREIGN && value->number == TM_LIBRARY_TRITON;
   if (tm_str_is(name->name, "staticmethod")) flow->summary.has_self = false;
   if (value->kind == TM_VALUE_CODE) {
     flow->is_wrapped = true;

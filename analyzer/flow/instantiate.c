@@ -9,6 +9,7 @@ typedef struct {
   TmValue **arguments;          // by parameter
   const TmNode **nodes;         // likewise; NULL where none is given
   TmValue **copies, **pointers; // by the summary's values
+  bool is_launched;             // from Python
 } Instance;
 
 const TmSummary *tm_ask(TmFlow *flow, const TmFunction *function) {
@@ -63,11 +64,25 @@ static void bind_keywords(Instance *in) {
   }
 }
 
+// A binding can give parameters other names. Its callers are taken to keep their order.
+static void bind_renamed(Instance *in, size_t position) {
+  const TmCall *call = in->call;
+  size_t count = in->summary->parameters.count;
+  for (size_t i = call->positional; i < call->count; i++) {
+    bool is_bound = false;
+    for (size_t k = 0; k < count; k++) is_bound |= in->nodes[k] == call->nodes[i];
+    while (position < count && in->arguments[position]) position++;
+    if (is_bound || position == count) continue;
+    in->arguments[position] = call->values[i];
+    in->nodes[position] = call->nodes[i];
+  }
+}
+
 static void bind_arguments(Instance *in) {
   TmFlow *flow = in->flow;
   const TmCall *call = in->call;
   const TmSummary *summary = in->summary;
-  size_t first = call->has_receiver && !summary->has_self, position = 0,
+  size_t first = call->has_receiver && !summary->has_self, position = in->function->takes_object,
          count = summary->parameters.count;
   bind_keywords(in);
   size_t length = splat_length(in, first);
@@ -91,6 +106,7 @@ static void bind_arguments(Instance *in) {
     tm_escape(flow, call->values + i, call->positional - i, tm_place(flow, call->node));
     break;
   }
+  if (flow->is_python && in->function->module->source->language == TM_CPP) bind_renamed(in, position);
   for (position = 0; position < count; position++)
     if (!in->arguments[position])
       in->arguments[position] =
@@ -279,7 +295,6 @@ static void examine_tested(TmFlow *flow, TmValue *value, int depth) {
 
 static void apply_accesses(Instance *in) {
   TmFlow *flow = in->flow;
-  bool is_launched = flow->is_python && in->call->node->flags & TM_LAUNCH;
   uint32_t group = ++flow->groups;
   // A kernel that is told a tensor's layout has a path for each.
   for (size_t i = 0; i < in->call->count && in->summary->accesses.count; i++)
@@ -295,7 +310,7 @@ static void apply_accesses(Instance *in) {
       tm_escape(flow, (TmValue *[]){whole, beside}, 2, exported->place);
       continue;
     }
-    access.address = transplant_terms(in, exported->address, is_launched);
+    access.address = transplant_terms(in, exported->address, in->is_launched);
     access.beside = exported->beside ? transplant(in, exported->beside) : NULL;
     tm_access(flow, access, group, tm_place(flow, in->call->node));
   }
@@ -383,10 +398,11 @@ TmValue *tm_call_function(TmFlow *flow, const TmFunction *function, const TmCall
                  (TmValue **)room,
                  (const TmNode **)room + count,
                  (TmValue **)room + 2 * count,
-                 (TmValue **)room + 2 * count + summary->value_count};
+                 (TmValue **)room + 2 * count + summary->value_count,
+ flow->is_python && (call->node->flags & TM_LAUNCH || (summary->is_triton && !flow->in_kernel && flow->function->kind == TM_UNIT_FUNCTION && call->count > 1))};
   bind_arguments(&in);
   // The callee reads what it is given, unless it only takes addresses, which are judged later.
-  for (size_t i = 0; i < call->count && !(call->node->flags & TM_LAUNCH); i++)
+  for (size_t i = 0; i < call->count && !in.is_launched && !(call->node->flags & TM_LAUNCH); i++)
     tm_keep_alive(call->values[i], flow->now);
   apply_accesses(&in);
   apply_demands(&in);

@@ -31,7 +31,7 @@ static const char *const names[] = {
         "long unsigned size_t int32_t int64_t uint32_t uint64_t uintptr_t c_void_p c_int c_int32 "
         "int32 int64 uint32 uint64 uintp c_int64 c_long advance tuple list reversed TensorArg "
         "Parameter Variable constexpr "
-        "broadcast_to reshape expand_dims make_gmem_ptr borrowed owned",
+        "broadcast_to reshape expand_dims reinterpret make_gmem_ptr borrowed owned",
     [IGNORES] =
         "print printf fprintf hash hex id str repr format isinstance hasattr type static_print "
         "static_assert device_assert assume device_of LOG VLOG __builtin_prefetch",
@@ -42,7 +42,8 @@ static const char *const names[] = {
                "atomicAdd atomicSub atomicMax atomicMin atomicExch atomicCAS atomicOr atomicAnd "
                "gpuAtomicAdd gpuAtomicAddNoReturn __stcs __stcg __stwt",
     [FILLS] = "memset cudaMemset cudaMemsetAsync hipMemset hipMemsetAsync fill_n",
-    [BLOCK_POINTER] = "make_block_ptr make_tensor_descriptor _experimental_make_tensor_descriptor",
+    [BLOCK_POINTER] = "make_block_ptr make_tensor_descriptor _experimental_make_tensor_descriptor "
+"TensorDescriptor",
     [CUTE_TENSOR] = "make_tensor make_layout",
     [SELECTS] = "where",
     [ASSERTS] =
@@ -74,6 +75,7 @@ static TmValue *reach(TmFlow *flow, const TmCall *call, bool is_written) {
 static TmValue *block_pointer(TmFlow *flow, const TmCall *call, TmValue *address,
                               TmValue *strides) {
   if (!address || !strides) return NULL;
+  if (flow->is_python && !flow->in_kernel) address = tm_pointer_to(flow, address, tm_whole_place(flow, call->nodes[0]));
   bool is_listed = strides->kind == TM_VALUE_LIST;
   for (int i = 0; i < (is_listed ? strides->number : 1); i++) {
     TmValue *stride =
@@ -85,7 +87,7 @@ static TmValue *block_pointer(TmFlow *flow, const TmCall *call, TmValue *address
   // A descriptor is read and written through its methods.
   if (!tm_str_is(call->name, "make_block_ptr"))
     tm_access(flow, (TmAccess){address, NULL, false, tm_place(flow, call->node)}, 0, (TmPlace){0});
-  return address;
+  return flow->is_python && !flow->in_kernel ? tm_new_value(flow, TM_VALUE_OBJECT, NULL, NULL) : address;
 }
 
 // CuTe gives a pointer its strides last, alone or in a layout. Those that are types are constants.
@@ -199,7 +201,7 @@ static TmValue *call_other_built_in(TmFlow *flow, const TmCall *call) {
 static TmValue *call_listed(TmFlow *flow, TmCall *call, Behaviour behaviour, bool is_triton) {
   TmValue *first = tm_call_argument(call, 0, "pointer");
   bool is_device = is_triton || !flow->is_python;
-  if (behaviour == BLOCK_POINTER)
+  if (behaviour == BLOCK_POINTER && (is_triton || flow->in_kernel))
     return block_pointer(flow, call, tm_call_argument(call, 0, "base"),
                          tm_call_argument(call, 2, "strides"));
   if (behaviour == OTHER_BUILT_IN) return call_other_built_in(flow, call);
@@ -320,11 +322,11 @@ TmValue *tm_call_holder_method(TmFlow *flow, TmCall *call) {
     return flow->none;
   }
   if (plain->kind == TM_VALUE_OPTIONS && !first) return plain;
-  if (flow->is_python) return NULL;
+  if (flow->is_python) return plain->kind == TM_VALUE_POINTER && tm_str_is(name, "data_as") ? plain : NULL;
   if (tm_str_is(name, "get_saved_variables"))
     return tm_field(flow, object, tm_str("saved_tensors"), place);
   if (tm_str_is(name, "has_value")) return tm_test(flow, object, TM_NOTHING_KNOWN, TM_ABSENT);
-  if (tm_str_in(name, "value toTensor vec get") && !first) return object;
+  if (tm_str_in(name, "value toTensor vec get cast") && !first) return object;
   if (tm_str_is(name, "value_or") && first) return tm_either(flow, object, first);
   if (first && tm_str_in(name, "dtype device layout requires_grad pinned_memory memory_format"))
     return set_option(flow, call);

@@ -40,6 +40,7 @@ TmValue *tm_call_python_name(TmFlow *flow, const TmValue *callee, TmCall *call) 
   if (library == TM_LIBRARY_TORCH_OPS && callee->a && tm_str_is(callee->a->name, "aten"))
     library = TM_LIBRARY_TORCH;
   TmValue *result = tm_call_library(flow, call, library);
+  if (!result && library == TM_LIBRARY_STANDARD && tm_str_is(call->name, "rearrange")) result = tm_rearrange(flow, call);
   // `torch.cuda.FloatTensor(rows, columns)`.
   if (!result && (library == TM_LIBRARY_TORCH || library == TM_LIBRARY_TORCH_OTHER) && callee->a &&
       tm_str_in(callee->a->name, "torch cuda") && tm_str_ends(call->name, "Tensor") &&
@@ -53,7 +54,7 @@ TmValue *tm_call_python_name(TmFlow *flow, const TmValue *callee, TmCall *call) 
   if (!result && call->positional == 1 && call->values[0]->kind == TM_VALUE_CODE &&
       call->values[0]->meaning->count &&
       (library == TM_LIBRARY_TRITON || library == TM_LIBRARY_TORCH_OTHER ||
-       library == TM_LIBRARY_TORCH))
+       library == TM_LIBRARY_TORCH || tm_str_is(call->name, "partial")))
     result = call->values[0];
   return result;
 }
@@ -87,4 +88,21 @@ TmValue *tm_call_extension(TmFlow *flow, TmCall *call) {
                  : (object->kind == TM_VALUE_UNKNOWN || object->kind == TM_VALUE_FIELD) &&
                        !tm_str_in(call->name, "forward backward apply step update get pop add");
   return may_be_extension ? tm_call_bound(flow, TM_BOUND, object->name, call) : NULL;
+}
+
+// A tuple or a function between the brackets is a grid, and Triton passes tensors as addresses.
+TmValue *tm_launch_unread(TmFlow *flow, const TmValue *grid, const TmCall *call) {
+  if ((grid->kind != TM_VALUE_LIST && grid->kind != TM_VALUE_CLOSURE) || call->is_open ||
+      call->count < 3 || flow->in_kernel || !tm_source_has(flow->module->source, "triton"))
+    return NULL;
+  for (int i = 0; grid->kind == TM_VALUE_LIST && i < grid->number; i++)
+    if (grid->items[i]->kind == TM_VALUE_STRING || grid->items[i]->kind == TM_VALUE_OPTIONS) return NULL;
+  TmValue **values = tm_arena_copy(&flow->arena, call->values, call->count * sizeof *values);
+  flow->guards++;
+  for (size_t i = call->has_receiver; i < call->count; i++)
+    if (values[i]->is_tensor || tm_least_rank(tm_facts(values[i])) || tm_plain(values[i])->is_counted)
+      values[i] = tm_pointer_to(flow, values[i], tm_whole_place(flow, call->nodes[i]));
+  flow->guards--;
+  tm_escape(flow, values + call->has_receiver, call->count - call->has_receiver, tm_place(flow, call->node));
+  return flow->none;
 }

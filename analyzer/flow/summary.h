@@ -148,6 +148,7 @@ typedef struct TmSummary {
   uint64_t asked; // a Bloom filter of the files that it depends on
   bool has_self;  // its first parameter is the object, if it is called as a method
   bool packs;     // something in it makes a tensor contiguous, or checks that one is
+  bool is_triton; // a kernel, to which Python gives each tensor as an address
   bool is_stub;   // its body does nothing, or only raises
   bool has_unread_decorator;
   bool is_near_sparse;

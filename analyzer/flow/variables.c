@@ -245,6 +245,8 @@ void tm_run_declaration(TmFlow *flow, const TmNode *node) {
         (declared.is_tensor || declared.is_number || value->items[0]->kind == TM_VALUE_POINTER ||
          node->flags & TM_POINTER || tm_str_is(node->type, "auto"));
     if (!value->number || (is_container && has_parentheses)) {
+      if (value->number == 2 && value->items[0]->kind == TM_VALUE_POINTER)
+        tm_escape(flow, value->items, 1, (TmPlace){flow->module, node->name_span});
       value = NULL;
     } else if (is_copy || tm_str_ends(node->type, "TensorArg")) {
       value = value->items[0];

@@ -115,7 +115,7 @@ static TmValue *undo_permutation(TmFlow *flow, TmValue *tensor, uint32_t inverse
                    : view_of(flow, tensor->a, TM_KEEPS, 0, place);
 }
 
-static TmValue *reorder(TmFlow *flow, TmValue *tensor, const int *order, int rank, TmPlace place) {
+TmValue *tm_reorder(TmFlow *flow, TmValue *tensor, const int *order, int rank, TmPlace place) {
   uint32_t code = 0, inverse = 0;
   TmShape shape = {0};
   int last = -1, highest = -1;
@@ -155,7 +155,7 @@ TmValue *tm_swap_dimensions(TmFlow *flow, TmValue *tensor, int first, int second
     for (int i = 0; i < rank; i++) order[i] = i;
     order[(first + rank) % rank] = (second + rank) % rank;
     order[(second + rank) % rank] = (first + rank) % rank;
-    return reorder(flow, tensor, order, rank, place);
+    return tm_reorder(flow, tensor, order, rank, place);
   }
   int low = first < second ? first : second, high = first + second - low;
   uint32_t code = 0xF0000000U | (uint8_t)low << 8 | (uint8_t)high;
@@ -205,7 +205,7 @@ TmValue *tm_permute(TmFlow *flow, const TmCall *call) {
   }
   if (dimensions.is_open || rank >= TM_MOST_RANK || seen != (1U << rank) - 1)
     return tm_unknown(flow, TM_DOUBT_SHAPE, place);
-  return reorder(flow, tensor, order, rank, place);
+  return tm_reorder(flow, tensor, order, rank, place);
 }
 
 // Which dimensions new sizes merge.
@@ -393,6 +393,12 @@ TmValue *tm_change_units(TmFlow *flow, const TmCall *call) {
   if (tm_str_starts(call->name, "unsqueeze"))
     return add_unit(flow, tensor, tm_dimension(dimension), place);
   if (tm_str_starts(call->name, "detach")) return view_of(flow, tensor, TM_KEEPS, 0, place);
+  if (!tm_str_starts(call->name, "squeeze")) {
+    TmValue *view = view_of(flow, tensor, TM_KEEPS, TM_SOME_DIMENSION, place);
+    view->shape = (TmShape){0};
+    view->is_split = true;
+    return call->positional > 1 && *call->name.at == 'a' ? NULL : view;
+  }
   // Squeezing says that a dimension has size 1, and a transpose may have moved just that one.
   TmValue *view = view_of(flow, tensor, TM_KEEPS, dimension ? -1 : TM_SOME_DIMENSION, place);
   view->shape = (TmShape){0};

@@ -17,6 +17,7 @@ typedef struct {
 // A function that calls one of some name, or hands it on.
 typedef struct {
   const char *path; // of the callee's file
+  TmStr callee;
   const TmFunction *caller;
 } Edge;
 
@@ -37,9 +38,9 @@ typedef struct {
 
 static void add_edges(Survey *survey, const TmFunction *caller, const TmSummary *summary) {
   TM_EACH_IN(callee, summary->callees)
-    arrput(survey->edges, ((Edge){(*callee)->module->path, caller}));
+    arrput(survey->edges, ((Edge){(*callee)->module->path, (*callee)->name, caller}));
   TM_EACH_IN(callee, summary->mentioned)
-    arrput(survey->edges, ((Edge){(*callee)->module->path, caller}));
+    arrput(survey->edges, ((Edge){(*callee)->module->path, (*callee)->name, caller}));
 }
 
 static bool is_word_at(const TmSource *source, const char *at, size_t len) {
@@ -170,6 +171,7 @@ typedef struct {
   Name names[MOST_NAMES];
   size_t name_count;
   bool is_mentioned, has_wrapper, is_imported;
+  bool has_twin; // its binding's callers were taken to mean a namesake in another file
 } Search;
 
 static void add_name(Search *search, Name name) {
@@ -259,6 +261,9 @@ static void follow_name(Search *search, Name name) {
         !(module == view->saved && tm_view_is_edited(view)))
       add_caller(search, uses->edges.at[i].caller);
   }
+  for (size_t i = 0; name.kind == BINDING && !search->has_wrapper && i < uses->edges.count; i++)
+    search->has_twin |= tm_str_equal(uses->edges.at[i].callee, search->function->name) &&
+                        tm_language_of(uses->edges.at[i].path) == TM_CPP;
   TM_EACH_IN(other, uses->other_names) add_name(search, (Name){*other, name.language, FUNCTION});
   TM_EACH_IN(binding, uses->bindings)
     if (!binding->function) add_binding(search, binding);
@@ -293,8 +298,9 @@ TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function) {
     callers.is_interface =
         callers.is_hidden || callers.is_bound || is_special || search.is_imported;
   } else if (callers.is_bound) {
-    callers.is_entry = !search.has_wrapper;
-    callers.is_interface = true;
+    callers.is_hidden = !search.has_wrapper && search.has_twin;
+    callers.is_bound = callers.is_interface = !callers.is_hidden;
+    callers.is_entry = !search.has_wrapper && !search.has_twin;
   } else if (!callers.functions) {
     callers.is_hidden = search.is_mentioned || function->is_static ||
                         function->kind == TM_UNIT_MACRO || tm_str_is(function->name, "operator()");

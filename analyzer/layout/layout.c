@@ -231,10 +231,9 @@ TmUnguarded *tm_unguarded_launches(TmFileLayouts *layouts) {
   TmUnguarded *launches = NULL;
   if (!is_worth_judging(layouts)) return NULL;
   const TmModule *module = open_module(layouts);
-  for (size_t i = 0; i < module->function_count; i++) {
-    const TmFunction *function = &module->functions[i];
+  TM_EACH(function, module->functions) {
     const TmSummary *summary =
-        function->tensor_parameters ? tm_summary(&layouts->summaries, function) : NULL;
+        function->tensor_parameters && function->kind == TM_UNIT_FUNCTION ? tm_summary(&layouts->summaries, function) : NULL;
     if (summary && summary->launch.module &&
         tm_is_reached_from_python(&layouts->summaries, function, true))
       arrput(launches, ((TmUnguarded){summary->launch, summary->launched_tensor}));

@@ -14,11 +14,10 @@ static const char *const names[TM_API_KINDS] = {
     [TM_API_LIKE] = TM_LIKE_OPERATORS,
     [TM_API_CLONE] = "clone",
     [TM_API_CONVERT] = "to cuda cpu float double half bfloat16 int long short byte char bool "
-                       "type_as toType pin_memory",
+                       "type_as toType pin_memory as_tensor",
     [TM_API_ELEMENTWISE] =
         "abs add sub mul div neg exp exp2 expm1 log log1p log2 sqrt rsqrt pow square reciprocal "
-        "sin "
-        "cos tan tanh sigmoid relu silu erf floor ceil round trunc sign clamp clamp_min clamp_max "
+        "gelu elu leaky_relu softplus sin cos tan tanh sigmoid relu silu erf floor ceil round trunc sign clamp clamp_min clamp_max "
         "maximum minimum eq ne lt le gt ge logical_not logical_and logical_or isnan nan_to_num",
     [TM_API_COMPUTE] = "sum mean prod mm bmm softmax log_softmax cumsum gather index_select repeat "
                        "masked_fill masked_select bincount",
@@ -32,7 +31,7 @@ static const char *const names[TM_API_KINDS] = {
     [TM_API_PERMUTE] = "transpose permute t movedim moveaxis swapaxes swapdims",
     [TM_API_PART] = "select narrow slice",
     [TM_API_EXPAND] = "expand expand_as broadcast_to",
-    [TM_API_ALIAS] = "detach squeeze unsqueeze",
+    [TM_API_ALIAS] = "detach squeeze unsqueeze unflatten atleast_1d atleast_2d atleast_3d",
     [TM_API_SPLIT] = "chunk split split_with_sizes tensor_split unbind",
     [TM_API_POINTER] = "data_ptr mutable_data_ptr const_data_ptr",
     [TM_API_ACCESSOR] = "accessor packed_accessor packed_accessor32 packed_accessor64 "
