@@ -129,6 +129,12 @@ static void assume_checked(TmFlow *flow, const TmCall *call) {
   }
 }
 
+// A macro from another project that is given one tensor may check anything.
+static bool is_unread_check(const TmFlow *flow, const TmCall *call) {
+  return !flow->is_python && call->count == 1 && !call->has_receiver && call->values[0]->is_tensor &&
+         call->node->parent->kind == TM_STATEMENT && tm_str_is_capitals(call->name);
+}
+
 TmValue *tm_described_by(TmValue *const *values, size_t count) {
   for (size_t i = 0; i < count; i++) {
     TmValue *value = tm_plain(values[i]);
@@ -156,8 +162,15 @@ TmValue *tm_call_unread(TmFlow *flow, TmCall *call) {
         !tm_str_is_capitals(call->name))
       tm_set(flow, &flow->variables[variable->index], tm_weaken(flow, value));
   }
+  if (is_unread_check(flow, call)) tm_learn(flow, call->values[0], TM_NOTHING_KNOWN & ~TM_UNEXAMINED);
+  // With no size beside it, an address can only be wrapped or looked at.
+  if (call->count == 1U + call->has_receiver && call->values[call->count - 1]->kind == TM_VALUE_POINTER &&
+      call->node->parent->kind != TM_STATEMENT)
+    return call->values[call->count - 1];
   size_t first = call->has_receiver && (flow->is_python || tm_is_given(tm_plain(call->values[0])));
-  if (call->count > first) tm_escape(flow, call->values + first, call->count - first, place);
+  // An address that is a key, or that is logged, reaches no memory.
+  bool only_keeps = flow->is_python && call->count <= first + 2 && tm_str_in(call->name, "add get pop setdefault discard debug info warning error");
+  if (call->count > first && !only_keeps) tm_escape(flow, call->values + first, call->count - first, place);
   TmValue *result = tm_unknown(flow, TM_DOUBT_SOURCE, place);
   result->is_vague = !is_plain;
   if (!flow->is_python) result->described = tm_described_by(call->values, call->count);
@@ -313,8 +326,10 @@ TmValue *tm_evaluate_call(TmFlow *flow, const TmNode *node) {
   if (!result && grid) result = tm_launch_unread(flow, grid, &call);
   if (!result) {
     result = tm_call_unread(flow, &call);
-    if (is_operator(flow, callee, &call)) result->number = TM_DOUBT_OPERATOR;
-    result->is_tensor = result->number == TM_DOUBT_OPERATOR && callee->a && tm_str_is(callee->a->name, "functional");
+    if (result->kind == TM_VALUE_UNKNOWN && is_operator(flow, callee, &call)) {
+      result->number = TM_DOUBT_OPERATOR;
+      result->is_tensor = callee->a && tm_str_is(callee->a->name, "functional");
+    }
   }
   tm_note_handed_over(flow, callee, &call);
   for (size_t i = 0; i < call.count; i++) {

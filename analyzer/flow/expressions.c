@@ -87,6 +87,7 @@ TmValue *tm_member(TmFlow *flow, TmValue *object, const TmNode *node) {
   TmValue *attribute =
       flow->is_python && tm_may_be_tensor(object) ? tensor_attribute(flow, object, node) : NULL;
   if (attribute) return attribute;
+  if (tm_str_is(name, "saved_variables")) name = tm_str("saved_tensors");
   TmValue *field = tm_field(flow, object, name, tm_whole_place(flow, node));
   return tm_is_given(field) ? field : tm_weaken(flow, field);
 }
@@ -128,7 +129,7 @@ static TmValue *evaluate_index(TmFlow *flow, const TmNode *node) {
   if (is_slice || (object->is_tensor && !tm_is_given(plain) && plain->kind != TM_VALUE_GRADIENT &&
                    plain->kind != TM_VALUE_INPUT && plain->kind != TM_VALUE_UNKNOWN))
     return tm_subscript(flow, object, node, indices);
-  if (!flow->is_python && !object->is_tensor && plain->kind != TM_VALUE_LIST) {
+  if (!flow->is_python && !object->is_tensor && plain->kind != TM_VALUE_LIST && indices[0]->kind != TM_VALUE_POINTER) {
     TmValue *address = tm_new_value(flow, TM_VALUE_SUM, object, indices[0]);
     const TmNode *parent = node->parent;
     if (parent->kind == TM_UNARY && tm_str_is(parent->name, "&")) return address;

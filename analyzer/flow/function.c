@@ -81,6 +81,7 @@ static TmFormal *read_parameters(TmFlow *flow, const TmNode *root) {
                      ? tm_str("__VA_ARGS__")
                      : tm_source_text(flow->module->source, child->name_span);
     arrput(parameters, ((TmFormal){name, value->place, child->flags & TM_VARIADIC, child->size > 1,
+ flow->is_python && tm_str_ends(tm_text_before(flow->module->source, child->name_span.start), "**"),
                                    tm_str_ends(child->type, "constexpr")}));
   }
   // Autograd's methods are static, and are given their context all the same.

@@ -64,18 +64,25 @@ static void bind_keywords(Instance *in) {
   }
 }
 
-// A binding can give parameters other names. Its callers are taken to keep their order.
-static void bind_renamed(Instance *in, size_t position) {
+// Keywords that name no parameter go to `**rest`. Or else a binding has given the parameters other
+// names, and its callers are taken to keep their order.
+static void bind_other_keywords(Instance *in, size_t position) {
   const TmCall *call = in->call;
   size_t count = in->summary->parameters.count;
+  bool is_renamed = in->function->module->source->language == TM_CPP;
+  if (!count || (!is_renamed && !in->summary->parameters.at[count - 1].takes_keywords)) return;
+  TmValue **rest = NULL;
   for (size_t i = call->positional; i < call->count; i++) {
     bool is_bound = false;
     for (size_t k = 0; k < count; k++) is_bound |= in->nodes[k] == call->nodes[i];
     while (position < count && in->arguments[position]) position++;
-    if (is_bound || position == count) continue;
+    if (!is_bound && !is_renamed) arrput(rest, call->values[i]);
+    if (is_bound || !is_renamed || position == count) continue;
     in->arguments[position] = call->values[i];
     in->nodes[position] = call->nodes[i];
   }
+  if (rest && !call->is_open) in->arguments[count - 1] = tm_list(in->flow, rest, arrlenu(rest), NULL);
+  arrfree(rest);
 }
 
 static void bind_arguments(Instance *in) {
@@ -106,7 +113,7 @@ static void bind_arguments(Instance *in) {
     tm_escape(flow, call->values + i, call->positional - i, tm_place(flow, call->node));
     break;
   }
-  if (flow->is_python && in->function->module->source->language == TM_CPP) bind_renamed(in, position);
+  if (call->count > call->positional) bind_other_keywords(in, position);
   for (position = 0; position < count; position++)
     if (!in->arguments[position])
       in->arguments[position] =
@@ -378,6 +385,10 @@ static void apply_outcomes(Instance *in) {
       tm_require(flow, value, facts & TM_MAY_BE_TRUE, place);
     else if (facts != TM_NOTHING_KNOWN)
       tm_learn(flow, value, facts);
+    const TmValue *given = outcome->given;
+    const TmValue *list = given->kind == TM_VALUE_ELEMENT && given->number == TM_ANY_ELEMENT ? tm_plain(transplant(in, given->a)) : flow->none;
+    for (int i = 0; list->kind == TM_VALUE_LIST && i < list->number; i++)
+      tm_learn(flow, list->items[i], facts | ~(TM_ANY_LAYOUT | TM_UNEXAMINED));
     if (outcome->is_written) tm_write(flow, value, place);
     if (outcome->stored) store(in, outcome->given, transplant(in, outcome->stored));
   }

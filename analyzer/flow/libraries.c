@@ -34,7 +34,8 @@ static const char *const names[] = {
         "broadcast_to reshape expand_dims reinterpret make_gmem_ptr borrowed owned",
     [IGNORES] =
         "print printf fprintf hash hex id str repr format isinstance hasattr type static_print "
-        "static_assert device_assert assume device_of LOG VLOG __builtin_prefetch",
+        "static_assert device_assert assume device_of LOG VLOG __builtin_prefetch cudaFree "
+"cudaPointerGetAttributes cudaIpcGetMemHandle cuPointerGetAttribute",
     [NUMBER] = "min max minimum maximum abs cdiv ceil floor round next_power_of_2 ceil_div",
     [COUNTER] = "range static_range arange program_id irange",
     [LOADS] = "load __ldg __ldcs __ldca __ldcg __ldlu",
@@ -301,6 +302,27 @@ static TmValue *set_option(TmFlow *flow, const TmCall *call) {
   return options;
 }
 
+static TmValue *dictionary_entries(TmFlow *flow, const TmCall *call, TmValue *dictionary) {
+  TmValue **items = NULL, *rest = NULL;
+  if (dictionary->kind == TM_VALUE_OBJECT && !dictionary->meaning)
+    for (const TmField *field = dictionary->fields; field; field = field->next)
+      if (field->value) arrput(items, field->value);
+  if (dictionary->kind == TM_VALUE_PARAMETER) rest = tm_element(flow, dictionary, TM_ANY_ELEMENT, dictionary->place);
+  if (!items && !rest) return NULL;
+  if (tm_str_is(call->name, "items")) {
+    TM_EACH(item, items) *item = tm_list(flow, (TmValue *[]){flow->none, *item}, 2, NULL);
+    if (rest) rest = tm_list(flow, (TmValue *[]){flow->none, rest}, 2, NULL);
+  }
+  TmValue *list = tm_list(flow, items, arrlenu(items), rest);
+  arrfree(items);
+  return list;
+}
+
+static TmValue *call_python_holder(TmFlow *flow, const TmCall *call, TmValue *plain) {
+  if (plain->kind == TM_VALUE_POINTER && tm_str_is(call->name, "data_as")) return plain;
+  return call->count == 1 && tm_str_in(call->name, "items values") ? dictionary_entries(flow, call, plain) : NULL;
+}
+
 // The methods of optionals, containers, options and autograd's context.
 TmValue *tm_call_holder_method(TmFlow *flow, TmCall *call) {
   TmStr name = call->name;
@@ -322,7 +344,7 @@ TmValue *tm_call_holder_method(TmFlow *flow, TmCall *call) {
     return flow->none;
   }
   if (plain->kind == TM_VALUE_OPTIONS && !first) return plain;
-  if (flow->is_python) return plain->kind == TM_VALUE_POINTER && tm_str_is(name, "data_as") ? plain : NULL;
+  if (flow->is_python) return call_python_holder(flow, call, plain);
   if (tm_str_is(name, "get_saved_variables"))
     return tm_field(flow, object, tm_str("saved_tensors"), place);
   if (tm_str_is(name, "has_value")) return tm_test(flow, object, TM_NOTHING_KNOWN, TM_ABSENT);

@@ -101,6 +101,7 @@ typedef struct {
   TmStr name;
   TmPlace place;
   bool is_variadic, has_default;
+  bool takes_keywords; // `**rest`
   bool is_constant; // a `constexpr` of a kernel, which a tuner may fill in
 } TmFormal;
 

@@ -159,7 +159,7 @@ static void assign_element(TmFlow *flow, const TmNode *target, TmValue *value) {
   for (const TmNode *node = tm_next(target + 1); node; node = tm_next(node))
     index = tm_evaluate(flow, node);
   TmPlace place = tm_place(flow, target);
-  if (!flow->is_python && index && !object->is_tensor && object->kind != TM_VALUE_LIST)
+  if (!flow->is_python && index && index->kind != TM_VALUE_POINTER && !object->is_tensor && object->kind != TM_VALUE_LIST)
     tm_access(flow, (TmAccess){tm_new_value(flow, TM_VALUE_SUM, object, index), NULL, true, place},
               0, (TmPlace){0});
   if (object->is_tensor && !tm_is_given(tm_plain(object)))
