@@ -23,7 +23,8 @@ static const TmToken *first_string(const TmToken *first, const TmToken *end) {
 static const TmToken *function_in(TmPhrase phrase) {
   const TmToken *name = NULL;
   for (const TmToken *token = phrase.first; token < phrase.end && token->symbol != '['; token++) {
-    const TmToken *close = token->symbol == '<' && token[1].symbol != '&' ? tm_closing_angle(token) : NULL;
+    const TmToken *close =
+        token->symbol == '<' && token[1].symbol != '&' ? tm_closing_angle(token) : NULL;
     if (close) token = close;
     if (token->kind == TM_TOKEN_WORD) name = token;
     if (token->symbol == ',') break;
@@ -59,11 +60,14 @@ static void read_call(TmModule *module, const TmUnit *unit, const TmToken *verb)
   const TmToken *string = first_string(first.first, first.end), *target = NULL;
   bool is_lambda = false;
   TM_EACH_ITEM(item, unit, open)
-    if (!target && !is_lambda && (item.first->symbol == '[' || !first_string(item.first, item.end)) && !names_meta(unit, item.first, item.end) &&
-        !is_dispatch_key(source, item) &&
+    if (!target && !is_lambda &&
+        (item.first->symbol == '[' || !first_string(item.first, item.end)) &&
+        !names_meta(unit, item.first, item.end) && !is_dispatch_key(source, item) &&
         (item.first != first.first || !tm_item(unit, open, 1).first))
-      target = function_in(item), is_lambda |= item.first->symbol == '[' && item.first != first.first;
-  const TmFunction *lambda = is_lambda && string ? tm_function_at(module, tm_item(unit, open, 1).first->span.start) : NULL;
+      target = function_in(item),
+      is_lambda |= item.first->symbol == '[' && item.first != first.first;
+  const TmFunction *lambda =
+      is_lambda && string ? tm_function_at(module, tm_item(unit, open, 1).first->span.start) : NULL;
   if (lambda && lambda->is_lambda) {
     TmBoundName binding = binding_named(source, string);
     binding.function = lambda;
@@ -149,14 +153,15 @@ static void read_calls(TmModule *module, TmOutline *outline, const char *text) {
 // `REGISTER("name", f)`, at the top level or in a library's block.
 static void read_named_registrations(TmModule *module, const TmUnit *unit) {
   if (unit->kind != TM_UNIT_STATEMENTS && !tm_str_has(unit->name, "LIBRARY") &&
-      !tm_str_ends(unit->name, "_MODULE")) return;
+      !tm_str_ends(unit->name, "_MODULE"))
+    return;
   for (const TmToken *token = unit->first; token + 1 < unit->end; token++) {
     if (token->kind != TM_TOKEN_WORD || token[1].symbol != '(' || token[1].partner < 4 ||
         !tm_str_is_capitals(tm_token_text(module->source, token)))
       continue;
     TmPhrase name = {0}, last = {0};
     TM_EACH_ITEM(item, unit, token + 1)
- if (!is_dispatch_key(module->source, item)) name = last, last = item;
+      if (!is_dispatch_key(module->source, item)) name = last, last = item;
     const TmToken *target =
         name.first && name.first->kind == TM_TOKEN_STRING && !first_string(last.first, last.end)
             ? function_in(last)

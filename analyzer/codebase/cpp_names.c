@@ -120,7 +120,8 @@ static TmMeaning target_of(const TmView *view, const TmModule *module, const TmB
   if (binding->function) return (TmMeaning){{binding->function}, 1, .asked = tm_module_bit(module)};
   return module->source->language == TM_PYTHON
              ? tm_python_meaning(view, module, binding->target, 0)
-             : tm_cpp_meaning(view, module, (TmCppCall){binding->target, binding->owner, .arguments = arguments});
+             : tm_cpp_meaning(view, module,
+                              (TmCppCall){binding->target, binding->owner, .arguments = arguments});
 }
 
 typedef struct {

@@ -54,13 +54,15 @@ static void add_function(TmModule *module, const TmUnit *unit) {
 static void add_bound_lambdas(TmModule *module, const TmUnit *unit) {
   const TmSource *source = module->source;
   for (const TmToken *token = unit->body; token + 8 < unit->end; token++) {
-    if (token->kind != TM_TOKEN_STRING || token[1].symbol != ',' || token[2].symbol != '[' || token[2].partner != 1 ||
-        token[4].symbol != '(' || !token[4].partner || !tm_token_in(source, token - 2, "def impl op"))
+    if (token->kind != TM_TOKEN_STRING || token[1].symbol != ',' || token[2].symbol != '[' ||
+        token[2].partner != 1 || token[4].symbol != '(' || !token[4].partner ||
+        !tm_token_in(source, token - 2, "def impl op"))
       continue;
     TmPhrase lambda = tm_item(unit, token - 1, 1);
     if (!lambda.first || lambda.end[-1].symbol != '}') continue;
-    add_function(module, &(TmUnit){unit->outline, TM_UNIT_FUNCTION, lambda.first, lambda.end, token + 4,
-                                   .name = tm_token_text(source, token), .is_anonymous = true});
+    add_function(module,
+                 &(TmUnit){unit->outline, TM_UNIT_FUNCTION, lambda.first, lambda.end, token + 4,
+                           .name = tm_token_text(source, token), .is_anonymous = true});
     TmFunction *function = &arrlast(module->functions);
     function->is_lambda = true;
     function->returns_object = false;
@@ -154,7 +156,9 @@ TmModule *tm_module_new(TmSource *source, TmPurpose purpose) {
     TM_EACH(unit, outline->units)
       if (unit->kind == TM_UNIT_FUNCTION) add_bound_lambdas(module, unit);
     if (module->functions)
-      qsort(module->functions + module->function_count, arrlenu(module->functions) - module->function_count, sizeof(TmFunction), compare_starts);
+      qsort(module->functions + module->function_count,
+            arrlenu(module->functions) - module->function_count, sizeof(TmFunction),
+            compare_starts);
   }
   if (source->language == TM_PYTHON) {
     if (outline->module.first < outline->module.end) add_function(module, &outline->module);

@@ -54,7 +54,8 @@ struct TmModule {
   const char *path;      // absolute
   uint64_t hash;         // of the path
   bool is_sample;        // a test or an example: it does not stand for the callers of others' code
-  TmFunction *functions; // stb_ds arrays: in source order, then the macros and bound lambdas, then Python's own code
+  TmFunction *functions; // stb_ds arrays: in source order, then the macros and bound lambdas, then
+                         // Python's own code
   size_t function_count; // before the macros
   TmNamed *by_name, *by_owner;
   TmImport *imports; // by name

@@ -14,7 +14,7 @@ typedef struct {
   bool has_exact;               // one of them is not only a relative's
   bool moves;                   // it reaches more than one element
   bool has_bare_term, has_sized_term, is_murky;
-  bool is_described; // a library gets something that was made from it, and may hold its strides
+  bool is_described;    // a library gets something that was made from it, and may hold its strides
   bool has_scaled_term; // an index times a number that the caller gives, such as a width
   uint32_t signature;
 } Reading;
@@ -95,6 +95,7 @@ static void need(TmFlow *flow, const Reading *reading, TmNeed wanted) {
     wanted.site = reading->pointer->place;
     wanted.name = reading->pointer->name;
   }
+  wanted.use.is_opaque = flow->is_python && reading->access->access.beside;
   wanted.use.is_written = tm_plain(wanted.tensor)->is_written;
   tm_need(flow, wanted);
 }
@@ -182,7 +183,8 @@ static void need_packing(TmFlow *flow, const Reading *reading, const Launch *lau
   const TmValue *memory = tm_memory_of(reading->tensor);
   TmNeed wanted = {.bad = TM_NOT_PACKED,
                    .use = {.kind = reading->has_sized_term ? TM_USE_ROW_MAJOR : TM_USE_FLAT},
-                   .is_doubtful = is_doubtful || reading->is_described || (memory->strides_read && reading->is_murky) ||
+                   .is_doubtful = is_doubtful || reading->is_described ||
+                                  (memory->strides_read && reading->is_murky) ||
                                   memory->strides_escape_alone ||
                                   (memory->strides_escape && !reading->access->access.beside)};
   if (!launch->is_elementwise) {

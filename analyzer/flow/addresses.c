@@ -113,9 +113,9 @@ static void add_terms(TmFlow *flow, TmTerms *sum, TmValue *value) {
   case TM_VALUE_PRODUCT:
     tm_multiply_terms(sum, tm_terms(flow, value->a), tm_terms(flow, value->b));
     for (TmTerm *term = sum->at; term < sum->at + sum->count; term++) {
-term->is_first = false;
-term->is_scaled |= term->varies && term->count;
-}
+      term->is_first = false;
+      term->is_scaled |= term->varies && term->count;
+    }
     break;
   case TM_VALUE_MIX: {
     const TmTerms *terms = tm_terms(flow, value->a);

@@ -131,8 +131,9 @@ static void assume_checked(TmFlow *flow, const TmCall *call) {
 
 // A macro from another project that is given one tensor may check anything.
 static bool is_unread_check(const TmFlow *flow, const TmCall *call) {
-  return !flow->is_python && call->count == 1 && !call->has_receiver && call->values[0]->is_tensor &&
-         call->node->parent->kind == TM_STATEMENT && tm_str_is_capitals(call->name);
+  return !flow->is_python && call->count == 1 && !call->has_receiver &&
+         call->values[0]->is_tensor && call->node->parent->kind == TM_STATEMENT &&
+         tm_str_is_capitals(call->name);
 }
 
 TmValue *tm_described_by(TmValue *const *values, size_t count) {
@@ -162,15 +163,20 @@ TmValue *tm_call_unread(TmFlow *flow, TmCall *call) {
         !tm_str_is_capitals(call->name))
       tm_set(flow, &flow->variables[variable->index], tm_weaken(flow, value));
   }
-  if (is_unread_check(flow, call)) tm_learn(flow, call->values[0], TM_NOTHING_KNOWN & ~TM_UNEXAMINED);
+  if (is_unread_check(flow, call))
+    tm_learn(flow, call->values[0], TM_NOTHING_KNOWN & ~TM_UNEXAMINED);
   // With no size beside it, an address can only be wrapped or looked at.
-  if (call->count == 1U + call->has_receiver && call->values[call->count - 1]->kind == TM_VALUE_POINTER &&
+  if (call->count == 1U + call->has_receiver &&
+      call->values[call->count - 1]->kind == TM_VALUE_POINTER &&
       call->node->parent->kind != TM_STATEMENT)
     return call->values[call->count - 1];
   size_t first = call->has_receiver && (flow->is_python || tm_is_given(tm_plain(call->values[0])));
   // An address that is a key, or that is logged, reaches no memory.
-  bool only_keeps = flow->is_python && call->count <= first + 2 && tm_str_in(call->name, "add get pop setdefault discard debug info warning error");
-  if (call->count > first && !only_keeps) tm_escape(flow, call->values + first, call->count - first, place);
+  bool only_keeps =
+      flow->is_python && call->count <= first + 2 &&
+      tm_str_in(call->name, "add get pop setdefault discard debug info warning error");
+  if (call->count > first && !only_keeps)
+    tm_escape(flow, call->values + first, call->count - first, place);
   TmValue *result = tm_unknown(flow, TM_DOUBT_SOURCE, place);
   result->is_vague = !is_plain;
   if (!flow->is_python) result->described = tm_described_by(call->values, call->count);
@@ -184,6 +190,8 @@ TmValue *tm_call_all(TmFlow *flow, const TmMeaning *meaning, const TmCall *call)
   for (size_t i = 0; i < meaning->count; i++)
     result = tm_either(flow, result, tm_call_function(flow, meaning->functions[i], call));
   flow->guards -= meaning->count > 1;
+  flow->is_dead |= meaning->count == 1 && call->node->parent->kind == TM_STATEMENT &&
+                   tm_ask(flow, meaning->functions[0])->never_returns;
   return result;
 }
 
@@ -195,7 +203,7 @@ TmValue *tm_call_guessed(TmFlow *flow, const TmMeaning *meaning, const TmCall *c
 }
 
 TmValue *tm_call_with_object(TmFlow *flow, const TmMeaning *method, TmValue *object,
-                                 const TmCall *call) {
+                             const TmCall *call) {
   size_t skipped = call->has_receiver;
   TmCall bound = *call;
   bound.count += 1 - skipped;
@@ -284,8 +292,9 @@ static TmValue *call_method(TmFlow *flow, TmCall *call) {
 // One of PyTorch's, which the table does not list.
 static bool is_operator(const TmFlow *flow, const TmValue *callee, const TmCall *call) {
   if (call->has_receiver) return callee->is_tensor;
-  return flow->is_python ? callee->kind == TM_VALUE_FOREIGN && callee->number == TM_LIBRARY_TORCH
-                         : tm_str_starts(call->node->scope, "at") || tm_str_starts(call->node->scope, "torch");
+  return flow->is_python
+             ? callee->kind == TM_VALUE_FOREIGN && callee->number == TM_LIBRARY_TORCH
+             : tm_str_starts(call->node->scope, "at") || tm_str_starts(call->node->scope, "torch");
 }
 
 TmValue *tm_evaluate_call(TmFlow *flow, const TmNode *node) {

@@ -1,15 +1,18 @@
 // What tests and assertions say about tensors.
 #include "analyzer/flow/flow.h"
 
-enum { DEEPEST_CONDITION = 32, EXAMINED = TM_NOTHING_KNOWN & ~TM_UNEXAMINED };
+enum { DEEPEST_CONDITION = 32, DEEPEST_TEST = 8, EXAMINED = TM_NOTHING_KNOWN & ~TM_UNEXAMINED };
+
+static bool tests_layout(TmFacts if_true, TmFacts if_false) {
+  return if_false != TM_ABSENT && tm_known_rank(if_true) != 0 &&
+         ~if_true & (TM_ANY_LAYOUT | TM_UNEXAMINED);
+}
 
 TmValue *tm_test(TmFlow *flow, TmValue *value, TmFacts if_true, TmFacts if_false) {
   TmValue *test = tm_new_value(flow, TM_VALUE_TEST, value, NULL);
   test->number = (int32_t)if_true;
   test->otherwise = if_false;
-  if (if_false != TM_ABSENT && tm_known_rank(if_true) != 0 &&
-      (~if_true & (TM_ANY_LAYOUT | TM_UNEXAMINED)))
-    tm_plain(value)->is_tested = true;
+  if (tests_layout(if_true, if_false)) tm_plain(value)->is_tested = true;
   return test;
 }
 
@@ -53,7 +56,10 @@ static TmValue *equals(TmFlow *flow, TmValue *a, TmValue *b) {
     if (b->kind == TM_VALUE_SIZE && b->number == TM_ALL_DIMENSIONS)
       return tm_test(flow, a->a, (tm_facts(b->a) | ~TM_ANY_RANK) & TM_NOTHING_KNOWN,
                      TM_NOTHING_KNOWN);
-    if (b->kind != TM_VALUE_LIST || b->a) return NULL;
+    if (b->kind != TM_VALUE_LIST || b->a || b->fields) return NULL;
+    if (b->number == 1 && tm_str_is(b->items[0]->name, "__VA_ARGS__") &&
+        a->a->kind == TM_VALUE_PARAMETER)
+      flow->summary.shaped_by_rest = 1 + a->a->number;
     for (int i = 0; i < b->number; i++)
       if (tm_str_is(b->items[i]->name, "__VA_ARGS__") ||
           (b->items[i]->kind == TM_VALUE_SIZE && b->items[i]->number >= TM_ALL_DIMENSIONS))
@@ -106,6 +112,31 @@ TmValue *tm_comparison(TmFlow *flow, TmStr operator, TmValue * a, TmValue *b) {
   return is_negated ? tm_new_value(flow, TM_VALUE_NOT, test, NULL) : test;
 }
 
+// With no `flow`, it only says whether there is such a test.
+static bool examine_tested(TmFlow *flow, TmValue *value, int depth) {
+  if (!value || !depth) return false;
+  value = tm_plain(value);
+  if (value->kind == TM_VALUE_CHOICE && !value->is_tensor)
+    return examine_tested(flow, value->condition, depth - 1);
+  if (value->kind == TM_VALUE_TEST) {
+    bool is_of_layout = tests_layout(value->number, value->otherwise);
+    if (is_of_layout && flow) tm_learn(flow, value->a, EXAMINED);
+    return is_of_layout;
+  }
+  if (!tm_is_condition(value)) return false;
+  bool in_first = examine_tested(flow, value->a, depth - 1);
+  return examine_tested(flow, value->b, depth - 1) || in_first;
+}
+
+void tm_examine_tested(TmFlow *flow, TmValue *value) { examine_tested(flow, value, DEEPEST_TEST); }
+
+bool tm_tests_layout(TmValue *condition) { return examine_tested(NULL, condition, DEEPEST_TEST); }
+
+static bool compares_size(const TmValue *value) {
+  return value->kind == TM_VALUE_MIX && value->a->kind == TM_VALUE_SIZE &&
+         tm_is_exactly(value->b, 1);
+}
+
 static void assume(TmFlow *flow, TmValue *condition, bool truth, const TmPlace *check, int depth) {
   condition = tm_is_condition(tm_plain(condition)) ? tm_plain(condition) : condition;
   if (depth == DEEPEST_CONDITION) return;
@@ -120,14 +151,21 @@ static void assume(TmFlow *flow, TmValue *condition, bool truth, const TmPlace *
   } else if (condition->kind == (truth ? TM_VALUE_AND : TM_VALUE_OR)) {
     assume(flow, condition->a, truth, check, depth + 1);
     assume(flow, condition->b, truth, check, depth + 1);
+  } else if (check && condition->kind == (truth ? TM_VALUE_OR : TM_VALUE_AND) &&
+             (compares_size(condition->a) || compares_size(condition->b)) &&
+             tm_tests_layout(condition)) {
+    // A stride does not matter where the size is 1.
+    flow->guards++;
+    assume(flow, compares_size(condition->a) ? condition->b : condition->a, truth, NULL, depth + 1);
+    flow->guards--;
   } else if (condition->kind == (truth ? TM_VALUE_OR : TM_VALUE_AND)) {
-    // `a or b`, where `a` is about something else, is a check of `b` whenever that matters.
     TmJunction junction = tm_fork(flow);
     assume(flow, condition->a, truth, NULL, depth + 4);
     tm_next_path(flow, &junction);
     assume(flow, condition->b, truth, NULL, depth + 4);
     tm_arrive(flow, &junction);
     tm_meet(flow, &junction, NULL);
+    if (check) tm_examine_tested(flow, condition);
   }
   if (condition->kind == TM_VALUE_CONSTANT) return;
   TmFacts facts = TM_NOTHING_KNOWN & ~(truth ? TM_MAY_BE_FALSE : TM_MAY_BE_TRUE);

@@ -19,12 +19,14 @@ static bool fills_first(const TmValue *callee) {
 void tm_note_handed_over(TmFlow *flow, const TmValue *callee, const TmCall *call) {
   TmPlace place = tm_place(flow, call->node);
   bool is_dropped = call->node->parent->kind == TM_STATEMENT;
-  if (call->positional && flow->is_python && fills_first(callee)) tm_write(flow, call->values[0], place);
+  if (call->positional && flow->is_python && fills_first(callee))
+    tm_write(flow, call->values[0], place);
   for (size_t i = call->has_receiver; i < call->count; i++) {
     TmValue *memory = tm_memory_of(call->values[i]);
     memory->is_blank = false;
     // Memory that holds nothing yet is handed over to be filled.
-    if (is_dropped && memory->role == TM_ROLE_PACKED && tm_may_be_copy(memory) && tm_memory_of(memory->a)->is_blank)
+    if (is_dropped && memory->role == TM_ROLE_PACKED && tm_may_be_copy(memory) &&
+        tm_memory_of(memory->a)->is_blank)
       tm_write(flow, memory, place);
   }
 }

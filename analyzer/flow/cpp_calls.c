@@ -80,12 +80,13 @@ TmValue *tm_call_cpp_name(TmFlow *flow, const TmValue *callee, TmCall *call) {
   if (memchr(scope.len ? scope.at : "", '<', scope.len)) owner.len = strcspn(scope.at, "<");
   owner = scope.len ? tm_str_last_part(owner, ": ") : flow->function->owner;
   if (tm_str_is(call->name, "apply") && scope.len) {
-    TmMeaning forward = tm_cpp_meaning(
-        flow->view, flow->module, (TmCppCall){tm_str("forward"), owner, .arguments = call->count + 1});
+    TmMeaning forward =
+        tm_cpp_meaning(flow->view, flow->module,
+                       (TmCppCall){tm_str("forward"), owner, .arguments = call->count + 1});
     flow->summary.asked |= forward.asked;
     if (forward.count)
       return tm_call_with_object(flow, &forward, tm_new_value(flow, TM_VALUE_OBJECT, NULL, NULL),
-                              call);
+                                 call);
   }
   bool names_callee =
       call->count && call->values[0]->kind == TM_VALUE_FOREIGN && holds &&

@@ -137,14 +137,17 @@ static uint64_t add_demand(Export *out, const TmNeed *need, const TmFound *found
                          found->allocation || (need->demand && need->demand->has_allocation)};
   if (found->rank > demand.use.rank && (found->rank > 1 || demand.use.rank))
     demand.use.rank = found->rank;
+  demand.use.is_rank_assumed =
+      found->rank < 2 && (demand.use.is_rank_assumed || (found->allocation && !demand.use.rank));
   if (found->allocation && !demand.use.rank) demand.use.rank = 2;
+  demand.use.is_paired &= !partner;
   demand.use.is_reshaped |= found->is_reshaped;
   demand.use.is_resized |= found->is_resized;
   demand.use.is_expected |= found->allocation && found->root->is_packed_somewhere;
   uint64_t parts[] = {hash_given(found->root),
                       hash_given(partner),
                       demand.bad,
-                      demand.use.rank > 3 ? 3 : demand.use.rank,
+                      demand.use.rank > 3 ? 3 : demand.use.rank - demand.use.is_rank_assumed,
                       demand.has_site,
                       demand.has_allocation,
                       demand.use.kind};
@@ -199,6 +202,15 @@ static void settle(Export *out, const TmNeed *need, TmFound *found) {
     origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_ADDRESS, .place = need->use.place};
   if (found->allocation && (found->is_resized || need->use.is_resized))
     origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_SHAPE, .place = found->allocation->place};
+  // Unread code may want one number, such as a loss's gradient.
+  if (origin.kind == TM_FROM_GRADIENT && need->use.is_opaque && !need->use.rank && !found->rank &&
+      !found->root->is_counted)
+    origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_SHAPE, .place = origin.place};
+  // A view that would always throw shows that unread code made the tensor in that very order.
+  if (need->use.kind == TM_USE_VIEW && origin.kind == TM_FROM_OPERATION &&
+      origin.effect == TM_MOVES_OUTER && found->root->kind == TM_VALUE_UNKNOWN &&
+      found->root->number == TM_DOUBT_SOURCE)
+    origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_SOURCE, .place = found->root->place};
   // Code that compares two tensors' strides has a path for each answer.
   if (need->partner && found->root->is_compared)
     origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_EXAMINED, .place = found->root->place};
@@ -224,12 +236,14 @@ static void settle(Export *out, const TmNeed *need, TmFound *found) {
 }
 
 // Two tensors that were cut or permuted may have been so alike.
-static bool partner_may_match(const TmNeed *need, TmFound **found) {
-  if (!need->partner) return false;
+static bool partner_may_match(TmNeed *need, TmFound **found) {
+  if (!need->partner) return need->use.is_paired;
   tm_find_origins(need->partner, TM_NOT_PACKED, need->time, found);
   bool may = false;
-  TM_EACH(each, *found)
+  TM_EACH(each, *found) {
     may |= each->origin.kind == TM_FROM_OPERATION || each->origin.kind == TM_FROM_UNDECIDED;
+    need->use.is_paired |= each->origin.kind == TM_FROM_CALLER;
+  }
   TM_CLEAR(*found);
   return may;
 }

@@ -126,10 +126,12 @@ static TmValue *evaluate_index(TmFlow *flow, const TmNode *node) {
     return tm_list(flow, NULL, 0, tm_element(flow, plain, TM_ANY_ELEMENT, place));
   // In a kernel, `offsets[:, None]` only arranges numbers.
   if (is_slice && !tm_may_be_tensor(object)) return object;
-  if (is_slice || (object->is_tensor && !tm_is_given(plain) && plain->kind != TM_VALUE_GRADIENT &&
-                   plain->kind != TM_VALUE_INPUT && plain->kind != TM_VALUE_UNKNOWN))
+  if (is_slice || plain->is_single ||
+      (object->is_tensor && !tm_is_given(plain) && plain->kind != TM_VALUE_GRADIENT &&
+       plain->kind != TM_VALUE_INPUT && plain->kind != TM_VALUE_UNKNOWN))
     return tm_subscript(flow, object, node, indices);
-  if (!flow->is_python && !object->is_tensor && plain->kind != TM_VALUE_LIST && indices[0]->kind != TM_VALUE_POINTER) {
+  if (!flow->is_python && !object->is_tensor && plain->kind != TM_VALUE_LIST &&
+      indices[0]->kind != TM_VALUE_POINTER) {
     TmValue *address = tm_new_value(flow, TM_VALUE_SUM, object, indices[0]);
     const TmNode *parent = node->parent;
     if (parent->kind == TM_UNARY && tm_str_is(parent->name, "&")) return address;
@@ -152,7 +154,8 @@ void tm_take_row(TmFlow *flow, const TmNode *row, const TmNode *use) {
   if (row->kind != TM_NAME) return;
   TmValue *accessor = tm_plain(tm_read_name(flow, row));
   TmNeed need = {tm_accessed(accessor), .bad = TM_LAST_STRIDE_NOT_1, .site = accessor->place,
-                 .use = {TM_USE_SOME_STRIDES, .rank = rank, .is_written = true, .place = tm_whole_place(flow, use)}};
+                 .use = {TM_USE_SOME_STRIDES, .rank = rank, .is_written = true,
+                         .place = tm_whole_place(flow, use)}};
   need.belongs_to_caller = accessor->kind == TM_VALUE_PARAMETER && row->variable->declaration &&
                            tm_str_has(row->variable->declaration->type, "Accessor");
   if (need.tensor != accessor || need.belongs_to_caller) tm_need(flow, need);
@@ -169,7 +172,8 @@ static TmValue *evaluate_unary(TmFlow *flow, const TmNode *node) {
   case '!':
   case 'n': return tm_new_value(flow, TM_VALUE_NOT, operand, NULL);
   case '&':
-    if (starts_row(node + 1) && !tm_str_hints(node->parent->name, "atomic")) tm_take_row(flow, node + 2, node);
+    if (starts_row(node + 1) && !tm_str_hints(node->parent->name, "atomic"))
+      tm_take_row(flow, node + 2, node);
     if (node[1].variable && operand->is_tensor) node[1].variable->is_shared = true;
     return operand;
   case '*':

@@ -30,7 +30,7 @@ typedef struct {
   TmUse use;
   TmPlace site, call;
   bool is_doubtful;
-  bool belongs_to_caller; // only that has the tensor
+  bool belongs_to_caller;   // only that has the tensor
   TmStr name;               // of the tensor, if the site does not spell it
   const TmFunction *callee; // if it is that function's `demand`
   const TmDemand *demand;
@@ -137,7 +137,7 @@ TmValue *tm_field(TmFlow *flow, TmValue *object, TmStr name, TmPlace place);
 void tm_set_field(TmFlow *flow, TmValue *object, TmStr name, TmValue *value);
 // `position` may be negative, or TM_ANY_ELEMENT.
 TmValue *tm_element(TmFlow *flow, TmValue *list, int position, TmPlace place);
-void tm_add_element(TmFlow *flow, TmValue *list, TmValue *value);
+void tm_add_element(TmFlow *flow, TmValue *list, TmValue *value, bool at_end);
 // Notes that the value's contents are used at `time`, so a write into it is not lost.
 void tm_keep_alive(TmValue *value, uint32_t time);
 
@@ -166,6 +166,9 @@ void tm_assume(TmFlow *flow, TmValue *condition, bool truth);
 // The same, where the code throws otherwise.
 void tm_require(TmFlow *flow, TmValue *condition, bool truth, TmPlace place);
 bool tm_is_condition(const TmValue *value);
+bool tm_tests_layout(TmValue *condition);
+// The tensors whose layouts the value tests are dealt with in a way that we do not follow.
+void tm_examine_tested(TmFlow *flow, TmValue *value);
 
 // statements.c
 void tm_run_statement(TmFlow *flow, const TmNode *node);

@@ -14,10 +14,12 @@ static const TmNode *decorator_name(const TmNode *decorator) {
 // A decorator of the project's that packs tensors anywhere is taken to pack the arguments.
 static void read_decorator(TmFlow *flow, const TmNode *decorator) {
   const TmNode *name = decorator_name(decorator);
+  flow->summary.is_decorated = true;
   const TmValue *value = tm_plain(tm_evaluate(flow, name));
   flow->in_kernel |= tm_str_is(name->name, "jit") &&
                      !(value->kind == TM_VALUE_FOREIGN && value->number == TM_LIBRARY_TORCH_OTHER);
-  flow->summary.is_triton |= flow->in_kernel && value->kind == TM_VALUE_FOREIGN && value->number == TM_LIBRARY_TRITON;
+  flow->summary.is_triton |=
+      flow->in_kernel && value->kind == TM_VALUE_FOREIGN && value->number == TM_LIBRARY_TRITON;
   if (tm_str_is(name->name, "staticmethod")) flow->summary.has_self = false;
   if (value->kind == TM_VALUE_CODE) {
     flow->is_wrapped = true;
@@ -80,9 +82,12 @@ static TmFormal *read_parameters(TmFlow *flow, const TmNode *root) {
     TmStr name = tm_str_is(child->name, "__VA_ARGS__")
                      ? tm_str("__VA_ARGS__")
                      : tm_source_text(flow->module->source, child->name_span);
-    arrput(parameters, ((TmFormal){name, value->place, child->flags & TM_VARIADIC, child->size > 1,
- flow->is_python && tm_str_ends(tm_text_before(flow->module->source, child->name_span.start), "**"),
-                                   tm_str_ends(child->type, "constexpr")}));
+    arrput(parameters,
+           ((TmFormal){
+               name, value->place, child->flags & TM_VARIADIC, child->size > 1,
+               flow->is_python &&
+                   tm_str_ends(tm_text_before(flow->module->source, child->name_span.start), "**"),
+               tm_str_ends(child->type, "constexpr")}));
   }
   // Autograd's methods are static, and are given their context all the same.
   if (flow->in_forward && flow->givens) flow->summary.has_self = true;
@@ -167,8 +172,8 @@ static void run_body(TmFlow *flow, const TmNode *root) {
   if (flow->summary.is_stub && flow->is_wrapped && !flow->function->owner.len) {
     forward_stub(flow, root);
   } else if (flow->function->kind == TM_UNIT_MACRO && tm_child_count(body) == 1 &&
-      body[1].kind == TM_STATEMENT && body[1].size > 1 && body[2].kind != TM_DECLARE &&
-      !tm_next(body + 2)) {
+             body[1].kind == TM_STATEMENT && body[1].size > 1 && body[2].kind != TM_DECLARE &&
+             !tm_next(body + 2)) {
     // A macro that is one expression has its value.
     TmValue *value = tm_evaluate(flow, body + 2);
     if (!flow->is_dead) tm_return(flow, value);
@@ -176,6 +181,9 @@ static void run_body(TmFlow *flow, const TmNode *root) {
     tm_run_statement(flow, body);
   }
   if (!flow->is_dead) tm_return(flow, flow->none);
+  flow->summary.never_returns = !flow->has_returned && !flow->guards && !flow->is_async &&
+                                !flow->summary.is_decorated && !flow->function->owner.len &&
+                                flow->work;
   flow->is_dead = false;
   flow->is_over = true;
   note_predicate(flow);

@@ -81,7 +81,8 @@ static void bind_other_keywords(Instance *in, size_t position) {
     in->arguments[position] = call->values[i];
     in->nodes[position] = call->nodes[i];
   }
-  if (rest && !call->is_open) in->arguments[count - 1] = tm_list(in->flow, rest, arrlenu(rest), NULL);
+  if (rest && !call->is_open)
+    in->arguments[count - 1] = tm_list(in->flow, rest, arrlenu(rest), NULL);
   arrfree(rest);
 }
 
@@ -287,25 +288,12 @@ static TmValue *transplant(Instance *in, const TmValue *exported) {
   return *copy;
 }
 
-static void examine_tested(TmFlow *flow, TmValue *value, int depth) {
-  if (!value || !depth) return;
-  value = tm_plain(value);
-  if (value->kind == TM_VALUE_CHOICE && !value->is_tensor)
-    examine_tested(flow, value->condition, depth - 1);
-  if (value->kind == TM_VALUE_TEST && value->otherwise != TM_ABSENT &&
-      tm_known_rank(value->number) != 0 && ~value->number & (TM_ANY_LAYOUT | TM_UNEXAMINED))
-    tm_learn(flow, value->a, TM_NOTHING_KNOWN & ~TM_UNEXAMINED);
-  if (!tm_is_condition(value) || value->kind == TM_VALUE_TEST) return;
-  examine_tested(flow, value->a, depth - 1);
-  examine_tested(flow, value->b, depth - 1);
-}
-
 static void apply_accesses(Instance *in) {
   TmFlow *flow = in->flow;
   uint32_t group = ++flow->groups;
   // A kernel that is told a tensor's layout has a path for each.
   for (size_t i = 0; i < in->call->count && in->summary->accesses.count; i++)
-    examine_tested(flow, in->call->values[i], 8);
+    tm_examine_tested(flow, in->call->values[i]);
   TM_EACH_IN(exported, in->summary->accesses) {
     TmAccess access = *exported;
     const TmTerms *terms = exported->address->terms;
@@ -348,8 +336,10 @@ static void apply_demands(Instance *in) {
       need.site = need.tensor->place;
       need.tensor = need.tensor->a;
     }
-    need.belongs_to_caller = !demand->has_site && !in->flow->has_tensors && demand->use.kind == TM_USE_SOME_STRIDES;
-    if (demand->use.kind == TM_USE_VIEW) need.bad = tm_unviewable(need.tensor, demand->use.joints, need.bad);
+    need.belongs_to_caller =
+        !demand->has_site && !in->flow->has_tensors && demand->use.kind == TM_USE_SOME_STRIDES;
+    if (demand->use.kind == TM_USE_VIEW)
+      need.bad = tm_unviewable(need.tensor, demand->use.joints, need.bad);
     TmKinship kinship =
         need.partner ? tm_kinship(need.tensor, need.partner) : TM_OTHER_STRIDES_APPLY;
     if (kinship) need.bad &= kinship == TM_SAME_STRIDES ? need.bad_if_same : TM_NOT_DENSE;
@@ -386,7 +376,9 @@ static void apply_outcomes(Instance *in) {
     else if (facts != TM_NOTHING_KNOWN)
       tm_learn(flow, value, facts);
     const TmValue *given = outcome->given;
-    const TmValue *list = given->kind == TM_VALUE_ELEMENT && given->number == TM_ANY_ELEMENT ? tm_plain(transplant(in, given->a)) : flow->none;
+    const TmValue *list = given->kind == TM_VALUE_ELEMENT && given->number == TM_ANY_ELEMENT
+                              ? tm_plain(transplant(in, given->a))
+                              : flow->none;
     for (int i = 0; list->kind == TM_VALUE_LIST && i < list->number; i++)
       tm_learn(flow, list->items[i], facts | ~(TM_ANY_LAYOUT | TM_UNEXAMINED));
     if (outcome->is_written) tm_write(flow, value, place);
@@ -410,7 +402,10 @@ TmValue *tm_call_function(TmFlow *flow, const TmFunction *function, const TmCall
                  (const TmNode **)room + count,
                  (TmValue **)room + 2 * count,
                  (TmValue **)room + 2 * count + summary->value_count,
- flow->is_python && (call->node->flags & TM_LAUNCH || (summary->is_triton && !flow->in_kernel && flow->function->kind == TM_UNIT_FUNCTION && call->count > 1))};
+                 flow->is_python &&
+                     (call->node->flags & TM_LAUNCH ||
+                      (summary->is_triton && !flow->in_kernel &&
+                       flow->function->kind == TM_UNIT_FUNCTION && call->count > 1))};
   bind_arguments(&in);
   // The callee reads what it is given, unless it only takes addresses, which are judged later.
   for (size_t i = 0; i < call->count && !in.is_launched && !(call->node->flags & TM_LAUNCH); i++)
@@ -420,6 +415,9 @@ TmValue *tm_call_function(TmFlow *flow, const TmFunction *function, const TmCall
   TmValue *result = summary->result ? transplant(&in, summary->result)
                                     : tm_unknown(flow, TM_DOUBT_SOURCE, tm_place(flow, call->node));
   apply_outcomes(&in);
+  int sizes = (int)call->count - (int)count + 1;
+  if (summary->shaped_by_rest && call->node->parent->kind == TM_STATEMENT && !call->is_open)
+    tm_learn(flow, in.arguments[summary->shaped_by_rest - 1], tm_only_ranks(sizes, sizes));
   if (flow->is_python && call->node->flags & TM_LAUNCH)
     for (size_t i = 0; i < call->count; i++)
       if (call->values[i]->is_tensor) tm_learn_strided(flow, call->values[i]);

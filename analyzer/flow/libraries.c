@@ -35,7 +35,7 @@ static const char *const names[] = {
     [IGNORES] =
         "print printf fprintf hash hex id str repr format isinstance hasattr type static_print "
         "static_assert device_assert assume device_of LOG VLOG __builtin_prefetch cudaFree "
-"cudaPointerGetAttributes cudaIpcGetMemHandle cuPointerGetAttribute",
+        "cudaPointerGetAttributes cudaIpcGetMemHandle cuPointerGetAttribute",
     [NUMBER] = "min max minimum maximum abs cdiv ceil floor round next_power_of_2 ceil_div",
     [COUNTER] = "range static_range arange program_id irange",
     [LOADS] = "load __ldg __ldcs __ldca __ldcg __ldlu",
@@ -44,7 +44,7 @@ static const char *const names[] = {
                "gpuAtomicAdd gpuAtomicAddNoReturn __stcs __stcg __stwt",
     [FILLS] = "memset cudaMemset cudaMemsetAsync hipMemset hipMemsetAsync fill_n",
     [BLOCK_POINTER] = "make_block_ptr make_tensor_descriptor _experimental_make_tensor_descriptor "
-"TensorDescriptor",
+                      "TensorDescriptor",
     [CUTE_TENSOR] = "make_tensor make_layout",
     [SELECTS] = "where",
     [ASSERTS] =
@@ -76,7 +76,8 @@ static TmValue *reach(TmFlow *flow, const TmCall *call, bool is_written) {
 static TmValue *block_pointer(TmFlow *flow, const TmCall *call, TmValue *address,
                               TmValue *strides) {
   if (!address || !strides) return NULL;
-  if (flow->is_python && !flow->in_kernel) address = tm_pointer_to(flow, address, tm_whole_place(flow, call->nodes[0]));
+  if (flow->is_python && !flow->in_kernel)
+    address = tm_pointer_to(flow, address, tm_whole_place(flow, call->nodes[0]));
   bool is_listed = strides->kind == TM_VALUE_LIST;
   for (int i = 0; i < (is_listed ? strides->number : 1); i++) {
     TmValue *stride =
@@ -88,7 +89,8 @@ static TmValue *block_pointer(TmFlow *flow, const TmCall *call, TmValue *address
   // A descriptor is read and written through its methods.
   if (!tm_str_is(call->name, "make_block_ptr"))
     tm_access(flow, (TmAccess){address, NULL, false, tm_place(flow, call->node)}, 0, (TmPlace){0});
-  return flow->is_python && !flow->in_kernel ? tm_new_value(flow, TM_VALUE_OBJECT, NULL, NULL) : address;
+  return flow->is_python && !flow->in_kernel ? tm_new_value(flow, TM_VALUE_OBJECT, NULL, NULL)
+                                             : address;
 }
 
 // CuTe gives a pointer its strides last, alone or in a layout. Those that are types are constants.
@@ -307,7 +309,8 @@ static TmValue *dictionary_entries(TmFlow *flow, const TmCall *call, TmValue *di
   if (dictionary->kind == TM_VALUE_OBJECT && !dictionary->meaning)
     for (const TmField *field = dictionary->fields; field; field = field->next)
       if (field->value) arrput(items, field->value);
-  if (dictionary->kind == TM_VALUE_PARAMETER) rest = tm_element(flow, dictionary, TM_ANY_ELEMENT, dictionary->place);
+  if (dictionary->kind == TM_VALUE_PARAMETER)
+    rest = tm_element(flow, dictionary, TM_ANY_ELEMENT, dictionary->place);
   if (!items && !rest) return NULL;
   if (tm_str_is(call->name, "items")) {
     TM_EACH(item, items) *item = tm_list(flow, (TmValue *[]){flow->none, *item}, 2, NULL);
@@ -320,7 +323,9 @@ static TmValue *dictionary_entries(TmFlow *flow, const TmCall *call, TmValue *di
 
 static TmValue *call_python_holder(TmFlow *flow, const TmCall *call, TmValue *plain) {
   if (plain->kind == TM_VALUE_POINTER && tm_str_is(call->name, "data_as")) return plain;
-  return call->count == 1 && tm_str_in(call->name, "items values") ? dictionary_entries(flow, call, plain) : NULL;
+  return call->count == 1 && tm_str_in(call->name, "items values")
+             ? dictionary_entries(flow, call, plain)
+             : NULL;
 }
 
 // The methods of optionals, containers, options and autograd's context.
@@ -338,7 +343,7 @@ TmValue *tm_call_holder_method(TmFlow *flow, TmCall *call) {
   if (flow->in_kernel)
     return tm_str_in(name, "to cast reshape broadcast_to advance") ? object : tm_index(flow, name);
   if (first && tm_str_in(name, "append push_back emplace_back") && !object->is_number) {
-    tm_add_element(flow, object, first);
+    tm_add_element(flow, object, first, true);
     if (plain->kind != TM_VALUE_LIST && !flow->is_python && tm_has_pointer(flow, first))
       tm_escape(flow, &first, 1, place);
     return flow->none;

@@ -68,7 +68,8 @@ static TmValue *copy(TmFlow *flow, const TmCall *call, TmRole role) {
                                   ? TM_FORMAT_CONTIGUOUS
                                   : TM_FORMAT_PRESERVE);
   // `to` leaves a transpose as it is, whatever format it is asked for.
-  TmEffect effect = is_converted && !tm_is_exactly(tm_call_argument(call, SIZE_MAX, "copy"), 1) ? TM_KEEPS
+  TmEffect effect = is_converted && !tm_is_exactly(tm_call_argument(call, SIZE_MAX, "copy"), 1)
+                        ? TM_KEEPS
                     : format == TM_FORMAT_PRESERVE ? TM_KEEPS_ORDER
                                                    : TM_PACKS;
   TmValue *result = format == TM_FORMAT_OTHER
@@ -104,7 +105,8 @@ static TmValue *compute(TmFlow *flow, const TmCall *call, TmApi api) {
     if (call->values[i]->kind != TM_VALUE_CONSTANT)
       facts |= call->values[i]->facts & TM_MAY_BE_SPARSE;
   if (api == TM_API_COMPUTE) return tm_fresh(flow, facts, place);
-  const TmValue *strides = tm_str_is(call->name, "empty_strided") ? tm_call_argument(call, 1, "stride") : NULL;
+  const TmValue *strides =
+      tm_str_is(call->name, "empty_strided") ? tm_call_argument(call, 1, "stride") : NULL;
   if (strides && strides->kind == TM_VALUE_STRIDE && strides->number == TM_ALL_DIMENSIONS)
     return tm_derive(flow, strides->a, TM_KEEPS, TM_ROLE_CONVERTED, place);
   if (api != TM_API_ELEMENTWISE || !tm_may_be_tensor(source)) {
@@ -202,7 +204,8 @@ static TmValue *resize(TmFlow *flow, const TmCall *call) {
       tm_derive(flow, tensor, is_literal || format == TM_FORMAT_CONTIGUOUS ? TM_PACKS : TM_KEEPS,
                 TM_ROLE_VIEW, tm_place(flow, call->node));
   resized->shape = (TmShape){0};
-  resized->is_resized = call->positional > 2 || (call->positional == 2 && call->values[1]->kind == TM_VALUE_LIST);
+  resized->is_resized =
+      call->positional > 2 || (call->positional == 2 && call->values[1]->kind == TM_VALUE_LIST);
   tm_add_site(flow, call->node, tensor, resized);
   if (tm_str_is(call->name, "resize_")) tm_apply_sizes(flow, resized, call, 1);
   return resized;

@@ -40,39 +40,47 @@ static void arrive(Walk *walk, TmValue *root, Way way, TmSourceKind kind) {
     origin.doubt = way.is_doubtful                  ? way.doubt
                    : root->kind == TM_VALUE_UNKNOWN ? root->number
                                                     : TM_DOUBT_SOURCE;
-  arrput(*walk->found, ((TmFound){origin, root, way.allocation, way.rank, way.is_reshaped, way.is_resized}));
+  arrput(*walk->found,
+         ((TmFound){origin, root, way.allocation, way.rank, way.is_reshaped, way.is_resized}));
 }
 
 static void visit(Walk *walk, TmValue *value, Way way);
 
-static bool is_known_to_be(const TmValue *condition, bool truth, uint32_t time) {
-  if (condition->kind == TM_VALUE_NOT) return is_known_to_be(condition->a, !truth, time);
-  return !(tm_facts_at(condition, time) & (truth ? TM_MAY_BE_FALSE : TM_MAY_BE_TRUE));
+static bool is_known_to_be(const TmValue *condition, bool truth, uint32_t time, int depth) {
+  if (!condition || !depth) return false;
+  if (!(tm_facts_at(condition, time) & (truth ? TM_MAY_BE_FALSE : TM_MAY_BE_TRUE))) return true;
+  if (condition->kind == TM_VALUE_NOT) return is_known_to_be(condition->a, !truth, time, depth - 1);
+  return condition->kind == (truth ? TM_VALUE_OR : TM_VALUE_AND) &&
+         (is_known_to_be(condition->a, truth, time, depth - 1) ||
+          is_known_to_be(condition->b, truth, time, depth - 1));
 }
 
 // What a condition's outcome says of a tensor, given what is known by `time` of its other parts:
 // `flag and not x.is_contiguous()` being false is a guarantee wherever `flag` holds.
-static TmFacts implied(const TmValue *condition, bool truth, TmValue *tensor, uint32_t time, int depth) {
+static TmFacts implied(const TmValue *condition, bool truth, TmValue *tensor, uint32_t time,
+                       int depth) {
   if (!condition || !depth) return TM_NOTHING_KNOWN;
-  if (condition->kind == TM_VALUE_NOT) return implied(condition->a, !truth, tensor, time, depth - 1);
+  if (condition->kind == TM_VALUE_NOT)
+    return implied(condition->a, !truth, tensor, time, depth - 1);
   if (condition->kind == TM_VALUE_TEST && tm_plain(condition->a) == tm_plain(tensor))
     return truth ? (TmFacts)condition->number : condition->otherwise;
   bool is_one_of_two = condition->kind == (truth ? TM_VALUE_OR : TM_VALUE_AND);
-  return is_one_of_two && is_known_to_be(condition->a, !truth, time) ? implied(condition->b, truth, tensor, time, depth - 1)
-         : is_one_of_two && is_known_to_be(condition->b, !truth, time) ? implied(condition->a, truth, tensor, time, depth - 1)
-         : TM_NOTHING_KNOWN;
+  return is_one_of_two && is_known_to_be(condition->a, !truth, time, depth - 1)
+             ? implied(condition->b, truth, tensor, time, depth - 1)
+         : is_one_of_two && is_known_to_be(condition->b, !truth, time, depth - 1)
+             ? implied(condition->a, truth, tensor, time, depth - 1)
+             : TM_NOTHING_KNOWN;
 }
 
 static void visit_choice(Walk *walk, TmValue *choice, Way way) {
   TM_EACH(known, walk->visits)
     if (known->choice == choice && known->bad == way.bad) return;
   arrput(walk->visits, ((Visit){choice, way.bad}));
-  // The use may lie under the same condition as the choice.
-  TmFacts truth = choice->condition ? tm_facts_at(choice->condition, way.time) : TM_NOTHING_KNOWN;
   // What has been learnt of an arm since the choice holds too.
   for (int arm = 0; arm < 2; arm++) {
     TmValue *value = arm ? choice->b : choice->a;
-    if (!value || !(truth & (arm ? TM_MAY_BE_FALSE : TM_MAY_BE_TRUE))) continue;
+    // The use may lie under the same condition as the choice.
+    if (!value || is_known_to_be(choice->condition, arm, way.time, DEEPEST_CONDITION)) continue;
     Way inner = way;
     if (!choice->is_loop) inner.bad &= tm_possible_layouts(tm_facts_at(value, way.time));
     TmFacts facts = implied(choice->condition, !arm, value, way.time, DEEPEST_CONDITION);

@@ -40,7 +40,8 @@ TmValue *tm_call_python_name(TmFlow *flow, const TmValue *callee, TmCall *call) 
   if (library == TM_LIBRARY_TORCH_OPS && callee->a && tm_str_is(callee->a->name, "aten"))
     library = TM_LIBRARY_TORCH;
   TmValue *result = tm_call_library(flow, call, library);
-  if (!result && library == TM_LIBRARY_STANDARD && tm_str_is(call->name, "rearrange")) result = tm_rearrange(flow, call);
+  if (!result && library == TM_LIBRARY_STANDARD && tm_str_is(call->name, "rearrange"))
+    result = tm_rearrange(flow, call);
   // `torch.cuda.FloatTensor(rows, columns)`.
   if (!result && (library == TM_LIBRARY_TORCH || library == TM_LIBRARY_TORCH_OTHER) && callee->a &&
       tm_str_in(callee->a->name, "torch cuda") && tm_str_ends(call->name, "Tensor") &&
@@ -49,7 +50,7 @@ TmValue *tm_call_python_name(TmFlow *flow, const TmValue *callee, TmCall *call) 
   if (!result && library == TM_LIBRARY_TORCH) result = tm_call_tensor_operator(flow, call);
   if (!result && (library == TM_LIBRARY_OTHER || library == TM_LIBRARY_TORCH_OPS))
     result = tm_call_bound(flow, callee->is_vague ? TM_BOUND_BY_PREFIX : TM_BOUND,
-                        callee->a ? callee->a->name : (TmStr){0}, call);
+                           callee->a ? callee->a->name : (TmStr){0}, call);
   // `wrap_triton(kernel)`, and decorators that are applied by hand.
   if (!result && call->positional == 1 && call->values[0]->kind == TM_VALUE_CODE &&
       call->values[0]->meaning->count &&
@@ -96,13 +97,16 @@ TmValue *tm_launch_unread(TmFlow *flow, const TmValue *grid, const TmCall *call)
       call->count < 3 || flow->in_kernel || !tm_source_has(flow->module->source, "triton"))
     return NULL;
   for (int i = 0; grid->kind == TM_VALUE_LIST && i < grid->number; i++)
-    if (grid->items[i]->kind == TM_VALUE_STRING || grid->items[i]->kind == TM_VALUE_OPTIONS) return NULL;
+    if (grid->items[i]->kind == TM_VALUE_STRING || grid->items[i]->kind == TM_VALUE_OPTIONS)
+      return NULL;
   TmValue **values = tm_arena_copy(&flow->arena, call->values, call->count * sizeof *values);
   flow->guards++;
   for (size_t i = call->has_receiver; i < call->count; i++)
-    if (values[i]->is_tensor || tm_least_rank(tm_facts(values[i])) || tm_plain(values[i])->is_counted)
+    if (values[i]->is_tensor || tm_least_rank(tm_facts(values[i])) ||
+        tm_plain(values[i])->is_counted)
       values[i] = tm_pointer_to(flow, values[i], tm_whole_place(flow, call->nodes[i]));
   flow->guards--;
-  tm_escape(flow, values + call->has_receiver, call->count - call->has_receiver, tm_place(flow, call->node));
+  tm_escape(flow, values + call->has_receiver, call->count - call->has_receiver,
+            tm_place(flow, call->node));
   return flow->none;
 }

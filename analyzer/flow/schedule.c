@@ -88,9 +88,9 @@ static bool show_demands(TmSummaries *summaries, Pending *pending, uint64_t aske
   const TmSummary *summary = pending->summary;
   bool has_grown =
       pending->shown == &nothing || summary->demands.count > pending->shown->demands.count;
-  TmSummary shown = {summary->parameters, .demands = summary->demands,
-                     .value_count = summary->value_count, .asked = asked,
-                     .has_self = summary->has_self, .is_triton = summary->is_triton};
+  TmSummary shown = {
+      summary->parameters, .demands = summary->demands,   .value_count = summary->value_count,
+      .asked = asked,      .has_self = summary->has_self, .is_triton = summary->is_triton};
   if (has_grown) pending->shown = tm_arena_copy(&summaries->arena, &shown, sizeof shown);
   return has_grown;
 }

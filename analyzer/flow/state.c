@@ -123,12 +123,15 @@ static int compare_changes(const void *left, const void *right) {
 }
 
 static void join_facts(TmFlow *flow, const TmJunction *junction, const TmChange *change,
-                       const TmChange *end) {
+                       const TmChange *end, TmValue *condition) {
   TmValue *value = change->slot;
+  bool is_checked = false;
   TmFacts facts = 0;
   size_t paths = 0;
   for (const TmChange *first = change; change < end; change++) {
     facts |= change->facts;
+    is_checked |=
+        (change->facts & TM_ANY_LAYOUT) == TM_ROW_MAJOR && tm_known_rank(change->facts) != 0;
     paths += change == first || change->path != change[-1].path;
   }
   // A value that was made on one path does not exist on the others.
@@ -138,6 +141,9 @@ static void join_facts(TmFlow *flow, const TmJunction *junction, const TmChange 
     set_facts(flow, value, facts);
     flow->region = region;
   }
+  // Code that checks a tensor under some condition is likely to use it under the same one.
+  if (is_checked && condition && value->facts & TM_NOT_PACKED && !tm_tests_layout(condition))
+    tm_learn(flow, value, TM_NOTHING_KNOWN & ~TM_UNEXAMINED);
 }
 
 static void join_values(TmFlow *flow, const TmJunction *junction, const TmChange *change,
@@ -174,7 +180,7 @@ void tm_meet(TmFlow *flow, TmJunction *junction, TmValue *condition) {
       for (end = change; end != last && end->slot == change->slot;) end++;
       if (change->is_facts != is_facts) continue;
       if (is_facts)
-        join_facts(flow, junction, change, end);
+        join_facts(flow, junction, change, end, condition);
       else
         join_values(flow, junction, change, end, condition);
     }

@@ -24,12 +24,15 @@ typedef struct {
   uint8_t kind;
   uint8_t rank; // that the code shows the tensor to have at least; 1 if it is used as a vector
   bool is_written;
-  bool is_expected; // the function itself shows that its inputs may not be contiguous
-  bool is_reshaped; // on the way, so only a layout that every reshape keeps is sure to arrive
-  bool is_resized;  // on the way, so only a tensor of the very size keeps its strides
-  TmDimensions joints; // that a view merges, if they are known
-  TmPlace place;    // of the address, the view or the check
-  TmPlace other;    // the copy, or the other tensor
+  bool is_expected;     // the function itself shows that its inputs may not be contiguous
+  bool is_rank_assumed; // as for an allocation, which matters only from 2 on
+  bool is_opaque;       // Python hands its address to code that was not read
+  bool is_paired;       // its partner comes from the callers too, but was lost on the way
+  bool is_reshaped;     // on the way, so only a layout that every reshape keeps is sure to arrive
+  bool is_resized;      // on the way, so only a tensor of the very size keeps its strides
+  TmDimensions joints;  // that a view merges, if they are known
+  TmPlace place;        // of the address, the view or the check
+  TmPlace other;        // the copy, or the other tensor
 } TmUse;
 
 // Where a layout that breaks a use can come from.
@@ -102,7 +105,7 @@ typedef struct {
   TmPlace place;
   bool is_variadic, has_default;
   bool takes_keywords; // `**rest`
-  bool is_constant; // a `constexpr` of a kernel, which a tuner may fill in
+  bool is_constant;    // a `constexpr` of a kernel, which a tuner may fill in
 } TmFormal;
 
 // A call that makes a tensor, and could be given a memory format.
@@ -149,9 +152,11 @@ typedef struct TmSummary {
   uint64_t asked; // a Bloom filter of the files that it depends on
   bool has_self;  // its first parameter is the object, if it is called as a method
   bool packs;     // something in it makes a tensor contiguous, or checks that one is
-  bool is_triton; // a kernel, to which Python gives each tensor as an address
-  bool is_stub;   // its body does nothing, or only raises
-  bool has_unread_decorator;
+  bool never_returns;
+  uint8_t shaped_by_rest; // from 1, a macro's parameter whose sizes must be its variadic arguments
+  bool is_triton;         // a kernel, to which Python gives each tensor as an address
+  bool is_stub;           // its body does nothing, or only raises
+  bool is_decorated, has_unread_decorator;
   bool is_near_sparse;
   bool trusts_python_uses; // a site is strided only by a method that a lookalike could have too
 } TmSummary;

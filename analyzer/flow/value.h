@@ -119,13 +119,14 @@ typedef struct TmPast {
 struct TmValue {
   uint8_t kind, effect, role;
   bool is_tensor : 1;  // it is declared or used as one, or as several
+  bool is_single : 1;  // it is declared as one tensor, not several
   bool is_number : 1;  // it is declared as one, or is sure not to be a tensor
   bool is_address : 1; // it is declared as one
   bool is_exact : 1;   // a constant whose `number` is known
   bool is_loop : 1;    // a choice between a loop's first turn and its later ones
   bool is_vague : 1;   // its kind says in what way, where it matters
   bool is_expansion : 1, is_squeezed : 1, is_split : 1;
-  bool is_resized : 1; // to sizes that were put together, and so are likely new
+  bool is_resized : 1;        // to sizes that were put together, and so are likely new
   bool is_unsure_of_last : 1; // a cut that may be of the last dimension or of an outer one
   bool hides_kind : 1;        // it may be of another kind than its source
   bool is_blank : 1;          // from `empty`, and handed to nothing yet

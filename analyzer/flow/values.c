@@ -26,6 +26,7 @@ static void describe_arithmetic(TmValue *value) {
   if (!may_be_sparse(a) && !may_be_sparse(b)) value->facts &= ~TM_MAY_BE_SPARSE;
   if (!value->is_tensor) return;
   const TmValue *leader = tm_leading_operand(value);
+  value->is_split = tm_plain((TmValue *)leader)->is_split;
   value->facts &= tm_only_ranks(tm_least_rank(tm_facts(leader)), TM_MOST_RANK);
   if (tm_is_copy_in_order((TmValue *)leader) || leader->effect == TM_MOVES_LAST ||
       leader->effect == TM_MOVES_OUTER)
@@ -91,6 +92,7 @@ TmValue *tm_derive(TmFlow *flow, TmValue *source, TmEffect effect, TmRole role, 
   value->is_tensor = role != TM_ROLE_SAME || source->is_tensor;
   value->is_number = role == TM_ROLE_SAME && !tm_may_be_tensor(source);
   value->hash = source->hash;
+  value->is_split = source->is_split && role >= TM_ROLE_CONVERTED;
   value->facts &= source->facts | ~TM_MAY_BE_SPARSE;
   value->shape.units = source->shape.units;
   if (effect == TM_KEEPS || (effect == TM_KEEPS_ORDER &&
@@ -222,7 +224,7 @@ void tm_set_field(TmFlow *flow, TmValue *object, TmStr name, TmValue *value) {
 
 // Elements are kept among the fields, under names that no field has.
 static TmStr element_name(int position) {
-  static const char names[] = "*0123456789:;<=>?@ABCDEFGHIJKLMNO";
+  static const char names[] = "*0123456789:;<>?@[\\]^`{|}~!#$%&()";
   return (TmStr){names + (position >= 0 && position < 32 ? position + 1 : 0), 1};
 }
 
@@ -272,22 +274,30 @@ static TmValue *element(TmFlow *flow, TmValue *list, int position, TmPlace place
   default:
     if (tm_is_given(list)) found = given_element(flow, list, position, place);
   }
-  // What was added to a list may stand anywhere in it, or in place of what was there.
-  TmValue *added = list->fields ? field_of(flow, list, tm_str("+"))->value : NULL;
-  if (added) found = tm_is_given(list) ? added : tm_either(flow, found, added);
+  // What was stored in a list may stand anywhere in it, and what was appended anywhere after the
+  // rest.
+  bool is_listed = list->kind == TM_VALUE_LIST && position >= 0 && position < list->number;
+  for (const TmField *field = list->fields; field; field = field->next)
+    if (field->value &&
+        (tm_str_is(field->name, "=") || (!is_listed && tm_str_is(field->name, "+"))))
+      found = tm_is_given(list) ? field->value : tm_either(flow, found, field->value);
   return found ? found
-               : tm_unknown(flow, list->kind == TM_VALUE_UNKNOWN && list->number == TM_DOUBT_OPERATOR ? TM_DOUBT_OPERATOR : TM_DOUBT_SOURCE, list->place.module ? list->place : place);
+               : tm_unknown(flow,
+                            list->kind == TM_VALUE_UNKNOWN && list->number == TM_DOUBT_OPERATOR
+                                ? TM_DOUBT_OPERATOR
+                                : TM_DOUBT_SOURCE,
+                            list->place.module ? list->place : place);
 }
 
 TmValue *tm_element(TmFlow *flow, TmValue *list, int position, TmPlace place) {
   return element(flow, list, position, place, 0);
 }
 
-void tm_add_element(TmFlow *flow, TmValue *list, TmValue *value) {
+void tm_add_element(TmFlow *flow, TmValue *list, TmValue *value, bool at_end) {
   list = holder(list);
   if (list->kind == TM_VALUE_NONE) return;
   tm_keep_alive(value, UINT32_MAX);
-  TmField *added = field_of(flow, list, tm_str("+"));
+  TmField *added = field_of(flow, list, tm_str(at_end ? "+" : "="));
   tm_set(flow, &added->value, tm_either(flow, added->value, tm_weaken(flow, value)));
 }
 

@@ -120,6 +120,7 @@ void tm_apply_type(TmFlow *flow, TmValue *value, const TmNode *declaration) {
                    type == TM_TYPE_INT64_LIST || type == TM_TYPE_NUMBER_LIST ||
                    tm_str_ends(declaration->type, "constexpr");
   value->is_tensor |= is_tensor;
+  value->is_single |= type == TM_TYPE_TENSOR && !flow->is_python;
   value->is_number |= is_number;
   value->is_address |= declaration->flags & TM_POINTER && !is_tensor;
   // An object of another class may have a tensor's methods and yet refuse a format.
@@ -159,7 +160,8 @@ static void assign_element(TmFlow *flow, const TmNode *target, TmValue *value) {
   for (const TmNode *node = tm_next(target + 1); node; node = tm_next(node))
     index = tm_evaluate(flow, node);
   TmPlace place = tm_place(flow, target);
-  if (!flow->is_python && index && index->kind != TM_VALUE_POINTER && !object->is_tensor && object->kind != TM_VALUE_LIST)
+  if (!flow->is_python && index && index->kind != TM_VALUE_POINTER && !object->is_tensor &&
+      object->kind != TM_VALUE_LIST)
     tm_access(flow, (TmAccess){tm_new_value(flow, TM_VALUE_SUM, object, index), NULL, true, place},
               0, (TmPlace){0});
   if (object->is_tensor && !tm_is_given(tm_plain(object)))
@@ -168,7 +170,7 @@ static void assign_element(TmFlow *flow, const TmNode *target, TmValue *value) {
     tm_set_field(flow, object, index->name, value);
   else if (object->kind == TM_VALUE_LIST ||
            (object->is_tensor && value->is_tensor && !flow->is_python))
-    tm_add_element(flow, object, value);
+    tm_add_element(flow, object, value, false);
   else if (tm_has_pointer(flow, value))
     tm_escape(flow, &value, 1, place);
   tm_keep_alive(value, UINT32_MAX);
@@ -247,14 +249,18 @@ void tm_run_declaration(TmFlow *flow, const TmNode *node) {
     if (!value->number || (is_container && has_parentheses)) {
       if (value->number == 2 && value->items[0]->kind == TM_VALUE_POINTER)
         tm_escape(flow, value->items, 1, (TmPlace){flow->module, node->name_span});
-      value = NULL;
+      value = value->number ? tm_list(flow, NULL, 0,
+                                      declared.is_tensor ? flow->none : tm_index(flow, node->name))
+                            : NULL;
     } else if (is_copy || tm_str_ends(node->type, "TensorArg")) {
       value = value->items[0];
     } else if (!is_container && !(node->flags & TM_POINTER)) {
       // A constructor, or a struct whose fields we know only by position.
       tm_escape(flow, &value, 1, (TmPlace){flow->module, node->name_span});
       TmValue *first = value->items[0];
-      value = first->is_tensor && !declared.is_tensor ? tm_new_value(flow, TM_VALUE_OBJECT, NULL, NULL) : NULL;
+      value = first->is_tensor && !declared.is_tensor
+                  ? tm_new_value(flow, TM_VALUE_OBJECT, NULL, NULL)
+                  : NULL;
       if (value) tm_set_field(flow, value, (TmStr){0}, first);
     }
   }

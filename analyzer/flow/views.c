@@ -235,7 +235,9 @@ static Merge read_open_merge(Sizes sizes) {
 static bool merges_the_rest(const TmValue *tensor, Sizes sizes) {
   for (int i = 0; i + 1 < sizes.count; i++) {
     const TmValue *size = sizes.at[i];
-    if (size->kind != TM_VALUE_SIZE || size->number != i || tm_plain(size->a) != tm_plain((TmValue *)tensor)) return false;
+    if (size->kind != TM_VALUE_SIZE || size->number != i ||
+        tm_plain(size->a) != tm_plain((TmValue *)tensor))
+      return false;
   }
   return sizes.count > 1 && tm_is_exactly(sizes.at[sizes.count - 1], -1);
 }
@@ -266,8 +268,8 @@ static Merge read_merge(const TmValue *tensor, Sizes sizes) {
   merge.is_evident = rank >= 0
                          ? rank - units > real || (has_product && rank > 2 && rank <= sizes.count)
                          : real < least || (has_product && real <= least + 2) ||
-                               (position >= 0 && sizes.count == 2) || (is_twisted && real <= least) ||
-                               merges_the_rest(tensor, sizes);
+                               (position >= 0 && sizes.count == 2) ||
+                               (is_twisted && real <= least) || merges_the_rest(tensor, sizes);
   if (position < 0) {
     // Unless we know where, a merge breaks only if too few joints are whole.
     int whole = rank - 1 - __builtin_popcount(tensor->shape.breaks.from_first);
@@ -313,8 +315,10 @@ TmValue *tm_reshape(TmFlow *flow, const TmCall *call, bool may_copy) {
   // `view(dtype)`.
   if (call->positional == 2 &&
       (first->kind == TM_VALUE_OPTIONS ||
-       (first->kind == TM_VALUE_FOREIGN && first->number == TM_LIBRARY_TORCH)))
+       (first->kind == TM_VALUE_FOREIGN && first->number == TM_LIBRARY_TORCH))) {
+    view->facts &= tm_facts(tensor) | ~TM_ANY_RANK;
     return view;
+  }
   Sizes sizes =
       tm_str_ends(call->name, "_as") ? (Sizes){.is_open = true} : read_sizes(flow, call, 1);
   Merge merge = read_merge(tensor, sizes);

@@ -149,8 +149,10 @@ static const Uses *uses_of(TmSummaries *summaries, Name name) {
   tm_summaries_open(&saved, view, summaries->options);
   saved.stack_base = summaries->stack_base;
   Survey survey = {0};
-  for (const TmModule *const *module = tm_modules_with(&view, name.text, name.language); *module; module++)
-    if (!(*module)->is_sample && (name.kind == BINDING || !defines_outside_classes(*module, name.text)))
+  for (const TmModule *const *module = tm_modules_with(&view, name.text, name.language); *module;
+       module++)
+    if (!(*module)->is_sample &&
+        (name.kind == BINDING || !defines_outside_classes(*module, name.text)))
       survey_module(&saved, *module, name, &survey);
   tm_summaries_close(&saved);
   TM_SORT(survey.edges, compare_edges);
@@ -236,8 +238,7 @@ static void follow_name(Search *search, Name name) {
   const TmModule *home = search->function->module;
   const TmView *view = &search->summaries->view;
   Survey near = {0};
-  if (home->source->language == name.language)
-    survey_module(search->summaries, home, name, &near);
+  if (home->source->language == name.language) survey_module(search->summaries, home, name, &near);
   if (tm_view_is_edited(view) && home != view->module &&
       view->module->source->language == name.language && !view->module->is_sample)
     survey_module(search->summaries, view->module, name, &near);
@@ -284,7 +285,8 @@ TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function) {
   }
   // These are called through their class.
   bool is_special = function->owner.len && tm_str_in(function->name, "forward __call__ __init__");
-  add_name(&search, (Name){is_special ? function->owner : function->name, language, function->owner.len && language == TM_CPP ? METHOD : FUNCTION});
+  add_name(&search, (Name){is_special ? function->owner : function->name, language,
+                           function->owner.len && language == TM_CPP ? METHOD : FUNCTION});
   TM_EACH(binding, module->bindings)
     if (binding->function == function && !binding->is_fake) add_binding(&search, binding);
   for (size_t i = 0; i < search.name_count; i++) follow_name(&search, search.names[i]);
@@ -294,9 +296,12 @@ TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function) {
     // The project may call a method through an object whose class we do not know.
     callers.is_hidden = function->owner.len && !is_autograd && search.is_mentioned &&
                         (is_special || !callers.functions);
-    callers.is_entry |= !callers.functions && !callers.is_hidden;
+    bool is_private = tm_str_starts(function->name, "_") && !tm_str_ends(function->name, "__") &&
+                      !callers.is_bound && !tm_summary(summaries, function)->is_decorated;
     callers.is_interface =
-        callers.is_hidden || callers.is_bound || is_special || search.is_imported;
+        (callers.is_hidden && !is_private) || callers.is_bound || is_special || search.is_imported;
+    callers.is_hidden |= !callers.functions && is_private;
+    callers.is_entry |= !callers.functions && !callers.is_hidden;
   } else if (callers.is_bound) {
     callers.is_hidden = !search.has_wrapper && search.has_twin;
     callers.is_bound = callers.is_interface = !callers.is_hidden;

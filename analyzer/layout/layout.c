@@ -54,7 +54,8 @@ bool tm_may_have_layout_bugs(const TmSource *source) {
   if (!tm_source_has(source, "Tensor") && !tm_source_has(source, "data_ptr"))
     return tm_source_has(source, "<<<");
   if (!tm_source_has(source, "data_ptr") && !tm_source_has(source, "at::") &&
-      !tm_source_has(source, "torch") && !tm_source_has(source, "ATen") && !tm_source_has(source, "TORCH_"))
+      !tm_source_has(source, "torch") && !tm_source_has(source, "ATen") &&
+      !tm_source_has(source, "TORCH_"))
     return false;
   // Other libraries have a class of that name too, and Caffe2's is always contiguous.
   return tm_source_has(source, "at::Tensor") || tm_source_has(source, "torch::Tensor") ||
@@ -232,8 +233,9 @@ TmUnguarded *tm_unguarded_launches(TmFileLayouts *layouts) {
   if (!is_worth_judging(layouts)) return NULL;
   const TmModule *module = open_module(layouts);
   TM_EACH(function, module->functions) {
-    const TmSummary *summary =
-        function->tensor_parameters && function->kind == TM_UNIT_FUNCTION ? tm_summary(&layouts->summaries, function) : NULL;
+    const TmSummary *summary = function->tensor_parameters && function->kind == TM_UNIT_FUNCTION
+                                   ? tm_summary(&layouts->summaries, function)
+                                   : NULL;
     if (summary && summary->launch.module &&
         tm_is_reached_from_python(&layouts->summaries, function, true))
       arrput(launches, ((TmUnguarded){summary->launch, summary->launched_tensor}));

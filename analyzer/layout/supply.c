@@ -134,14 +134,16 @@ static void answer(void *context) {
   if (!demand) return;
   const TmCallers *callers = callers_of(question->supplier, question->function);
   // Code that allocates for a tensor means to take any, whatever its wrappers do.
-  if (callers->is_entry || (callers->is_bound && demand->has_allocation))
+  if (callers->is_entry || (callers->is_bound && demand->has_allocation &&
+                            (!demand->use.is_rank_assumed || demand->use.is_expected)))
     offer_outside(question, summary, demand);
   if (callers->is_hidden) offer_doubt(question, TM_DOUBT_CALLERS, demand->tensor->place);
   TM_EACH(caller, callers->functions)
     if (question->supply.origin.kind < TM_FROM_OPERATION) offer_caller(question, *caller);
   bool expects_any = demand->has_allocation && demand->use.is_expected;
   const TmOrigin *best = &question->supply.origin;
-  if ((expects_any && best->kind == TM_FROM_UNDECIDED && best->doubt != TM_DOUBT_EXAMINED) ||
+  if ((expects_any && best->kind == TM_FROM_UNDECIDED && best->doubt != TM_DOUBT_EXAMINED &&
+       best->doubt != TM_DOUBT_OPERATOR) ||
       (is_unvouched(best) && callers->is_interface && meets_everyday_tensors(demand)))
     offer_outside(question, summary, demand);
   if (summary->has_unread_decorator && question->supply.origin.kind)

@@ -17,13 +17,14 @@ static const char *const names[TM_API_KINDS] = {
                        "type_as toType pin_memory as_tensor",
     [TM_API_ELEMENTWISE] =
         "abs add sub mul div neg exp exp2 expm1 log log1p log2 sqrt rsqrt pow square reciprocal "
-        "gelu elu leaky_relu softplus sin cos tan tanh sigmoid relu silu erf floor ceil round trunc sign clamp clamp_min clamp_max "
+        "gelu elu leaky_relu softplus sin cos tan tanh sigmoid relu silu erf floor ceil round "
+        "trunc sign clamp clamp_min clamp_max "
         "maximum minimum eq ne lt le gt ge logical_not logical_and logical_or isnan nan_to_num",
     [TM_API_COMPUTE] = "sum mean prod mm bmm softmax log_softmax cumsum gather index_select repeat "
                        "masked_fill masked_select bincount",
     [TM_API_OTHER] =
         "norm matmul cat stack where flip roll tril triu isinf isfinite normal tensor new_tensor "
-"argsort argmax argmin nonzero",
+        "argsort argmax argmin nonzero",
     [TM_API_DENSIFY] = "to_dense from_numpy from_blob empty_strided as_strided",
     [TM_API_CONTIGUOUS] = "contiguous expect_contiguous",
     [TM_API_RESHAPE] = "reshape reshape_as flatten",

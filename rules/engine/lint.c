@@ -234,14 +234,15 @@ bool tm_wants_file(const TmSettings *settings, const TmSource *source) {
 }
 
 static void run_file_rules(TmLint *lint) {
-  bool has_run = false;
   for (int i = 0; tm_rules[i] && !tm_deadline_passed(); i++) {
     if (!tm_set_has(&lint->settings->rules, i) || !tm_rules[i]->on_file) continue;
     lint->rule = tm_rules[i];
     lint->rule->on_file(lint);
-    has_run = true;
   }
-  if (!has_run || tm_runs(lint->settings, tm_rule_undecided_layout.name)) return;
+  const TmSettings *settings = lint->settings;
+  if (tm_runs(settings, tm_rule_undecided_layout.name) ||
+      (!tm_runs(settings, "layout-mismatch") && !tm_runs(settings, "unchecked-layout")))
+    return;
   TM_EACH(bug, tm_layout_bugs(lint->layouts))
     lint->report->undecided += bug->kind == TM_BUG_UNDECIDED;
 }
