@@ -95,7 +95,7 @@ static void need(TmFlow *flow, const Reading *reading, TmNeed wanted) {
     wanted.site = reading->pointer->place;
     wanted.name = reading->pointer->name;
   }
-  wanted.use.is_opaque = flow->is_python && reading->access->access.beside;
+  wanted.use.is_opaque = reading->access->access.beside;
   wanted.use.is_written = tm_plain(wanted.tensor)->is_written;
   tm_need(flow, wanted);
 }

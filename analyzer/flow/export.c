@@ -1,7 +1,6 @@
 // Writes a function's summary: it settles each need as far as the function alone can, and copies
 // the part of the graph that callers will need.
-#include "analyzer/flow/flow.h"
-#include "analyzer/flow/origins.h"
+#include "analyzer/flow/evidence.h"
 
 enum { MOST_RESULT_VALUES = 400, MOST_ACCESSES = 512, MOST_BESIDE = 48, DEEPEST_COPY = 48 };
 
@@ -197,23 +196,7 @@ static void add_claim(Export *out, const TmNeed *need, const TmFound *found, TmO
 
 static void settle(Export *out, const TmNeed *need, TmFound *found) {
   const TmDemand *demand = need->demand;
-  TmOrigin origin = found->origin;
-  if (need->is_doubtful)
-    origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_ADDRESS, .place = need->use.place};
-  if (found->allocation && (found->is_resized || need->use.is_resized))
-    origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_SHAPE, .place = found->allocation->place};
-  // Unread code may want one number, such as a loss's gradient.
-  if (origin.kind == TM_FROM_GRADIENT && need->use.is_opaque && !need->use.rank && !found->rank &&
-      !found->root->is_counted)
-    origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_SHAPE, .place = origin.place};
-  // A view that would always throw shows that unread code made the tensor in that very order.
-  if (need->use.kind == TM_USE_VIEW && origin.kind == TM_FROM_OPERATION &&
-      origin.effect == TM_MOVES_OUTER && found->root->kind == TM_VALUE_UNKNOWN &&
-      found->root->number == TM_DOUBT_SOURCE)
-    origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_SOURCE, .place = found->root->place};
-  // Code that compares two tensors' strides has a path for each answer.
-  if (need->partner && found->root->is_compared)
-    origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_EXAMINED, .place = found->root->place};
+  TmOrigin origin = tm_weigh_origin(need, found);
   if ((demand && demand->has_allocation) || need->use.kind == TM_USE_DANGLING ||
       need->use.kind == TM_USE_LOST_FLAG)
     found->allocation = NULL;
@@ -235,19 +218,6 @@ static void settle(Export *out, const TmNeed *need, TmFound *found) {
     arrput(out->links, ((TmLink){need->callee, demand->key, origin, need->call}));
 }
 
-// Two tensors that were cut or permuted may have been so alike.
-static bool partner_may_match(TmNeed *need, TmFound **found) {
-  if (!need->partner) return need->use.is_paired;
-  tm_find_origins(need->partner, TM_NOT_PACKED, need->time, found);
-  bool may = false;
-  TM_EACH(each, *found) {
-    may |= each->origin.kind == TM_FROM_OPERATION || each->origin.kind == TM_FROM_UNDECIDED;
-    need->use.is_paired |= each->origin.kind == TM_FROM_CALLER;
-  }
-  TM_CLEAR(*found);
-  return may;
-}
-
 // A check of an allocation adds nothing to the same call's check of its source.
 static bool is_source_rejected(const TmFlow *flow, const TmNeed *need, const TmFound *found) {
   if (need->use.kind != TM_USE_REJECTED || !found->allocation) return false;
@@ -262,7 +232,7 @@ static void settle_needs(Export *out) {
   TmFound *found = NULL;
   TM_EACH(need, out->flow->needs) {
     TM_CLEAR(found);
-    bool may_match = partner_may_match(need, &found);
+    bool may_match = tm_partner_may_match(need);
     // A matrix has no dimension between its row stride and its last.
     if (need->use.kind == TM_USE_SOME_STRIDES &&
         tm_known_rank(tm_facts_at(need->tensor, need->time)) == 2)

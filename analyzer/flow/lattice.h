@@ -66,5 +66,8 @@ typedef enum {
   TM_REPEATS_LAST,
 } TmEffect;
 
+static inline bool tm_moves(TmEffect effect) {
+  return effect == TM_MOVES_LAST || effect == TM_MOVES_OUTER;
+}
 // The layouts of a source from which the result can have one of `results`.
 TmLayouts tm_layouts_before(TmEffect effect, TmLayouts results);

@@ -5,7 +5,7 @@ enum { MOST_STEPS = 512, DEEPEST_CONDITION = 6 };
 // What has been passed on the way back.
 typedef struct {
   TmLayouts bad;
-  uint32_t time;
+  uint32_t time, use_time;
   TmValue *allocation;
   const TmValue *twist; // the operation that makes even a packed source bad
   uint8_t rank, permutations, doubt;
@@ -80,10 +80,10 @@ static void visit_choice(Walk *walk, TmValue *choice, Way way) {
   for (int arm = 0; arm < 2; arm++) {
     TmValue *value = arm ? choice->b : choice->a;
     // The use may lie under the same condition as the choice.
-    if (!value || is_known_to_be(choice->condition, arm, way.time, DEEPEST_CONDITION)) continue;
+    if (!value || is_known_to_be(choice->condition, arm, way.use_time, DEEPEST_CONDITION)) continue;
     Way inner = way;
     if (!choice->is_loop) inner.bad &= tm_possible_layouts(tm_facts_at(value, way.time));
-    TmFacts facts = implied(choice->condition, !arm, value, way.time, DEEPEST_CONDITION);
+    TmFacts facts = implied(choice->condition, !arm, value, way.use_time, DEEPEST_CONDITION);
     inner.bad &= tm_possible_layouts(facts);
     if (!(facts & TM_UNEXAMINED)) doubt(&inner, TM_DOUBT_EXAMINED);
     inner.time = choice->times[arm];
@@ -93,7 +93,7 @@ static void visit_choice(Walk *walk, TmValue *choice, Way way) {
 
 static void pass_effect(const TmValue *value, Way *way) {
   TmLayouts before = tm_layouts_before((TmEffect)value->effect, way->bad);
-  bool is_permutation = value->effect == TM_MOVES_LAST || value->effect == TM_MOVES_OUTER;
+  bool is_permutation = tm_moves(value->effect);
   bool twists = before & TM_ROW_MAJOR && !(way->bad & TM_ROW_MAJOR);
   if (tm_is_allocation(value) && !(way->bad & TM_ROW_MAJOR) && !way->allocation)
     way->allocation = (TmValue *)value;
@@ -169,6 +169,6 @@ static void visit(Walk *walk, TmValue *value, Way way) {
 
 void tm_find_origins(TmValue *tensor, TmLayouts bad, uint32_t time, TmFound **found) {
   Walk walk = {.found = found};
-  visit(&walk, tensor, (Way){.bad = bad, .time = time});
+  visit(&walk, tensor, (Way){.bad = bad, .time = time, .use_time = time});
   arrfree(walk.visits);
 }

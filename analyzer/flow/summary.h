@@ -26,7 +26,7 @@ typedef struct {
   bool is_written;
   bool is_expected;     // the function itself shows that its inputs may not be contiguous
   bool is_rank_assumed; // as for an allocation, which matters only from 2 on
-  bool is_opaque;       // Python hands its address to code that was not read
+  bool is_opaque;       // its address goes to code that was not read
   bool is_paired;       // its partner comes from the callers too, but was lost on the way
   bool is_reshaped;     // on the way, so only a layout that every reshape keeps is sure to arrive
   bool is_resized;      // on the way, so only a tensor of the very size keeps its strides

@@ -67,6 +67,7 @@ typedef enum {
   TM_DOUBT_EXAMINED,
   TM_DOUBT_ADDRESS,
   TM_DOUBT_SHAPE, // it depends on the rank or the sizes
+  TM_DOUBT_INTENT,
   TM_DOUBT_LIMIT,
   TM_DOUBT_SYNTAX,
 } TmDoubt;

@@ -28,8 +28,7 @@ static void describe_arithmetic(TmValue *value) {
   const TmValue *leader = tm_leading_operand(value);
   value->is_split = tm_plain((TmValue *)leader)->is_split;
   value->facts &= tm_only_ranks(tm_least_rank(tm_facts(leader)), TM_MOST_RANK);
-  if (tm_is_copy_in_order((TmValue *)leader) || leader->effect == TM_MOVES_LAST ||
-      leader->effect == TM_MOVES_OUTER)
+  if (tm_is_copy_in_order((TmValue *)leader) || tm_moves(leader->effect))
     value->shape.breaks = leader->shape.breaks;
 }
 
@@ -95,9 +94,8 @@ TmValue *tm_derive(TmFlow *flow, TmValue *source, TmEffect effect, TmRole role, 
   value->is_split = source->is_split && role >= TM_ROLE_CONVERTED;
   value->facts &= source->facts | ~TM_MAY_BE_SPARSE;
   value->shape.units = source->shape.units;
-  if (effect == TM_KEEPS || (effect == TM_KEEPS_ORDER &&
-                             (source->effect == TM_MOVES_LAST || source->effect == TM_MOVES_OUTER ||
-                              tm_is_copy_in_order(source))))
+  if (effect == TM_KEEPS ||
+      (effect == TM_KEEPS_ORDER && (tm_moves(source->effect) || tm_is_copy_in_order(source))))
     value->shape.breaks = source->shape.breaks;
   return value;
 }

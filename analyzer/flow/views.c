@@ -95,8 +95,7 @@ static TmValue *view_of(TmFlow *flow, TmValue *tensor, TmEffect effect, int adde
 }
 
 static bool is_permutation(const TmValue *value) {
-  return value->kind == TM_VALUE_DERIVED &&
-         (value->effect == TM_MOVES_LAST || value->effect == TM_MOVES_OUTER);
+  return value->kind == TM_VALUE_DERIVED && tm_moves(value->effect);
 }
 
 // `order` has four bits for each dimension, or names the two that a transpose of unknown rank

@@ -41,6 +41,7 @@ static const char *const doubts[] = {
     [TM_DOUBT_EXAMINED] = "its strides are tested in a way that was not understood",
     [TM_DOUBT_ADDRESS] = "its strides are read, but were not followed to the address",
     [TM_DOUBT_SHAPE] = "the answer depends on its rank or its sizes",
+    [TM_DOUBT_INTENT] = "it is always permuted, so the code may expect that",
     [TM_DOUBT_LIMIT] = "its history is longer than the analysis follows",
     [TM_DOUBT_SYNTAX] = "the code that makes it does not parse",
 };
