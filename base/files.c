@@ -1,13 +1,20 @@
 #include "base/files.h"
 
+#include "base/watch.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+enum { DAYS_KEPT = 7, OPEN_FOLDERS = 16 };
 
 bool tm_read_all(int fd, char **buffer) {
   for (;;) {
@@ -21,6 +28,7 @@ bool tm_read_all(int fd, char **buffer) {
 }
 
 bool tm_read_file(const char *path, char **buffer) {
+  tm_note_read(path, NULL);
   int fd = open(path, O_RDONLY | O_CLOEXEC);
   if (fd < 0) return false;
   bool ok = tm_read_all(fd, buffer);
@@ -55,7 +63,7 @@ bool tm_keep_file(const char *path, const char *text) {
   return is_whole || tm_write_file(path, tm_str(text));
 }
 
-bool tm_exists(const char *path) { return access(path, F_OK) == 0; }
+bool tm_exists(const char *path) { return tm_kind_at(path); }
 
 bool tm_make_folders(const char *path) {
   if (tm_exists(path)) return true;
@@ -99,6 +107,27 @@ char *tm_cache_folder(TmArena *arena, const char *name) {
                      ? tm_format(arena, "%s/tensormod/%s", shared, name)
                      : tm_format(arena, "%s/.cache/tensormod/%s", home ? home : ".", name);
   return tm_make_folders(folder) ? tm_real_path(arena, folder) : NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+  (void)status, (void)kind, (void)walk;
+  remove(path);
+  return 0;
+}
+
+void tm_remove_tree(const char *path) {
+  nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+void tm_remove_unused(TmArena *arena, const char *root, const char *pattern) {
+  glob_t found;
+  if (glob(tm_join(arena, root, pattern), 0, NULL, &found) != 0) return;
+  for (char **path = found.gl_pathv; *path; path++) {
+    struct stat status;
+    if (stat(*path, &status) == 0 && status.st_mtime < time(NULL) - DAYS_KEPT * 24 * 60 * 60)
+      tm_remove_tree(*path);
+  }
+  globfree(&found);
 }
 
 char *tm_cache_name(TmArena *arena, TmStr key) {

@@ -15,6 +15,7 @@ bool tm_keep_file(const char *path, const char *text);
 
 bool tm_exists(const char *path);
 bool tm_make_folders(const char *path);
+void tm_remove_tree(const char *path);
 
 // The folder that holds `path`: "." for a bare name.
 char *tm_parent(TmArena *arena, const char *path);
@@ -27,5 +28,7 @@ char *tm_find_upwards(TmArena *arena, const char *folder, const char *name);
 
 // Creates and returns the named folder of the user's cache, or NULL.
 char *tm_cache_folder(TmArena *arena, const char *name);
+// Removes what matches the pattern there, and has not been written for a week.
+void tm_remove_unused(TmArena *arena, const char *root, const char *pattern);
 // A name for what `key` describes, as 32 hexadecimal digits.
 char *tm_cache_name(TmArena *arena, TmStr key);

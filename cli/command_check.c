@@ -30,7 +30,8 @@ const TmCliCommand tm_command_check = {
     "Reports findings in the C++, CUDA and Python files under each path (default: the current\n"
     "folder). Files that git ignores are skipped.\n"
     "\n"
+    "  --no-cache        Neither use nor keep the results of earlier runs\n"
     "  --write-baseline FILE\n"
     "                    Accept the findings: list them in this file, for "
     "--baseline\n" TM_LINT_FLAGS,
-    check, "write-baseline= " TM_LINT_OWN_FLAGS};
+    check, "write-baseline= no-cache " TM_LINT_OWN_FLAGS};

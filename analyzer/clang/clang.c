@@ -4,6 +4,7 @@
 #include "analyzer/clang/flags.h"
 #include "analyzer/clang/worker.h"
 #include "base/files.h"
+#include "base/watch.h"
 
 #include <pthread.h>
 
@@ -142,9 +143,16 @@ static int compare_calls(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
+// Answers rest on the environment and on headers that only Clang sees, so no cache keeps them.
+static void begin_asking(TmClangFile *file) {
+  file->was_asked = true;
+  tm_watch_pause(true);
+}
+
 bool tm_clang_parse(TmClangFile *file) {
   if (file->state != TM_CLANG_UNASKED) return file->state == TM_CLANG_PARSED;
   TmClang *clang = file->clang;
+  begin_asking(file);
   const char **flags = NULL, *path = tm_real_path(&file->arena, file->source->path);
   tm_add_language_flags(&flags, &file->arena, tm_str(file->source->path),
                         tm_source_all(file->source));
@@ -157,10 +165,12 @@ bool tm_clang_parse(TmClangFile *file) {
   if (!file->problem) file->state = TM_CLANG_PARSED;
   TM_SORT(file->calls, compare_calls);
   arrfree(flags);
+  tm_watch_pause(false);
   return !file->problem;
 }
 
 int tm_clang_release(TmClangFile *file) {
+  begin_asking(file);
   const char **flags = NULL, *path = tm_real_path(&file->arena, file->source->path);
   pthread_mutex_lock(&file->clang->lock);
   if (path) add_project_flags(file->clang, &flags, &file->arena, path);
@@ -172,6 +182,7 @@ int tm_clang_release(TmClangFile *file) {
       release = tm_release_of_headers(&file->arena, *flag + strlen(option));
   }
   arrfree(flags);
+  tm_watch_pause(false);
   return release;
 }
 

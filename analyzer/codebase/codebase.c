@@ -92,6 +92,17 @@ static const TmModule *saved_module(const TmView *view, const char *path, const 
   return known == &no_module ? NULL : known;
 }
 
+uint64_t tm_names_hash(TmCodebase *codebase, const char *path, bool opens) {
+  TmView view = {.codebase = codebase};
+  const TmModule *module = opens ? saved_module(&view, path, NULL) : tm_recall(&view, &no_module, tm_str(path));
+  if (!module || (const void *)module == &no_module) return 0;
+  uint64_t hash = 0;
+  TM_EACH(named, module->by_name) hash += named->hash;
+  TM_EACH(binding, module->bindings) hash += 3 * tm_name_hash(binding->name);
+  TM_EACH(prefix, module->prefixes) hash += 5 * tm_name_hash(*prefix);
+  return hash | 1;
+}
+
 const TmModule *tm_module_at(const TmView *view, const char *path) {
   return view->module && strcmp(path, view->module->path) == 0 ? view->module
                                                                : saved_module(view, path, NULL);

@@ -3,6 +3,7 @@
 
 #include "analyzer/codebase/module.h"
 #include "analyzer/project/project.h"
+#include "analyzer/project/trace.h"
 
 // Shared by all threads. It opens files as they are needed, and keeps them.
 typedef struct TmCodebase TmCodebase;
@@ -11,6 +12,10 @@ typedef struct TmCodebase TmCodebase;
 TmCodebase *tm_codebase_new(const char *const *paths, size_t count);
 TmProject *tm_codebase_project(TmCodebase *codebase);
 void tm_codebase_free(TmCodebase *codebase);
+
+// Stands for the names that the file at an absolute path defines or binds. 0 if it has not been
+// opened, unless `opens`.
+uint64_t tm_names_hash(TmCodebase *codebase, const char *path, bool opens);
 
 bool tm_is_test(const TmCodebase *codebase, const TmSource *source);
 
@@ -60,6 +65,11 @@ typedef struct {
 } TmMeaning;
 
 static inline uint64_t tm_module_bit(const TmModule *module) { return 1ULL << module->hash % 64; }
+// Notes that an answer rests on the module's text, and returns its bit.
+static inline uint64_t tm_consult(const TmModule *module) {
+  tm_depend(TM_ON_TOPIC, tm_topic(TM_TEXT_OF, module->hash));
+  return tm_module_bit(module);
+}
 static inline void tm_add_function(TmMeaning *meaning, const TmFunction *function) {
   if (meaning->count < TM_MOST_NAMESAKES) meaning->functions[meaning->count++] = function;
 }

@@ -21,6 +21,7 @@ static bool registers(const TmModule *module, TmStr name) {
 static const Holders *holders_of(const TmView *view, TmStr name, bool as_binding,
                                  TmLanguage language) {
   static const char questions[2][TM_HOST];
+  tm_depend(TM_ON_DEFINITIONS, tm_word_hash(name));
   const Holders *known = tm_recall(view, &questions[as_binding][language], name);
   if (known) return known;
   const TmModule *const *all = tm_modules_with(view, name, language), **found = NULL;
@@ -71,7 +72,7 @@ static bool accepts(const TmFunction *function, TmCppCall call, bool has_other_d
 }
 
 static TmMeaning defined_in(const TmModule *module, TmCppCall call, bool is_visible) {
-  TmMeaning meaning = {.asked = tm_module_bit(module)};
+  TmMeaning meaning = {.asked = tm_consult(module)};
   TmNamedRange named = tm_functions_named(module, call.name);
   // Default arguments may stand on a declaration, which we do not read.
   for (int has_other_defaults = 0; has_other_defaults < 2 && !meaning.count; has_other_defaults++)
@@ -117,7 +118,7 @@ static size_t affinity(const TmModule *module, const TmBoundName *binding, TmStr
 
 static TmMeaning target_of(const TmView *view, const TmModule *module, const TmBoundName *binding,
                            size_t arguments) {
-  if (binding->function) return (TmMeaning){{binding->function}, 1, .asked = tm_module_bit(module)};
+  if (binding->function) return (TmMeaning){{binding->function}, 1, .asked = tm_consult(module)};
   return module->source->language == TM_PYTHON
              ? tm_python_meaning(view, module, binding->target, 0)
              : tm_cpp_meaning(view, module,
@@ -133,7 +134,7 @@ typedef struct {
 } BindingSearch;
 
 static void search_bindings(const TmView *view, const TmModule *module, BindingSearch *search) {
-  search->best.asked |= tm_module_bit(module);
+  search->best.asked |= tm_consult(module);
   TM_EACH(binding, module->bindings) {
     TmBindingKind kind = binding->is_dispatched ? TM_DISPATCHED
                          : binding->is_fake     ? TM_BOUND_FAKE
@@ -162,6 +163,7 @@ TmMeaning tm_bound_meaning(const TmView *view, const TmModule *from, TmBindingKi
                            TmStr space, TmStr name, size_t arguments) {
   BindingSearch search = {kind, space, name, .arguments = arguments};
   if (kind == TM_BOUND_BY_PREFIX) {
+    tm_depend(TM_ON_DEFINITIONS, 0);
     for (const TmModule *const *module = tm_modules_with(view, tm_str("def"), TM_CPP); *module;
          module++)
       search_bindings(view, in_view(view, *module), &search);

@@ -2,6 +2,7 @@
 #include "analyzer/codebase/codebase.h"
 
 #include "base/files.h"
+#include "base/watch.h"
 
 enum { FARTHEST_ROOT = 10, LONGEST_REEXPORT = 8 };
 
@@ -23,8 +24,7 @@ static const char *find_package(Search *search, TmStr folder, TmStr name) {
   const char *path = tm_format(&search->scratch, "%.*s/%.*s", TM_FMT(folder), TM_FMT(name)),
              *known = tm_recall(search->view, __func__, tm_str(path));
   if (!known) {
-    struct stat status;
-    bool exists = (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) ||
+    bool exists = S_ISDIR(tm_kind_at(path)) ||
                   tm_exists(tm_format(&search->scratch, "%s.py", path));
     known = tm_keep(search->view, __func__, tm_str(path),
                     exists ? tm_copy(search->view->lasting, tm_str(path)) : "");
@@ -63,7 +63,7 @@ static const char *find_top_package(Search *search, const TmModule *from, TmStr 
 
 static TmMeaning method(Search *search, const TmModule *module, TmStr class_name, TmStr name) {
   TmMeaning meaning = {0};
-  search->asked |= tm_module_bit(module);
+  search->asked |= tm_consult(module);
   TM_EACH_NAMED(each, tm_functions_named(module, name))
     if (tm_str_equal(each->function->owner, class_name)) tm_add_function(&meaning, each->function);
   TmNamedRange methods = tm_methods_of(module, class_name);
@@ -116,7 +116,7 @@ static TmMeaning imported(Search *search, const TmModule *module, const char *ta
 
 static TmMeaning global(Search *search, const TmModule *module, TmStr name, uint32_t offset) {
   TmMeaning meaning = {0};
-  search->asked |= tm_module_bit(module);
+  search->asked |= tm_consult(module);
   TM_EACH_NAMED(each, tm_functions_named(module, name))
     if (!each->function->owner.len) tm_add_function(&meaning, each->function);
   TmNamedRange methods = tm_methods_of(module, name);

@@ -52,12 +52,14 @@ typedef struct {
   TmSummaries *summaries;
   void (*step)(void *);
   void *context;
+  TmTrace *trace;
 } Deeper;
 
 static void on_new_stack(void *context, size_t index, int worker) {
   (void)index, (void)worker;
   Deeper *deeper = context;
   deeper->summaries->stack_base = __builtin_frame_address(0);
+  tm_trace = deeper->trace;
   deeper->step(deeper->context);
 }
 
@@ -66,7 +68,7 @@ void tm_go_deeper(TmSummaries *summaries, void (*step)(void *), void *context) {
   if ((intptr_t)base - (intptr_t)__builtin_frame_address(0) < STACK_BUDGET)
     step(context);
   else
-    tm_parallel_for(1, 1, on_new_stack, &(Deeper){summaries, step, context});
+    tm_parallel_for(1, 1, on_new_stack, &(Deeper){summaries, step, context, tm_trace});
   summaries->stack_base = base;
 }
 
@@ -79,7 +81,9 @@ static void read_current(void *context) {
 static void read_function(TmSummaries *summaries, Pending *pending) {
   Pending *outer = summaries->current;
   summaries->current = pending;
+  TmTopic topic = tm_enter_topic(tm_topic(TM_SUMMARIES_OF, pending->function->module->hash));
   tm_go_deeper(summaries, read_current, summaries);
+  tm_leave_topic(topic);
   summaries->current = outer;
 }
 
@@ -138,6 +142,7 @@ static void publish(TmSummaries *summaries, size_t first) {
 
 const TmSummary *tm_summary(TmSummaries *summaries, const TmFunction *function) {
   Pending *pending, *caller = summaries->current;
+  tm_depend(TM_ON_TOPIC, tm_topic(TM_SUMMARIES_OF, function->module->hash));
   HASH_FIND_PTR(summaries->pending, &function, pending);
   const TmSummary *shared = function->summary;
   if (!pending && shared && can_share(summaries, shared->asked)) return shared;

@@ -143,8 +143,12 @@ static const Uses *uses_of(TmSummaries *summaries, Name name) {
   static const char questions[NAME_KINDS][TM_HOST];
   const char *question = &questions[name.kind][name.language];
   TmView view = tm_saved_view(&summaries->view);
+  TmTopic topic = tm_topic(TM_USES_OF, tm_name_hash(name.text) + name.language);
+  tm_depend(TM_ON_TOPIC, topic);
   const Uses *known = tm_recall(&view, question, name.text);
   if (known) return known;
+  TmTopic outer = tm_enter_topic(topic);
+  tm_depend(TM_ON_MENTIONS, tm_word_hash(name.text));
   TmSummaries saved;
   tm_summaries_open(&saved, view, summaries->options);
   saved.stack_base = summaries->stack_base;
@@ -155,6 +159,7 @@ static const Uses *uses_of(TmSummaries *summaries, Name name) {
         (name.kind == BINDING || !defines_outside_classes(*module, name.text)))
       survey_module(&saved, *module, name, &survey);
   tm_summaries_close(&saved);
+  tm_leave_topic(outer);
   TM_SORT(survey.edges, compare_edges);
   Uses *uses = TM_NEW(view.lasting, Uses);
   TM_KEEP_SLICE(view.lasting, uses->edges, survey.edges);
@@ -207,6 +212,7 @@ typedef TM_SLICE_OF(const TmStr) Prefixes;
 
 static const Prefixes *prefixes_of(const TmView *from) {
   TmView view = tm_saved_view(from);
+  tm_depend(TM_ON_DEFINITIONS, tm_word_hash(tm_str("getattr")));
   const Prefixes *known = tm_recall(&view, __func__, (TmStr){0});
   if (known) return known;
   TmStr *all = NULL;

@@ -1,5 +1,6 @@
 #include "analyzer/project/library.h"
 
+#include "analyzer/project/trace.h"
 #include "base/deadline.h"
 
 #include <uthash.h>
@@ -48,10 +49,20 @@ void tm_library_trim(TmLibrary *library) {
   if (bytes > LARGEST_LIBRARY || tm_deadline_passed()) empty(library);
 }
 
+// Outlines remember what was learnt from others, so all that is read here counts as one topic.
+static void depend(TmDependenceKind kind, uint64_t on) {
+  TmTopic outer = tm_enter_topic(TM_LIBRARY_TOPIC);
+  tm_depend(kind, on);
+  tm_leave_topic(outer);
+}
+
 static File *read_file(TmLibrary *library, const char *path) {
   File *file;
+  tm_depend(TM_ON_TOPIC, TM_LIBRARY_TOPIC);
   HASH_FIND_STR(library->files, path, file);
   if (file) return file;
+  const char *absolute = tm_project_path(library->project, &library->arena, path);
+  depend(TM_ON_TOPIC, tm_topic(TM_TEXT_OF, tm_name_hash(tm_str(absolute))));
   TmError ignored; // a run reports the files that it was asked about
   file = TM_NEW(&library->arena, File);
   file->source = tm_language_of(path) ? tm_source_read(path, &ignored) : NULL;
@@ -72,6 +83,7 @@ const char **tm_library_files_with_both(TmLibrary *library, const TmOutline *fro
                  second.len ? tm_project_files_with(library->project, from->source, first, second)
                             : NULL,
              **paths = NULL;
+  if (second.len) depend(TM_ON_MENTIONS, tm_word_hash(second));
   TM_EACH(path, candidates) {
     const TmSource *source = read_file(library, *path)->source;
     if (source && tm_str_has_word(tm_source_all(source), second) &&

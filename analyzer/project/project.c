@@ -2,6 +2,7 @@
 
 #include "analyzer/text/discover.h"
 #include "base/files.h"
+#include "base/memo.h"
 #include "base/paths.h"
 
 #include <dirent.h>
@@ -16,6 +17,7 @@ typedef struct {
   dev_t device;
   ino_t inode;
   TmVocabulary vocabulary;
+  bool is_given;
 } Entry;
 
 // Looking for a name costs a cache miss for each file, so what is looked at lies close together.
@@ -29,13 +31,14 @@ struct TmProject {
   pthread_mutex_t lock;
   const char **given, *folder;
   Entry *entries;
-  bool complete;
+  bool is_surrounded, complete;
   TmFileList surroundings; // its arena holds the project's strings
 };
 
 TmProject *tm_project_new(const char *const *paths, size_t count) {
   TmProject *project = tm_alloc(sizeof *project);
   pthread_mutex_init(&project->lock, NULL);
+  project->folder = tm_real_path(&project->surroundings.arena, ".");
   for (size_t i = 0; i < count; i++)
     arrput(project->given, tm_copy(&project->surroundings.arena, tm_str(paths[i])));
   return project;
@@ -54,15 +57,15 @@ void tm_project_free(TmProject *project) {
 }
 
 static void add_entry(TmProject *project, const char *path, const struct stat *status,
-                      TmVocabulary vocabulary) {
+                      TmVocabulary vocabulary, bool is_given) {
   arrput(project->entries,
-         ((Entry){path, {0}, tm_language_of(path), status->st_dev, status->st_ino, vocabulary}));
+         ((Entry){path, {0}, tm_language_of(path), status->st_dev, status->st_ino, vocabulary, is_given}));
 }
 
 void tm_project_note(TmProject *project, const char *path, const struct stat *status,
-                     TmVocabulary vocabulary) {
+                     TmVocabulary vocabulary, bool is_given) {
   pthread_mutex_lock(&project->lock);
-  add_entry(project, path, status, vocabulary);
+  add_entry(project, path, status, vocabulary, is_given);
   pthread_mutex_unlock(&project->lock);
 }
 
@@ -99,10 +102,10 @@ static void list_surroundings(TmProject *project) {
 static int compare_files(const void *left, const void *right) {
   const Entry *a = left, *b = right;
   if (a->device != b->device) return a->device < b->device ? -1 : 1;
-  return (a->inode > b->inode) - (a->inode < b->inode);
+  return a->inode != b->inode ? (a->inode > b->inode) - (a->inode < b->inode) : b->is_given - a->is_given;
 }
 
-static const char *absolute(const TmProject *project, TmArena *arena, const char *path) {
+const char *tm_project_path(const TmProject *project, TmArena *arena, const char *path) {
   return tm_absolute_path(arena, project->folder ? project->folder : "/", path);
 }
 
@@ -110,24 +113,56 @@ static int compare_paths(const void *left, const void *right) {
   return strcmp(((const Entry *)left)->holder.path, ((const Entry *)right)->holder.path);
 }
 
-static void complete(TmProject *project) {
+const char *const *tm_project_surroundings(TmProject *project, const char *const *noted) {
   TmArena *arena = &project->surroundings.arena;
   list_surroundings(project);
-  TM_SORT(project->entries, compare_files);
-  size_t noted = arrlenu(project->entries);
-  TM_EACH(path, project->surroundings.paths) {
-    struct stat status;
-    if (stat(*path, &status) != 0) continue;
-    Entry key = {.device = status.st_dev, .inode = status.st_ino};
-    if (noted && bsearch(&key, project->entries, noted, sizeof key, compare_files)) continue;
+  project->is_surrounded = true;
+  const char **paths = project->surroundings.paths;
+  TmMemo known = {0};
+  for (size_t i = 0; paths && i < arrlenu(noted); i++)
+    tm_remember(tm_memo(&known, __func__, NULL, tm_str(tm_project_path(project, arena, noted[i]))), true);
+  size_t kept = 0;
+  TM_EACH(path, paths)
+    if (!tm_memo(&known, __func__, NULL, tm_str(*path))->yes) paths[kept++] = *path;
+  if (paths) arrsetlen(paths, kept);
+  tm_memo_free(&known);
+  return paths;
+}
+
+static void read_surroundings(TmProject *project) {
+  const char **noted = NULL;
+  TM_EACH(entry, project->entries) arrput(noted, entry->path);
+  const char *const *paths = tm_project_surroundings(project, noted);
+  TM_EACH(path, paths) {
     TmError ignored;
     TmSource *source = tm_source_read(*path, &ignored);
-    if (source) tm_scan_words(source, NULL, NULL, &key.vocabulary);
-    add_entry(project, *path, &status, key.vocabulary);
+    TmVocabulary vocabulary;
+    if (source) tm_scan_words(source, NULL, NULL, &vocabulary);
+    if (source) add_entry(project, *path, &source->status, vocabulary, false);
     tm_source_free(source);
   }
-  project->folder = tm_real_path(arena, ".");
-  TM_EACH(entry, project->entries) entry->holder.path = absolute(project, arena, entry->path);
+  arrfree(noted);
+}
+
+// A file that was given may be among the surroundings under another name.
+static void drop_repeats(TmProject *project) {
+  TM_SORT(project->entries, compare_files);
+  size_t kept = 0;
+  TM_EACH(entry, project->entries) {
+    const Entry *last = kept ? &project->entries[kept - 1] : NULL;
+    if (last && last->is_given && !entry->is_given && last->device == entry->device && last->inode == entry->inode)
+      tm_vocabulary_free(&entry->vocabulary);
+    else
+      project->entries[kept++] = *entry;
+  }
+  arrsetlen(project->entries, kept);
+}
+
+static void complete(TmProject *project) {
+  TmArena *arena = &project->surroundings.arena;
+  if (!project->is_surrounded) read_surroundings(project);
+  if (arrlen(project->surroundings.paths)) drop_repeats(project);
+  TM_EACH(entry, project->entries) entry->holder.path = tm_project_path(project, arena, entry->path);
   TM_SORT(project->entries, compare_paths);
   const char *top = tm_project_top(project, arena);
   TM_EACH(entry, project->entries)
@@ -204,7 +239,7 @@ const char **tm_project_files_with(TmProject *project, const TmSource *from, TmS
     add_holders(project, name, from->language, of_tests, &holders);
 
   TmArena arena = {0};
-  const char *origin = absolute(project, &arena, from->path), **paths = NULL;
+  const char *origin = tm_project_path(project, &arena, from->path), **paths = NULL;
   uint64_t hash = tm_word_hash(also);
   Candidate *candidates = NULL;
   TM_EACH(holder, holders) {

@@ -13,7 +13,12 @@ void tm_project_free(TmProject *project);
 
 // Saves reading a file again. Takes over `vocabulary`, and borrows `path` for good.
 void tm_project_note(TmProject *project, const char *path, const struct stat *status,
-                     TmVocabulary vocabulary);
+                     TmVocabulary vocabulary, bool is_given);
+// The project's files besides those in the stb_ds array `noted`, as one that the project owns. The
+// caller must note them all, for the project will no longer read them itself.
+const char *const *tm_project_surroundings(TmProject *project, const char *const *noted);
+// Makes a path absolute.
+const char *tm_project_path(const TmProject *project, TmArena *arena, const char *path);
 
 // The absolute path of the folder that holds it.
 const char *tm_project_top(const TmProject *project, TmArena *arena);

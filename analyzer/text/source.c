@@ -1,6 +1,7 @@
 #include "analyzer/text/source.h"
 
 #include "base/bytes.h"
+#include "base/watch.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -69,6 +70,7 @@ TmSource *tm_source_read(const char *path, TmError *err) {
     problem = read_into(source, fd);
   }
   if (fd >= 0) close(fd);
+  tm_note_read(path, source ? &status : NULL);
   if (!problem) return source;
   tm_fail(err, "cannot read %s: %s", path, problem);
   tm_source_free(source);

@@ -96,7 +96,7 @@ void tm_scan_words(const TmSource *source, const TmWordSet *set, TmHit **hits,
   if (vocabulary) {
     uint32_t words = 32;
     while (words < source->size / 96) words *= 2;
-    filter = *vocabulary = (TmVocabulary){tm_alloc(words * sizeof(uint64_t)), words - 1};
+    filter = *vocabulary = (TmVocabulary){tm_alloc(words * sizeof(uint64_t)), words - 1, false};
   }
   unused = 0;
 
@@ -130,6 +130,6 @@ void tm_scan_words(const TmSource *source, const TmWordSet *set, TmHit **hits,
 }
 
 void tm_vocabulary_free(TmVocabulary *vocabulary) {
-  free(vocabulary->bits);
+  if (!vocabulary->is_borrowed) free(vocabulary->bits);
   vocabulary->bits = NULL;
 }

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
   uint64_t *bits;
   uint32_t mask;
+  bool is_borrowed;
 } TmVocabulary;
 
 // Appends each use of a word in `set` to the stb_ds array `hits`, and fills `vocabulary`.

@@ -2,6 +2,7 @@
 
 #include "base/deadline.h"
 #include "rewriters/clang_format.h"
+#include "rules/engine/packed_report.h"
 
 enum { MOST_PASSES = 32 };
 
@@ -9,6 +10,7 @@ enum { MOST_PASSES = 32 };
 typedef struct {
   TmHit *hits;
   TmClangFile clang;
+  char **packed; // or NULL
 } Version;
 
 static Version version_of(const TmLinter *linter, const TmSource *source, const TmHit *hits) {
@@ -33,6 +35,8 @@ static void lint_version(const TmLinter *linter, TmFileResult *result, Version *
   tm_report_free(&result->report);
   result->report = tm_lint(linter, source, version->hits,
                            can_ask_clang(linter, source) ? &version->clang : NULL);
+  if (version->packed && !version->clang.was_asked && !result->report.refusal)
+    tm_pack_report(version->packed, &result->report);
   result->hidden = tm_filter(linter->settings, &result->rewrite, &result->report);
 }
 
@@ -53,8 +57,15 @@ static TmFileResult first_look(const TmLinter *linter, TmSource *source, Version
   return result;
 }
 
-TmFileResult tm_check_source(const TmLinter *linter, TmSource *source, const TmHit *hits) {
+TmFileResult tm_recall_source(const TmLinter *linter, TmSource *source, TmStr packed) {
+  TmFileResult result = {tm_rewrite_begin(source), .report = tm_unpack_report(packed)};
+  result.hidden = tm_filter(linter->settings, &result.rewrite, &result.report);
+  return result;
+}
+
+TmFileResult tm_check_source(const TmLinter *linter, TmSource *source, const TmHit *hits, char **packed) {
   Version version = version_of(linter, source, hits);
+  version.packed = packed;
   TmFileResult result = first_look(linter, source, &version, false);
   version_free(&version);
   return result;

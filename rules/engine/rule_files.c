@@ -117,6 +117,10 @@ static bool load_text(const char *path, TmStr text, TmRuleSet *rules, TmError *e
   return ok;
 }
 
+void tm_append_rule_files(char **buffer) {
+  TM_EACH(load, loads) tm_append(buffer, load->text);
+}
+
 bool tm_load_rule_file(const char *path, TmRuleSet *rules, TmError *err) {
   char *text = NULL;
   bool ok = tm_read_file(path, &text) ? load_text(path, tm_buffer_str(text), rules, err)

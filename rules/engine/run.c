@@ -6,56 +6,8 @@
 #include "base/paths.h"
 #include "rewriters/save.h"
 #include "rules/engine/changes.h"
-
-typedef struct {
-  TmRun *run;
-  TmJob job;
-  TmProject *project;
-  TmLinter *linters; // stb_ds arrays: one for each thread
-  TmRunFile **queue; // the files with trigger words
-} Work;
-
-static TmSource *read_source(const TmJob *job, const char *path, TmError *err) {
-  if (!job->text) return tm_source_read(path, err);
-  if (job->text->len > TM_MAX_FILE_BYTES || memchr(job->text->at, 0, job->text->len < 2 ? 0 : 2) ||
-      tm_str_starts(*job->text, "\xFF\xFE") || tm_str_starts(*job->text, "\xFE\xFF")) {
-    tm_fail(err, "cannot read %s: it is UTF-16, binary or larger than the limit of 64 MiB", path);
-    return NULL;
-  }
-  TmSource *source = tm_source_new(path, *job->text);
-  stat(path, &source->status);
-  return source;
-}
-
-static void scan(void *context, size_t index, int worker) {
-  Work *work = context;
-  TmRunFile *file = &work->run->files[index];
-  const TmChanges *changes = work->run->changes;
-  file->is_skipped =
-      file->settings->is_excluded || (changes && !tm_changed_file(changes, file->path));
-  TmError err;
-  TmSource *source = read_source(&work->job, file->path, &err);
-  if (!source) {
-    tm_append(&file->problem, tm_str(err.message));
-    return;
-  }
-  TmVocabulary vocabulary;
-  TmLinter linter = work->linters[worker];
-  linter.settings = file->settings;
-  tm_deadline_start(file->settings->seconds);
-  tm_find_hits(&linter, source, &file->hits, work->job.text ? NULL : &vocabulary);
-  tm_deadline_stop();
-  if (!work->job.text) tm_project_note(work->project, file->path, &source->status, vocabulary);
-  file->status = source->status;
-  file->is_queued = !file->is_skipped && (file->hits || tm_wants_file(file->settings, source) ||
-                                          tm_may_have_unused_suppressions(file->settings, source));
-  // Most files wait only for the layout analysis, and reading them again costs less than keeping
-  // them.
-  if (file->is_queued && (file->hits || work->job.text))
-    file->result.rewrite = tm_rewrite_begin(source);
-  else
-    tm_source_free(source);
-}
+#include "rules/engine/packed_report.h"
+#include "rules/engine/scan.h"
 
 static bool is_same_file(const TmRunFile *a, const TmRunFile *b) {
   return a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino;
@@ -83,7 +35,7 @@ static bool links_to_excluded(const TmRunFile *file) {
   return is_excluded;
 }
 
-static void fill_queue(Work *work) {
+static void fill_queue(TmWork *work) {
   TM_EACH(file, work->run->files)
     if (file->is_queued && !(file->is_skipped = links_to_excluded(file))) arrput(work->queue, file);
   TM_SORT(work->queue, compare_queued);
@@ -101,7 +53,7 @@ static void fill_queue(Work *work) {
 
 // A file's shard follows from its name in the project alone. So it is the same on every machine,
 // and while other shards rewrite their files.
-static void keep_shard(Work *work, TmShard shard) {
+static void keep_shard(TmWork *work, TmShard shard) {
   TmArena arena = {0};
   const char *here = tm_physical_path(&arena, "."),
              *first = tm_absolute_path(&arena, here, work->job.paths[0]),
@@ -130,11 +82,18 @@ static void abandon_late(const TmLinter *linter, TmRunFile *file) {
 }
 
 static void analyse(void *context, size_t index, int worker) {
-  Work *work = context;
+  TmWork *work = context;
   TmRunFile *file = work->queue[index];
   TmLinter *linter = &work->linters[worker];
   linter->settings = file->settings;
   TmFileResult *result = &file->result;
+  TmCachedFile *cached = work->cache ? tm_cached_file(work->cache, file - work->run->files) : NULL;
+  if (cached && cached->report.len && tm_is_packed_clean(cached->report) &&
+      !tm_runs(file->settings, "unused-suppression")) {
+    tm_rewrite_free(&result->rewrite);
+    result->report = tm_unpack_report(cached->report);
+    return;
+  }
   TmError err;
   TmSource *source =
       result->rewrite.original ? result->rewrite.original : tm_source_read(file->path, &err);
@@ -143,7 +102,12 @@ static void analyse(void *context, size_t index, int worker) {
     return;
   }
   tm_deadline_start(file->settings->seconds);
-  *result = (work->job.fixes ? tm_fix_source : tm_check_source)(linter, source, file->hits);
+  tm_trace = cached ? &work->traces[worker] : NULL;
+  if (cached) tm_trace->topic = tm_topic(TM_REPORT_OF, tm_name_hash(tm_str(cached->path)));
+  *result = work->job.fixes                ? tm_fix_source(linter, source, file->hits)
+            : cached && cached->report.len ? tm_recall_source(linter, source, cached->report)
+            : tm_check_source(linter, source, file->hits, cached ? &cached->new_report : NULL);
+  tm_trace = NULL;
   if (result->report.refusal)
     tm_appendf(&file->problem, "cannot analyse %s: %s", file->path, result->report.refusal);
   else if (result->clang == TM_CLANG_UNAVAILABLE && linter->settings->clang == TM_CLANG_ALWAYS)
@@ -153,6 +117,7 @@ static void analyse(void *context, size_t index, int worker) {
     tm_run_abandon(file, &err);
   if (tm_deadline_passed()) abandon_late(linter, file);
   tm_deadline_stop();
+  if (cached && file->problem) arrfree(cached->new_report);
   if (!arrlen(result->report.findings) && !result->fixed) tm_rewrite_free(&result->rewrite);
   arrfree(file->hits);
   if (work->job.progress) work->job.progress->done++;
@@ -222,23 +187,26 @@ bool tm_run_job(TmRun *run, const TmSettings *settings, TmJob job, TmError *err)
   if (!clang && settings->clang != TM_CLANG_NEVER) return false;
 
   TmCodebase *codebase = job.codebase ? job.codebase : tm_codebase_new(job.paths, job.path_count);
-  Work work = {run, job, tm_codebase_project(codebase), NULL, NULL};
+  TmWork work = {run, job, .codebase = codebase};
   TmSettings all = *settings;
   TM_EACH(file, run->files) all.rules |= file->settings->rules;
   TmWordSet *words = tm_trigger_words(&all);
   for (int i = 0; i < settings->jobs; i++)
     arrput(work.linters,
-           ((TmLinter){settings, words, tm_library_new(work.project), codebase, clang}));
-  tm_parallel_for(arrlenu(run->files), settings->jobs, scan, &work);
+           ((TmLinter){settings, words, tm_library_new(tm_codebase_project(codebase)), codebase, clang}));
+  tm_scan_files(&work, settings);
   fill_queue(&work);
   if (settings->shard.count) keep_shard(&work, settings->shard);
   if (job.progress) job.progress->total = arrlenu(work.queue);
   tm_parallel_for(arrlenu(work.queue), settings->jobs, analyse, &work);
+  tm_cache_close(work.cache, codebase, work.traces);
   drop_skipped(run);
 
   TM_EACH(linter, work.linters) tm_library_free(linter->library);
   arrfree(work.linters);
   arrfree(work.queue);
+  TM_EACH(trace, work.traces) arrfree(trace->dependences);
+  arrfree(work.traces);
   tm_word_set_free(words);
   if (!job.codebase) tm_codebase_free(codebase);
   tm_clang_free(clang);

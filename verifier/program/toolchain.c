@@ -6,14 +6,10 @@
 #include "verifier/program/cuda_runtime.h"
 
 #include <fts.h>
-#include <ftw.h>
-#include <glob.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 #include <utime.h>
-
-enum { DAYS_KEPT = 7, OPEN_FOLDERS = 16 };
 
 // From the program's folder.
 static const TmPlaces known_places[] = {
@@ -54,32 +50,11 @@ void tm_stamp_tree(char **key, const char *path) {
   if (walk) fts_close(walk);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-  (void)status, (void)kind, (void)walk;
-  remove(path);
-  return 0;
-}
-
-void tm_remove_tree(const char *path) {
-  nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
-
-static void remove_unused(TmArena *arena, const char *root) {
-  glob_t found;
-  if (glob(tm_join(arena, root, "tools-*"), 0, NULL, &found) != 0) return;
-  for (char **path = found.gl_pathv; *path; path++) {
-    struct stat status;
-    if (stat(*path, &status) == 0 && status.st_mtime < time(NULL) - DAYS_KEPT * 24 * 60 * 60)
-      tm_remove_tree(*path);
-  }
-  globfree(&found);
-}
-
 const char *tm_open_cache_folder(TmArena *arena, TmStr key, TmError *err) {
   const char *root = tm_cache_folder(arena, "verify"),
              *folder =
                  root ? tm_format(arena, "%s/tools-%s", root, tm_cache_name(arena, key)) : NULL;
-  if (root && !tm_exists(folder)) remove_unused(arena, root);
+  if (root && !tm_exists(folder)) tm_remove_unused(arena, root, "tools-*");
   if (!root || !tm_make_folders(folder)) {
     tm_fail(err, "cannot make the cache folder: set TENSORMOD_CACHE_DIR to a writable one");
     return NULL;

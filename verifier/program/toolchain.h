@@ -47,7 +47,6 @@ const char *tm_runner_path(TmArena *arena, const TmToolchain *tools, TmFlavour f
 void tm_stamp_tree(char **key, const char *path);
 // The folder for what is built from `key`, or NULL. It is removed some days after its last use.
 const char *tm_open_cache_folder(TmArena *arena, TmStr key, TmError *err);
-void tm_remove_tree(const char *path);
 
 void tm_add_flags(const char ***flags, const char *const *more); // which ends with NULL
 #define TM_ADD_FLAGS(flags, ...) tm_add_flags(flags, (const char *const[]){__VA_ARGS__, NULL})

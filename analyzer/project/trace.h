@@ -1,0 +1,55 @@
+// What each result was worked out from, so that a later run can keep those that an edit leaves alone.
+#pragma once
+
+#include "analyzer/text/words.h"
+
+// A piece of work, or a file's text. Two that share a number only make each other stale.
+typedef uint32_t TmTopic;
+typedef enum { TM_TEXT_OF, TM_SUMMARIES_OF, TM_REPORT_OF, TM_USES_OF } TmTopicKind;
+
+// `hash` is that of the absolute path, or of the name.
+static inline TmTopic tm_topic(TmTopicKind kind, uint64_t hash) { return (uint32_t)hash << 2 | kind; }
+// Everything that rules have read through a TmLibrary.
+enum { TM_LIBRARY_TOPIC = TM_USES_OF };
+
+typedef enum {
+  TM_ON_TOPIC,
+  TM_ON_MENTIONS,    // the files that hold a word, by tm_word_hash
+  TM_ON_DEFINITIONS, // those that define or bind it; with 0, any name
+} TmDependenceKind;
+
+typedef struct {
+  uint64_t on;
+  uint32_t kind;
+  TmTopic topic;
+} TmDependence;
+
+// One thread's notes. A zeroed one is ready for use.
+typedef struct {
+  TmTopic topic;             // that is being worked out
+  TmDependence *dependences; // stb_ds array, with some repeats
+  uint64_t recent[1024];
+} TmTrace;
+
+// Where this thread's notes go. While it is NULL, none are made.
+extern _Thread_local TmTrace *tm_trace;
+
+void tm_depend(TmDependenceKind kind, uint64_t on);
+// The work at hand rests on `topic`, which is worked out next. Returns the topic to go back to.
+TmTopic tm_enter_topic(TmTopic topic);
+static inline void tm_leave_topic(TmTopic outer) {
+  if (tm_trace) tm_trace->topic = outer;
+}
+
+typedef struct {
+  uint64_t path_hash;
+  TmVocabulary before, after;
+  bool defines_others; // the names that it defines or binds are no longer the same
+} TmEditedFile;
+
+// Sorts the stb_ds array, and drops its repeats.
+void tm_tidy_dependences(TmDependence **dependences);
+// Takes the dependences of the topics that the edits reach out of a tidy stb_ds array, and returns
+// those topics as a sorted one.
+TmTopic *tm_drop_stale(TmDependence **dependences, const TmEditedFile *edits);
+bool tm_is_among(const TmTopic *topics, TmTopic topic);
