@@ -40,3 +40,18 @@ void *tm_arena_copy(TmArena *arena, const void *data, size_t size); // followed 
 void tm_arena_free(TmArena *arena);
 
 #define TM_NEW(arena, Type) ((Type *)tm_arena_alloc(arena, sizeof(Type)))
+
+// An array that lives in an arena.
+#define TM_SLICE_OF(Type)                                                                          \
+  struct {                                                                                         \
+    Type *at;                                                                                      \
+    uint32_t count;                                                                                \
+  }
+// Fills a slice with a copy of an stb_ds array.
+#define TM_KEEP_SLICE(arena, slice, array)                                                         \
+  ((slice).count = arrlenu(array),                                                                 \
+   (slice).at =                                                                                    \
+       (slice).count ? tm_arena_copy(arena, array, (slice).count * sizeof *(array)) : NULL)
+#define TM_EACH_IN(item, slice)                                                                    \
+  for (__typeof__(*(slice).at) *item = (slice).at; (item) && (item) < (slice).at + (slice).count;  \
+       (item)++)

@@ -40,3 +40,19 @@ static inline const char *tm_take_text(TmStr *rest) {
   TmStr block = tm_take_block(rest);
   return block.len ? block.at : NULL;
 }
+
+// `words` may be NULL. They are aligned, so that they can be used where they lie.
+static inline void tm_put_words(char **buffer, const uint64_t *words, size_t count) {
+  static const char zeros[sizeof *words];
+  tm_put_count(buffer, words ? count + 1 : 0);
+  tm_append(buffer, (TmStr){zeros, -arrlenu(*buffer) % sizeof *words});
+  tm_append(buffer, (TmStr){(const char *)words, words ? count * sizeof *words : 0});
+}
+
+static inline const uint64_t *tm_take_words(TmStr *rest, size_t *count) {
+  uint32_t stored = tm_take_count(rest);
+  tm_take_bytes(rest, -(uintptr_t)rest->at % sizeof(uint64_t));
+  *count = stored ? stored - 1 : 0;
+  const void *words = tm_take_bytes(rest, *count * sizeof(uint64_t));
+  return stored ? words : NULL;
+}

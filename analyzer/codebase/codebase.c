@@ -92,15 +92,18 @@ static const TmModule *saved_module(const TmView *view, const char *path, const 
   return known == &no_module ? NULL : known;
 }
 
-uint64_t tm_names_hash(TmCodebase *codebase, const char *path, bool opens) {
+TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, bool opens, TmArena *arena) {
   TmView view = {.codebase = codebase};
   const TmModule *module = opens ? saved_module(&view, path, NULL) : tm_recall(&view, &no_module, tm_str(path));
-  if (!module || (const void *)module == &no_module) return 0;
-  uint64_t hash = 0;
-  TM_EACH(named, module->by_name) hash += named->hash;
-  TM_EACH(binding, module->bindings) hash += 3 * tm_name_hash(binding->name);
-  TM_EACH(prefix, module->prefixes) hash += 5 * tm_name_hash(*prefix);
-  return hash | 1;
+  if (!module || (const void *)module == &no_module) return (TmDefinitions){0};
+  uint64_t *keys = NULL;
+  TM_EACH(named, module->by_name) arrput(keys, named->hash);
+  TM_EACH(binding, module->bindings) arrput(keys, tm_definition_key(binding->name, true));
+  TM_EACH(prefix, module->prefixes) arrput(keys, ~tm_name_hash(*prefix));
+  TM_SORT(keys, tm_compare_hashes);
+  TmDefinitions names = {tm_arena_copy(arena, keys, arrlenu(keys) * sizeof *keys), arrlenu(keys)};
+  arrfree(keys);
+  return names;
 }
 
 const TmModule *tm_module_at(const TmView *view, const char *path) {
@@ -138,23 +141,52 @@ void tm_view_close(TmView *view) {
   *view = (TmView){0};
 }
 
-const TmModule *const *tm_modules_with(const TmView *view, TmStr word, TmLanguage language) {
-  static const char questions[TM_HOST];
-  const TmModule *const *known = tm_recall(view, &questions[language], word);
-  if (known) return known;
+// A `key` that is not 0 leaves out the files that are known to lack that definition.
+static const TmModule **open_holders(const TmView *view, TmStr word, TmLanguage language, uint64_t key) {
   const TmModule **modules = NULL;
   TmHolder **holders = tm_project_holders(view->codebase->project, word, language);
   TM_EACH(holder, holders) {
+    TmDefinitions known = (*holder)->definitions;
+    if (key && known.at && !tm_has_definition(known, key)) continue;
     const TmModule *module = (*holder)->opened;
     if (!module) (*holder)->opened = module = saved_module(view, (*holder)->path, NULL);
     if (module) arrput(modules, module);
   }
-  arrput(modules, NULL);
-  known = tm_keep(view, &questions[language], word,
-                  tm_arena_copy(view->lasting, modules, arrlenu(modules) * sizeof *modules));
-  arrfree(modules);
   arrfree(holders);
-  return known;
+  return modules;
+}
+
+static bool binds(const TmModule *module, TmStr name) {
+  TM_EACH(binding, module->bindings)
+    if (tm_str_equal(binding->name, name)) return true;
+  return false;
+}
+
+static const TmModules *keep_modules(const TmView *view, const void *question, TmStr word, const TmModule **modules, size_t count) {
+  TmModules kept = {tm_arena_copy(view->lasting, modules, count * sizeof *modules), count};
+  arrfree(modules);
+  return tm_keep(view, question, word, tm_arena_copy(view->lasting, &kept, sizeof kept));
+}
+
+TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language) {
+  static const char questions[TM_HOST];
+  const TmModules *known = tm_recall(view, &questions[language], word);
+  if (known) return *known;
+  const TmModule **modules = open_holders(view, word, language, 0);
+  return *keep_modules(view, &questions[language], word, modules, arrlenu(modules));
+}
+
+TmModules tm_modules_defining(const TmView *view, TmStr name, bool as_binding, TmLanguage language) {
+  static const char questions[2][TM_HOST];
+  uint64_t key = tm_definition_key(name, as_binding);
+  tm_depend(TM_ON_DEFINITIONS, key);
+  const TmModules *known = tm_recall(view, &questions[as_binding][language], name);
+  if (known) return *known;
+  const TmModule **modules = open_holders(view, name, language, key);
+  size_t kept = 0;
+  TM_EACH(module, modules)
+    if ((as_binding ? binds : tm_module_defines)(*module, name)) modules[kept++] = *module;
+  return *keep_modules(view, &questions[as_binding][language], name, modules, kept);
 }
 
 const char *tm_shown_path(const TmView *view, const TmModule *module) {

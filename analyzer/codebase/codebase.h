@@ -13,9 +13,8 @@ TmCodebase *tm_codebase_new(const char *const *paths, size_t count);
 TmProject *tm_codebase_project(TmCodebase *codebase);
 void tm_codebase_free(TmCodebase *codebase);
 
-// Stands for the names that the file at an absolute path defines or binds. 0 if it has not been
-// opened, unless `opens`.
-uint64_t tm_names_hash(TmCodebase *codebase, const char *path, bool opens);
+// Those of the file at an absolute path. They are not known if it is not open, unless `opens`.
+TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, bool opens, TmArena *arena);
 
 bool tm_is_test(const TmCodebase *codebase, const TmSource *source);
 
@@ -37,8 +36,13 @@ static inline TmView tm_saved_view(const TmView *view) {
 
 // The file at an absolute path, or NULL.
 const TmModule *tm_module_at(const TmView *view, const char *path);
-// The saved files in a language that may hold a word, by path, up to a NULL. None is a test.
-const TmModule *const *tm_modules_with(const TmView *view, TmStr word, TmLanguage language);
+// Saved files in one language, by path. None is a test.
+typedef TM_SLICE_OF(const TmModule *const) TmModules;
+
+// Those that may hold a word.
+TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language);
+// Those that define a function, a method or a macro, or else that register one under this name.
+TmModules tm_modules_defining(const TmView *view, TmStr name, bool as_binding, TmLanguage language);
 // The path that the user would type.
 const char *tm_shown_path(const TmView *view, const TmModule *module);
 

@@ -6,44 +6,15 @@
 
 enum { NEIGHBOURS = 16 };
 
-// The saved files that define a name, or register one, by path.
-typedef struct {
-  size_t count;
-  const TmModule *modules[];
-} Holders;
-
-static bool registers(const TmModule *module, TmStr name) {
-  TM_EACH(binding, module->bindings)
-    if (tm_str_equal(binding->name, name)) return true;
-  return false;
-}
-
-static const Holders *holders_of(const TmView *view, TmStr name, bool as_binding,
-                                 TmLanguage language) {
-  static const char questions[2][TM_HOST];
-  tm_depend(TM_ON_DEFINITIONS, tm_word_hash(name));
-  const Holders *known = tm_recall(view, &questions[as_binding][language], name);
-  if (known) return known;
-  const TmModule *const *all = tm_modules_with(view, name, language), **found = NULL;
-  for (; *all; all++)
-    if ((as_binding ? registers : tm_module_defines)(*all, name)) arrput(found, *all);
-  size_t size = arrlenu(found) * sizeof *found;
-  Holders *holders = tm_arena_reserve(view->lasting, sizeof *holders + size);
-  holders->count = arrlenu(found);
-  if (found) memcpy(holders->modules, found, size);
-  arrfree(found);
-  return tm_keep(view, &questions[as_binding][language], name, holders);
-}
-
 static bool path_is_below(const void *item, const void *key) {
   return strcmp((*(const TmModule *const *)item)->path, key) < 0;
 }
 
 // The holders whose paths sort next to that of `from`.
-static size_t neighbours(const Holders *holders, const TmModule *from, size_t *end) {
-  size_t at = tm_count_below(holders->modules, holders->count, sizeof *holders->modules, from->path,
+static size_t neighbours(TmModules holders, const TmModule *from, size_t *end) {
+  size_t at = tm_count_below(holders.at, holders.count, sizeof *holders.at, from->path,
                              path_is_below);
-  *end = at + NEIGHBOURS < holders->count ? at + NEIGHBOURS : holders->count;
+  *end = at + NEIGHBOURS < holders.count ? at + NEIGHBOURS : holders.count;
   return at > NEIGHBOURS ? at - NEIGHBOURS : 0;
 }
 
@@ -90,10 +61,10 @@ static const TmModule *in_view(const TmView *view, const TmModule *module) {
 TmMeaning tm_cpp_meaning(const TmView *view, const TmModule *module, TmCppCall call) {
   TmMeaning best = defined_in(module, call, true);
   if (best.count || module->host) return best;
-  const Holders *holders = holders_of(view, call.name, false, TM_CPP);
+  TmModules holders = tm_modules_defining(view, call.name, false, TM_CPP);
   uint64_t asked = best.asked;
   for (size_t best_score = 0, end, i = neighbours(holders, module, &end); i < end; i++) {
-    const TmModule *other = in_view(view, holders->modules[i]);
+    const TmModule *other = in_view(view, holders.at[i]);
     bool is_included = includes(module, other);
     TmMeaning meaning = defined_in(other, call, is_included || tm_is_header(other));
     size_t score = 1 + tm_shared_length(tm_str(module->path), tm_str(other->path)) +
@@ -164,17 +135,16 @@ TmMeaning tm_bound_meaning(const TmView *view, const TmModule *from, TmBindingKi
   BindingSearch search = {kind, space, name, .arguments = arguments};
   if (kind == TM_BOUND_BY_PREFIX) {
     tm_depend(TM_ON_DEFINITIONS, 0);
-    for (const TmModule *const *module = tm_modules_with(view, tm_str("def"), TM_CPP); *module;
-         module++)
-      search_bindings(view, in_view(view, *module), &search);
+    TmModules modules = tm_modules_with(view, tm_str("def"), TM_CPP);
+    TM_EACH_IN(module, modules) search_bindings(view, in_view(view, *module), &search);
     return search.best;
   }
   search_bindings(view, from, &search);
   for (TmLanguage language = TM_CPP; language <= (kind == TM_DISPATCHED ? TM_CPP : TM_PYTHON);
        language++) {
-    const Holders *holders = holders_of(view, name, true, language);
+    TmModules holders = tm_modules_defining(view, name, true, language);
     for (size_t end, i = neighbours(holders, from, &end); i < end; i++) {
-      const TmModule *module = in_view(view, holders->modules[i]);
+      const TmModule *module = in_view(view, holders.at[i]);
       if (module != from) search_bindings(view, module, &search);
     }
   }

@@ -118,21 +118,6 @@ typedef struct TmSite {
   struct TmSite *next_on_source, *next_on_result;
 } TmSite;
 
-// An array that lives in an arena.
-#define TM_SLICE_OF(Type)                                                                          \
-  struct {                                                                                         \
-    Type *at;                                                                                      \
-    uint32_t count;                                                                                \
-  }
-// Fills a slice with a copy of an stb_ds array.
-#define TM_KEEP_SLICE(arena, slice, array)                                                         \
-  ((slice).count = arrlenu(array),                                                                 \
-   (slice).at =                                                                                    \
-       (slice).count ? tm_arena_copy(arena, array, (slice).count * sizeof *(array)) : NULL)
-#define TM_EACH_IN(item, slice)                                                                    \
-  for (__typeof__(*(slice).at) *item = (slice).at; (item) && (item) < (slice).at + (slice).count;  \
-       (item)++)
-
 typedef struct TmSummary {
   TM_SLICE_OF(const TmFormal) parameters;
   TmValue *result;

@@ -153,8 +153,8 @@ static const Uses *uses_of(TmSummaries *summaries, Name name) {
   tm_summaries_open(&saved, view, summaries->options);
   saved.stack_base = summaries->stack_base;
   Survey survey = {0};
-  for (const TmModule *const *module = tm_modules_with(&view, name.text, name.language); *module;
-       module++)
+  TmModules modules = tm_modules_with(&view, name.text, name.language);
+TM_EACH_IN(module, modules)
     if (!(*module)->is_sample &&
         (name.kind == BINDING || !defines_outside_classes(*module, name.text)))
       survey_module(&saved, *module, name, &survey);
@@ -212,12 +212,12 @@ typedef TM_SLICE_OF(const TmStr) Prefixes;
 
 static const Prefixes *prefixes_of(const TmView *from) {
   TmView view = tm_saved_view(from);
-  tm_depend(TM_ON_DEFINITIONS, tm_word_hash(tm_str("getattr")));
+  tm_depend(TM_ON_DEFINITIONS, 0);
   const Prefixes *known = tm_recall(&view, __func__, (TmStr){0});
   if (known) return known;
   TmStr *all = NULL;
-  for (const TmModule *const *module = tm_modules_with(&view, tm_str("getattr"), TM_PYTHON);
-       *module; module++)
+  TmModules modules = tm_modules_with(&view, tm_str("getattr"), TM_PYTHON);
+TM_EACH_IN(module, modules)
     TM_EACH(prefix, (*module)->prefixes) arrput(all, *prefix);
   Prefixes *prefixes = TM_NEW(view.lasting, Prefixes);
   TM_KEEP_SLICE(view.lasting, *prefixes, all);

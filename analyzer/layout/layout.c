@@ -198,11 +198,10 @@ static bool site_is_below(const void *item, const void *key) {
 // A class with `__torch_function__` can have a tensor's methods and still refuse a format.
 static bool find_lookalikes(const TmView *view) {
   TmStr hook = tm_str("__torch_function__");
-  tm_depend(TM_ON_DEFINITIONS, tm_word_hash(hook));
   if (tm_source_has(view->module->source, hook.at)) return true;
-  for (const TmModule *const *module = tm_modules_with(view, hook, TM_PYTHON); *module; module++) {
-    if (!(*module)->is_sample && tm_module_defines(*module, hook)) return true;
-  }
+  TmModules modules = tm_modules_defining(view, hook, false, TM_PYTHON);
+  TM_EACH_IN(module, modules)
+    if (!(*module)->is_sample) return true;
   return false;
 }
 

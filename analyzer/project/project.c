@@ -57,15 +57,15 @@ void tm_project_free(TmProject *project) {
 }
 
 static void add_entry(TmProject *project, const char *path, const struct stat *status,
-                      TmVocabulary vocabulary, bool is_given) {
+                      TmSketch sketch, bool is_given) {
   arrput(project->entries,
-         ((Entry){path, {0}, tm_language_of(path), status->st_dev, status->st_ino, vocabulary, is_given}));
+         ((Entry){path, {.definitions = sketch.definitions}, tm_language_of(path), status->st_dev, status->st_ino, sketch.vocabulary, is_given}));
 }
 
 void tm_project_note(TmProject *project, const char *path, const struct stat *status,
-                     TmVocabulary vocabulary, bool is_given) {
+                     TmSketch sketch, bool is_given) {
   pthread_mutex_lock(&project->lock);
-  add_entry(project, path, status, vocabulary, is_given);
+  add_entry(project, path, status, sketch, is_given);
   pthread_mutex_unlock(&project->lock);
 }
 
@@ -138,7 +138,7 @@ static void read_surroundings(TmProject *project) {
     TmSource *source = tm_source_read(*path, &ignored);
     TmVocabulary vocabulary;
     if (source) tm_scan_words(source, NULL, NULL, &vocabulary);
-    if (source) add_entry(project, *path, &source->status, vocabulary, false);
+    if (source) add_entry(project, *path, &source->status, (TmSketch){.vocabulary = vocabulary}, false);
     tm_source_free(source);
   }
   arrfree(noted);

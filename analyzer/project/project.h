@@ -11,9 +11,26 @@ typedef struct TmProject TmProject;
 TmProject *tm_project_new(const char *const *paths, size_t count);
 void tm_project_free(TmProject *project);
 
-// Saves reading a file again. Takes over `vocabulary`, and borrows `path` for good.
+// The sorted keys of the names that a file defines or binds. `at` is NULL if they are not known.
+typedef struct {
+  const uint64_t *at;
+  size_t count;
+} TmDefinitions;
+
+static inline uint64_t tm_definition_key(TmStr name, bool is_bound) { return tm_name_hash(name) + is_bound; }
+static inline bool tm_has_definition(TmDefinitions names, uint64_t key) {
+  return names.at && bsearch(&key, names.at, names.count, sizeof key, tm_compare_hashes);
+}
+
+// What is known of a file without reading it.
+typedef struct {
+  TmVocabulary vocabulary;
+  TmDefinitions definitions;
+} TmSketch;
+
+// Saves reading a file again. Takes over the vocabulary, and borrows the rest for good.
 void tm_project_note(TmProject *project, const char *path, const struct stat *status,
-                     TmVocabulary vocabulary, bool is_given);
+                     TmSketch sketch, bool is_given);
 // The project's files besides those in the stb_ds array `noted`, as one that the project owns. The
 // caller must note them all, for the project will no longer read them itself.
 const char *const *tm_project_surroundings(TmProject *project, const char *const *noted);
@@ -27,6 +44,7 @@ typedef enum { TM_PRODUCT, TM_EXAMPLE, TM_TEST } TmPurpose;
 TmPurpose tm_purpose_of(const char *top, const char *path);
 
 typedef struct {
+  TmDefinitions definitions;
   const char *path;             // absolute
   _Atomic(const void *) opened; // whatever the caller has made of it
 } TmHolder;

@@ -46,10 +46,15 @@ static void add_stale(Stale *stale, TmTopic topic) {
   if (!seen->is_known && tm_remember(seen, true)) arrput(stale->topics, topic);
 }
 
+// A file whose definitions were never read did not hold any of the names that were sought.
 static bool alters_answer(const TmEditedFile *edit, const TmDependence *search) {
-  return (search->kind == TM_ON_MENTIONS || edit->defines_others) &&
-         (!search->on || tm_vocabulary_may_have(&edit->before, search->on) ||
-          tm_vocabulary_may_have(&edit->after, search->on));
+  TmDefinitions before = edit->before.definitions, after = edit->after.definitions;
+  if (search->kind == TM_ON_MENTIONS)
+    return tm_vocabulary_may_have(&edit->before.vocabulary, search->on) ||
+           tm_vocabulary_may_have(&edit->after.vocabulary, search->on);
+  if (search->on) return tm_has_definition(before, search->on) != tm_has_definition(after, search->on);
+  return !before.at || !tm_str_equal((TmStr){(const char *)before.at, before.count * sizeof *before.at},
+                       (TmStr){(const char *)after.at, after.count * sizeof *after.at});
 }
 
 static bool is_below(const void *item, const void *key) { return compare_dependences(item, key) < 0; }

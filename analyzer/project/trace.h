@@ -1,7 +1,7 @@
 // What each result was worked out from, so that a later run can keep those that an edit leaves alone.
 #pragma once
 
-#include "analyzer/text/words.h"
+#include "analyzer/project/project.h"
 
 // A piece of work, or a file's text. Two that share a number only make each other stale.
 typedef uint32_t TmTopic;
@@ -15,7 +15,7 @@ enum { TM_LIBRARY_TOPIC = TM_USES_OF };
 typedef enum {
   TM_ON_TOPIC,
   TM_ON_MENTIONS,    // the files that hold a word, by tm_word_hash
-  TM_ON_DEFINITIONS, // those that define or bind it; with 0, any name
+  TM_ON_DEFINITIONS, // those that define or bind it, by its key; with 0, any name
 } TmDependenceKind;
 
 typedef struct {
@@ -43,8 +43,7 @@ static inline void tm_leave_topic(TmTopic outer) {
 
 typedef struct {
   uint64_t path_hash;
-  TmVocabulary before, after;
-  bool defines_others; // the names that it defines or binds are no longer the same
+  TmSketch before, after;
 } TmEditedFile;
 
 // Sorts the stb_ds array, and drops its repeats.

@@ -26,26 +26,24 @@ struct TmCache {
 static void read_file(TmStr *rest, TmCachedFile *file) {
   TM_TAKE(rest, file->stamp);
   TM_TAKE(rest, file->text_hash);
-  TM_TAKE(rest, file->names_hash);
   TM_TAKE(rest, file->is_wanted);
   file->report = tm_take_block(rest);
-  uint32_t words = tm_take_count(rest);
-  tm_take_bytes(rest, -(uintptr_t)rest->at % sizeof(uint64_t));
-  if (words)
-    file->old_vocabulary = (TmVocabulary){(uint64_t *)tm_take_bytes(rest, words * sizeof(uint64_t)), words - 1, true};
-  file->vocabulary = file->old_vocabulary;
+  size_t count;
+  TmSketch *sketch = &file->sketch;
+  sketch->vocabulary.bits = (uint64_t *)tm_take_words(rest, &count);
+  sketch->vocabulary.mask = count - 1;
+  sketch->vocabulary.is_borrowed = true;
+  sketch->definitions.at = tm_take_words(rest, &sketch->definitions.count);
+  file->old_sketch = *sketch;
 }
 
 static void write_file(char **buffer, const TmCachedFile *file) {
   TM_PUT(buffer, file->stamp);
   TM_PUT(buffer, file->text_hash);
-  TM_PUT(buffer, file->names_hash);
   TM_PUT(buffer, file->is_wanted);
   tm_put_block(buffer, file->new_report ? tm_buffer_str(file->new_report) : file->report);
-  uint32_t words = file->vocabulary.bits ? file->vocabulary.mask + 1 : 0;
-  tm_put_count(buffer, words);
-  tm_append(buffer, (TmStr){"\0\0\0\0\0\0\0", -arrlenu(*buffer) % sizeof(uint64_t)});
-  tm_append(buffer, (TmStr){(const char *)file->vocabulary.bits, words * sizeof(uint64_t)});
+  tm_put_words(buffer, file->sketch.vocabulary.bits, file->sketch.vocabulary.mask + 1);
+  tm_put_words(buffer, file->sketch.definitions.at, file->sketch.definitions.count);
 }
 
 // The file starts with the hash of the rest, and then the key.
@@ -125,7 +123,8 @@ void tm_cache_note_text(TmCache *cache, TmCachedFile *file, const TmSource *sour
   if (file->is_edited || stamp != file->stamp) cache->has_news = true;
   file->text_hash = hash;
   file->stamp = stamp;
-  file->vocabulary = vocabulary;
+  file->sketch.vocabulary = vocabulary;
+  if (file->is_edited) file->sketch.definitions = (TmDefinitions){0};
 }
 
 void tm_cache_drop_stale(TmCache *cache, TmCodebase *codebase) {
@@ -134,14 +133,12 @@ void tm_cache_drop_stale(TmCache *cache, TmCodebase *codebase) {
   TM_EACH(file, cache->files) count += file->is_edited;
   bool starts_afresh = !cache->is_warm || count > MOST_EDITS;
   TM_EACH(file, cache->files) {
-    if (!file->is_edited) continue;
-    uint64_t old_names = file->names_hash;
-    file->names_hash = starts_afresh ? 0 : tm_names_hash(codebase, file->path, true);
-    arrput(edits, ((TmEditedFile){tm_name_hash(tm_str(file->path)), file->old_vocabulary, file->vocabulary,
-                                  !old_names || old_names != file->names_hash}));
+    if (!file->is_edited || starts_afresh) continue;
+    file->sketch.definitions = tm_definitions_at(codebase, file->path, true, &cache->arena);
+    arrput(edits, ((TmEditedFile){tm_name_hash(tm_str(file->path)), file->old_sketch, file->sketch}));
   }
   if (starts_afresh) TM_CLEAR(cache->dependences);
-  TmTopic *stale = starts_afresh || !edits ? NULL : tm_drop_stale(&cache->dependences, edits);
+  TmTopic *stale = !edits ? NULL : tm_drop_stale(&cache->dependences, edits);
   TM_EACH(file, cache->files)
     if (starts_afresh || tm_is_among(stale, tm_topic(TM_REPORT_OF, tm_name_hash(tm_str(file->path)))))
       file->report = (TmStr){0};
@@ -183,7 +180,7 @@ void tm_cache_close(TmCache *cache, TmCodebase *codebase, const TmTrace *traces)
       TM_EACH(each, trace->dependences) arrput(cache->dependences, *each);
     tm_tidy_dependences(&cache->dependences);
     TM_EACH(file, cache->files)
-      if (!file->names_hash) file->names_hash = tm_names_hash(codebase, file->path, false);
+      if (!file->sketch.definitions.at) file->sketch.definitions = tm_definitions_at(codebase, file->path, false, &cache->arena);
     save(cache);
   }
   TM_EACH(file, cache->files) arrfree(file->new_report);

@@ -9,11 +9,9 @@ typedef struct {
   const char *path; // absolute
   TmStamp stamp;    // 0 if the text must be compared
   uint64_t text_hash;
-  uint64_t names_hash;     // as a module has it, or 0
-  TmVocabulary vocabulary; // borrowed
+  TmSketch sketch, old_sketch; // borrowed
   bool is_wanted;          // it is to be analysed
   bool is_edited;          // or new, or unreadable
-  TmVocabulary old_vocabulary;
   TmStr report;     // packed; empty if there is none that holds
   char *new_report; // a buffer
 } TmCachedFile;

@@ -52,14 +52,14 @@ static void scan(void *context, size_t index, int worker) {
   TmVocabulary vocabulary = {0};
   TmSource *source = NULL;
   if (cached && cached->stamp && stat(file->path, &file->status) == 0 && tm_stamp(&file->status) == cached->stamp) {
-    vocabulary = cached->vocabulary;
+    vocabulary = cached->sketch.vocabulary;
     file->is_queued = cached->is_wanted;
   } else {
     source = read_words(work, file, worker, &vocabulary);
     if (cached) tm_cache_note_text(work->cache, cached, source, vocabulary), cached->is_wanted = file->is_queued;
   }
   if (vocabulary.bits)
-    tm_project_note(tm_codebase_project(work->codebase), file->path, &file->status, vocabulary, !other.path);
+    tm_project_note(tm_codebase_project(work->codebase), file->path, &file->status, (TmSketch){vocabulary, cached ? cached->sketch.definitions : (TmDefinitions){0}}, !other.path);
   const TmChanges *changes = work->run->changes;
   file->is_skipped = other.path || file->settings->is_excluded || (changes && !tm_changed_file(changes, file->path));
   file->is_queued &= !file->is_skipped;
