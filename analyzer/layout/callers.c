@@ -49,10 +49,26 @@ static bool is_word_at(const TmSource *source, const char *at, size_t len) {
 
 typedef enum { UNRELATED, HANDED_ON, CALLED } Mention;
 
+// A module's function is reached through an import, unlike `x.sum()`, `torch.sum` and Python's own.
+static Mention python_mention_at(const TmModule *module, TmStr name) {
+  const char *text = module->source->text;
+  TmStr root = name;
+  while (root.len && root.at > text && root.at[-1] == '.')
+    for (root = (TmStr){root.at - 1, 0}; root.at > text && tm_is_word_byte(root.at[-1]); root.at--) root.len++;
+  if (!root.len) return HANDED_ON;
+  const TmImport *import = tm_first_import(module, root);
+  TmStr package = {import ? import->target : "", import ? strcspn(import->target, ".") : 0};
+  bool is_own = import ? !tm_str_in(package, "torch triton")
+                       : tm_module_defines(module, root) || tm_methods_of(module, root).first != tm_methods_of(module, root).end ||
+                         tm_first_import(module, tm_str("*"));
+  return is_own ? CALLED : HANDED_ON;
+}
+
 // In C++, a function of the project's is called, has its address taken, or is a macro's first
 // argument. A library's function may have its name, and so may a word in a string.
-static Mention mention_at(const TmModule *module, TmStr name, bool is_method) {
-  if (module->source->language != TM_CPP) return CALLED;
+static Mention mention_at(const TmModule *module, TmStr name, NameKind kind) {
+  if (module->source->language != TM_CPP) return kind == FUNCTION ? python_mention_at(module, name) : CALLED;
+  bool is_method = kind == METHOD;
   TmStr before = {module->source->text, name.at - module->source->text};
   if ((!is_method && (tm_str_ends(before, ".") || tm_str_ends(before, "->"))) ||
       tm_str_ends(before, "std::") ||
@@ -102,7 +118,7 @@ static void survey_module(TmSummaries *summaries, const TmModule *module, Name s
     if (!function || function == last || function->kind == TM_UNIT_STATEMENTS ||
         (function->name.at == at && sought.kind != BINDING))
       continue;
-    Mention mention = mention_at(module, (TmStr){at, name.len}, sought.kind == METHOD);
+    Mention mention = mention_at(module, (TmStr){at, name.len}, sought.kind);
     survey->is_mentioned |= mention && !tm_str_equal(function->name, name);
     if (mention != CALLED) continue;
     last = function;
@@ -292,7 +308,7 @@ TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function) {
   // These are called through their class.
   bool is_special = function->owner.len && tm_str_in(function->name, "forward __call__ __init__");
   add_name(&search, (Name){is_special ? function->owner : function->name, language,
-                           function->owner.len && language == TM_CPP ? METHOD : FUNCTION});
+                           function->owner.len && (language == TM_CPP || !is_special) ? METHOD : FUNCTION});
   TM_EACH(binding, module->bindings)
     if (binding->function == function && !binding->is_fake) add_binding(&search, binding);
   for (size_t i = 0; i < search.name_count; i++) follow_name(&search, search.names[i]);

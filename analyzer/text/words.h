@@ -34,7 +34,9 @@ static inline uint64_t *tm_vocabulary_word(const TmVocabulary *vocabulary, uint6
   return &vocabulary->bits[hash & vocabulary->mask];
 }
 static inline uint64_t tm_vocabulary_bits(uint64_t hash) {
-  return 1ULL << (hash >> 58) | 1ULL << (hash >> 52 & 63) | 1ULL << (hash >> 46 & 63);
+  uint64_t bits = 0;
+  for (int shift = 58; shift >= 28; shift -= 6) bits |= 1ULL << (hash >> shift & 63);
+  return bits;
 }
 static inline bool tm_vocabulary_may_have(const TmVocabulary *vocabulary, uint64_t hash) {
   return vocabulary->bits && !(~*tm_vocabulary_word(vocabulary, hash) & tm_vocabulary_bits(hash));
