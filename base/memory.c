@@ -57,16 +57,3 @@ void tm_arena_free(TmArena *arena) {
   }
   *arena = (TmArena){0};
 }
-
-size_t tm_count_below(const void *items, size_t count, size_t size, const void *key,
-                      bool (*is_below)(const void *item, const void *key)) {
-  size_t low = 0;
-  while (low < count) {
-    size_t middle = (low + count) / 2;
-    if (is_below((const char *)items + middle * size, key))
-      low = middle + 1;
-    else
-      count = middle;
-  }
-  return low;
-}

@@ -21,8 +21,18 @@ void *tm_realloc(void *memory, size_t size);
 #define TM_SORT(array, compare)                                                                    \
   ((array) ? qsort(array, arrlenu(array), sizeof *(array), compare) : (void)0)
 // How many items of a sorted array lie below `key`.
-size_t tm_count_below(const void *items, size_t count, size_t size, const void *key,
-                      bool (*is_below)(const void *item, const void *key));
+static inline size_t tm_count_below(const void *items, size_t count, size_t size, const void *key,
+                      bool (*is_below)(const void *item, const void *key)) {
+  size_t low = 0;
+  while (low < count) {
+    size_t middle = (low + count) / 2;
+    if (is_below((const char *)items + middle * size, key))
+      low = middle + 1;
+    else
+      count = middle;
+  }
+  return low;
+}
 #define TM_COUNT_BELOW(array, key, is_below)                                                       \
   tm_count_below(array, arrlenu(array), sizeof *(array), key, is_below)
 #define TM_COUNT(array) (sizeof(array) / sizeof((array)[0]))

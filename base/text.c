@@ -1,21 +1,13 @@
 #include "base/text.h"
 
+#include "base/bytes.h"
+
 #include <stdio.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 uint64_t tm_name_hash(TmStr name) { return XXH3_64bits(name.at, name.len); }
-
-bool tm_str_starts(TmStr str, const char *prefix) {
-  size_t len = strlen(prefix);
-  return str.len >= len && tm_str_is((TmStr){str.at, len}, prefix);
-}
-
-bool tm_str_ends(TmStr str, const char *suffix) {
-  size_t len = strlen(suffix);
-  return str.len >= len && tm_str_is(tm_str_from(str, str.len - len), suffix);
-}
 
 bool tm_str_has(TmStr str, const char *part) {
   return str.len && memmem(str.at, str.len, part, strlen(part));
@@ -51,12 +43,23 @@ bool tm_str_has_word(TmStr str, TmStr word) {
   return false;
 }
 
-bool tm_str_in(TmStr str, const char *words) {
-  if (!str.len || !str.at[0]) return false;
-  for (const char *at = words; (at = strchr(at, str.at[0])); at++)
-    if ((at == words || at[-1] == ' ') && strnlen(at, str.len) == str.len &&
-        memcmp(at, str.at, str.len) == 0 && (at[str.len] == ' ' || !at[str.len]))
-      return true;
+static inline bool is_listed_at(TmStr str, TmStr words, const char *at) {
+  return (at == words.at || at[-1] == ' ') && memcmp(at, str.at, str.len) == 0;
+}
+
+// Most words are in no list, so a candidate must first end where a word does.
+bool tm_str_in_list(TmStr str, TmStr words) {
+  if (!str.len || str.len > words.len) return false;
+  const char *last = words.at + words.len - str.len;
+  size_t len = str.len;
+  const char *at = words.at;
+  for (; at + sizeof(TmBytes) <= last; at += sizeof(TmBytes)) {
+    uint32_t mask = tm_byte_mask((TmBytes)((tm_load_bytes(at) == (uint8_t)*str.at) & (tm_load_bytes(at + len) == ' ')));
+    for (; mask; mask &= mask - 1)
+      if (is_listed_at(str, words, at + __builtin_ctz(mask))) return true;
+  }
+  for (; at <= last; at++)
+    if (*at == *str.at && (at == last || at[len] == ' ') && is_listed_at(str, words, at)) return true;
   return false;
 }
 

@@ -33,15 +33,24 @@ static inline bool tm_is_word_byte(char c) {
   return (unsigned)((u | 32) - 'a') < 26 || (unsigned)(u - '0') < 10 || u == '_' || u >= 128;
 }
 
-bool tm_str_starts(TmStr str, const char *prefix);
-bool tm_str_ends(TmStr str, const char *suffix);
+static inline bool tm_str_starts(TmStr str, const char *prefix) {
+  size_t len = strlen(prefix);
+  return str.len >= len && tm_str_is((TmStr){str.at, len}, prefix);
+}
+
+static inline bool tm_str_ends(TmStr str, const char *suffix) {
+  size_t len = strlen(suffix);
+  return str.len >= len && tm_str_is(tm_str_from(str, str.len - len), suffix);
+}
+
 bool tm_str_has(TmStr str, const char *part);
 // Whether `str` holds any of the lower-case, space-separated `parts`, in any case.
 bool tm_str_hints(TmStr str, const char *parts);
 // Whether `word` stands in `str` as a whole identifier.
 bool tm_str_has_word(TmStr str, TmStr word);
 // Whether `str` is one of the space-separated `words`.
-bool tm_str_in(TmStr str, const char *words);
+bool tm_str_in_list(TmStr str, TmStr words);
+static inline bool tm_str_in(TmStr str, const char *words) { return tm_str_in_list(str, tm_str(words)); }
 // Whether `str` is spelled like a macro: capitals, digits and underscores.
 bool tm_str_is_capitals(TmStr str);
 // What follows the last of any of the `separators`.

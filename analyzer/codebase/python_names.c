@@ -19,13 +19,20 @@ static bool is_found(const TmMeaning *meaning) {
   return meaning->count || meaning->module || meaning->package;
 }
 
+static const char *joined(Search *search, TmStr first, const char *middle, TmStr last) {
+  char *text = tm_arena_alloc(&search->scratch, first.len + strlen(middle) + last.len + 1);
+  char *end = stpcpy(first.len ? mempcpy(text, first.at, first.len) : text, middle);
+  if (last.len) memcpy(end, last.at, last.len);
+  return text;
+}
+
 // The lasting path of the module or folder `name` in `folder`, or NULL.
 static const char *find_package(Search *search, TmStr folder, TmStr name) {
-  const char *path = tm_format(&search->scratch, "%.*s/%.*s", TM_FMT(folder), TM_FMT(name)),
+  const char *path = joined(search, folder, "/", name),
              *known = tm_recall(search->view, __func__, tm_str(path));
   if (!known) {
     bool exists = S_ISDIR(tm_kind_at(path)) ||
-                  tm_exists(tm_format(&search->scratch, "%s.py", path));
+                  tm_exists(joined(search, tm_str(path), ".py", (TmStr){0}));
     known = tm_keep(search->view, __func__, tm_str(path),
                     exists ? tm_copy(search->view->lasting, tm_str(path)) : "");
   }
@@ -39,16 +46,15 @@ static TmStr folder_of(TmStr path) {
 
 static const TmModule *package_module(Search *search, const char *package) {
   const TmModule *module =
-      tm_module_at(search->view, tm_format(&search->scratch, "%s.py", package));
+      tm_module_at(search->view, joined(search, tm_str(package), ".py", (TmStr){0}));
   return module
              ? module
-             : tm_module_at(search->view, tm_format(&search->scratch, "%s/__init__.py", package));
+             : tm_module_at(search->view, joined(search, tm_str(package), "/__init__.py", (TmStr){0}));
 }
 
 // Search paths are unknown, so try the folders above the file, and `src` and `python` in each. A
 // folder that is itself a package is no root, or its `triton` would hide the real one.
-static const char *find_top_package(Search *search, const TmModule *from, TmStr name) {
-  TmStr folder = folder_of(tm_str(from->path));
+static const char *seek_top_package(Search *search, TmStr folder, TmStr name) {
   for (int level = 0; level < FARTHEST_ROOT && folder.len; level++, folder = folder_of(folder)) {
     if (level && find_package(search, folder, tm_str("__init__"))) continue;
     const char *package = find_package(search, folder, name);
@@ -59,6 +65,16 @@ static const char *find_top_package(Search *search, const TmModule *from, TmStr 
     if (package || find_package(search, folder, tm_str(".git"))) return package;
   }
   return NULL;
+}
+
+static const char *find_top_package(Search *search, const TmModule *from, TmStr name) {
+  TmStr folder = folder_of(tm_str(from->path)), key = tm_str(joined(search, folder, "/", name));
+  const char *known = tm_recall(search->view, __func__, key);
+  if (!known) {
+    const char *package = seek_top_package(search, folder, name);
+    known = tm_keep(search->view, __func__, key, package ? package : "");
+  }
+  return *known ? known : NULL;
 }
 
 static TmMeaning method(Search *search, const TmModule *module, TmStr class_name, TmStr name) {

@@ -12,7 +12,8 @@ struct TmFileLayouts {
   TmSummaries summaries; // once opened
   TmSupplier supplier;
   TmBug *bugs;
-  bool is_judged, knows_lookalikes, has_lookalikes;
+  TmAnswer is_worth_judging, has_lookalikes;
+  bool is_judged;
 };
 
 TmFileLayouts *tm_layouts_new(TmCodebase *codebase, const TmSource *source, TmFlowOptions options) {
@@ -65,9 +66,9 @@ bool tm_may_have_layout_bugs(const TmSource *source) {
 }
 
 // A test picks its own inputs, and breaks things on purpose.
-static bool is_worth_judging(const TmFileLayouts *layouts) {
-  return tm_may_have_layout_bugs(layouts->source) &&
-         !tm_is_test(layouts->codebase, layouts->source);
+static bool is_worth_judging(TmFileLayouts *layouts) {
+  TmAnswer *answer = &layouts->is_worth_judging;
+  return answer->is_known ? answer->yes : tm_remember(answer, !tm_is_test(layouts->codebase, layouts->source) && tm_may_have_layout_bugs(layouts->source));
 }
 
 static bool may_hold_tensors(const TmFunction *function) {
@@ -206,10 +207,8 @@ static bool find_lookalikes(const TmView *view) {
 }
 
 static bool has_lookalikes(TmFileLayouts *layouts) {
-  if (!layouts->knows_lookalikes)
-    layouts->has_lookalikes = find_lookalikes(&layouts->summaries.view);
-  layouts->knows_lookalikes = true;
-  return layouts->has_lookalikes;
+  TmAnswer *answer = &layouts->has_lookalikes;
+  return answer->is_known ? answer->yes : tm_remember(answer, find_lookalikes(&layouts->summaries.view));
 }
 
 TmSiteFacts tm_site_facts(TmFileLayouts *layouts, uint32_t offset) {

@@ -8,7 +8,7 @@
 #include <dirent.h>
 #include <pthread.h>
 
-enum { LOOK_AHEAD = 24 };
+enum { SIZES = 32 };
 
 typedef struct {
   const char *path;
@@ -20,14 +20,14 @@ typedef struct {
   bool is_given;
 } Entry;
 
-// Looking for a name costs a cache miss for each file, so what is looked at lies close together.
+// The vocabularies of one size, word by word, so that a name is sought in one run of memory.
 typedef struct {
-  TmVocabulary vocabulary;
-  Entry *entry;
+  Entry **entries; // stb_ds array
+  uint64_t *words;
 } Shelf;
 
 struct TmProject {
-  Shelf *shelves[TM_HOST + 1][2]; // by language, and whether they are tests
+  Shelf shelves[(TM_HOST + 1) * 2 * SIZES]; // by language, whether they are tests, and size
   pthread_mutex_t lock;
   const char **given, *folder;
   Entry *entries;
@@ -47,8 +47,10 @@ TmProject *tm_project_new(const char *const *paths, size_t count) {
 void tm_project_free(TmProject *project) {
   if (!project) return;
   TM_EACH(entry, project->entries) tm_vocabulary_free(&entry->vocabulary);
-  for (int language = 0; language <= TM_HOST; language++)
-    for (int of_tests = 0; of_tests < 2; of_tests++) arrfree(project->shelves[language][of_tests]);
+  for (Shelf *shelf = project->shelves; shelf < project->shelves + TM_COUNT(project->shelves); shelf++) {
+    arrfree(shelf->entries);
+    free(shelf->words);
+  }
   arrfree(project->entries);
   arrfree(project->given);
   tm_file_list_free(&project->surroundings);
@@ -158,6 +160,22 @@ static void drop_repeats(TmProject *project) {
   arrsetlen(project->entries, kept);
 }
 
+static Shelf *shelves_of(TmProject *project, TmLanguage language, bool of_tests) {
+  return &project->shelves[(size_t)(2 * language + of_tests) * SIZES];
+}
+
+static void fill_shelf(Shelf *shelf) {
+  size_t count = arrlenu(shelf->entries), size = count ? shelf->entries[0]->vocabulary.mask + 1 : 0;
+  shelf->words = count ? tm_realloc(NULL, count * size * sizeof *shelf->words) : NULL;
+  for (size_t i = 0; i < count; i++)
+    for (size_t word = 0; word < size; word++) shelf->words[word * count + i] = shelf->entries[i]->vocabulary.bits[word];
+}
+
+static int compare_entries(const void *left, const void *right) {
+  const Entry *a = *(Entry *const *)left, *b = *(Entry *const *)right;
+  return (a > b) - (a < b);
+}
+
 static void complete(TmProject *project) {
   TmArena *arena = &project->surroundings.arena;
   if (!project->is_surrounded) read_surroundings(project);
@@ -165,10 +183,11 @@ static void complete(TmProject *project) {
   TM_EACH(entry, project->entries) entry->holder.path = tm_project_path(project, arena, entry->path);
   TM_SORT(project->entries, compare_paths);
   const char *top = tm_project_top(project, arena);
-  TM_EACH(entry, project->entries)
-    if (entry->vocabulary.bits)
-      arrput(project->shelves[entry->language][tm_purpose_of(top, entry->holder.path) == TM_TEST],
-             ((Shelf){entry->vocabulary, entry}));
+  TM_EACH(entry, project->entries) {
+    Shelf *shelves = shelves_of(project, entry->language, tm_purpose_of(top, entry->holder.path) == TM_TEST);
+    arrput(shelves[__builtin_popcount(entry->vocabulary.mask)].entries, entry);
+  }
+  for (size_t i = 0; i < TM_COUNT(project->shelves); i++) fill_shelf(&project->shelves[i]);
   project->complete = true;
 }
 
@@ -189,12 +208,14 @@ static void add_holders(TmProject *project, TmStr name, TmLanguage language, boo
   if (!project->complete) complete(project);
   pthread_mutex_unlock(&project->lock);
   uint64_t hash = tm_word_hash(name);
-  const Shelf *shelves = project->shelves[language][of_tests];
-  for (size_t i = 0, count = arrlenu(shelves); i < count; i++) {
-    if (i + LOOK_AHEAD < count)
-      __builtin_prefetch(tm_vocabulary_word(&shelves[i + LOOK_AHEAD].vocabulary, hash));
-    if (tm_vocabulary_may_have(&shelves[i].vocabulary, hash)) arrput(*found, shelves[i].entry);
+  uint64_t bits = tm_vocabulary_bits(hash);
+  const Shelf *shelf = shelves_of(project, language, of_tests);
+  for (uint64_t size = 1; size < 1ULL << SIZES; size *= 2, shelf++) {
+    size_t count = arrlenu(shelf->entries);
+    for (size_t i = 0, first = (hash & (size - 1)) * count; i < count; i++)
+      if (!(bits & ~shelf->words[first + i])) arrput(*found, shelf->entries[i]);
   }
+  TM_SORT(*found, compare_entries);
 }
 
 TmPurpose tm_purpose_of(const char *top, const char *path) {

@@ -1,6 +1,7 @@
 // Links names to variables: by block in C++, by function in Python.
 #include "analyzer/syntax/parser.h"
 
+#define HASH_FUNCTION(text, len, hash) ((hash) = tm_name_hash((TmStr){text, len}))
 #include <uthash.h>
 
 typedef struct Binding {

@@ -5,6 +5,7 @@ enum { LONGEST_RAW_DELIMITER = 16 };
 typedef struct {
   const char *text;
   uint32_t at, end;
+  bool has_conditionals;
 } Lexer;
 
 static bool is_newline(char c) { return c == '\n' || c == '\r'; }
@@ -129,6 +130,7 @@ static void lex_directive(Lexer *lexer, TmTokens *tokens) {
   }
   line.end = lexer->at;
   char symbol = conditional_symbol(name);
+  lexer->has_conditionals |= symbol != 0;
   arrput(tokens->directives,
          ((TmSpan){line.start, defines || !operand.end ? word.end : operand.end}));
   if (defines) arrput(tokens->macros, ((TmToken){.span = {line.end, line.end}}));
@@ -139,7 +141,7 @@ static void lex_directive(Lexer *lexer, TmTokens *tokens) {
 }
 
 TmTokens tm_lex_cpp(const TmSource *source, TmSpan region, const uint32_t *wanted) {
-  Lexer lexer = {source->text, region.start, region.end};
+  Lexer lexer = {source->text, region.start, region.end, false};
   TmTokens tokens = {0};
   TmToken start = {.span = {region.start, region.start}};
   arrsetcap(tokens.code, (region.end - region.start) / 4 + 2);
@@ -153,7 +155,7 @@ TmTokens tm_lex_cpp(const TmSource *source, TmSpan region, const uint32_t *wante
       arrput(tokens.code, lex_token(&lexer));
   }
   arrput(tokens.code, ((TmToken){.span = {region.end, region.end}}));
-  tm_resolve_conditionals(source, &tokens, wanted);
+  if (lexer.has_conditionals) tm_resolve_conditionals(source, &tokens, wanted);
   tokens.unpaired = tm_pair_brackets(tokens.code) + tm_pair_brackets(tokens.macros);
   return tokens;
 }
