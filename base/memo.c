@@ -18,7 +18,8 @@ typedef struct TmMemoEntry {
 TmAnswer *tm_memo(TmMemo *memo, const char *question, const void *subject, TmStr text) {
   Key key = {question, subject, XXH3_128bits(text.len ? text.at : "", text.len)};
   Entry *entry;
-  unsigned hash = key.text.low64 + ((uintptr_t)question + (uintptr_t)subject) * 0x9E3779B97F4A7C15ULL / UINT32_MAX;
+  unsigned hash = key.text.low64 +
+                  ((uintptr_t)question + (uintptr_t)subject) * 0x9E3779B97F4A7C15ULL / UINT32_MAX;
   HASH_FIND_BYHASHVALUE(hh, memo->entries, &key, sizeof key, hash, entry);
   if (!entry) {
     entry = TM_NEW(&memo->arena, Entry);

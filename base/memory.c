@@ -11,7 +11,7 @@ enum { FIRST_BLOCK = 2048, LARGEST_BLOCK = 64 * 1024 };
 struct TmArenaBlock {
   struct TmArenaBlock *previous;
   size_t size;
-  alignas(max_align_t) char data[];
+  alignas(void *) char data[];
 };
 
 static void *checked(void *memory) {
@@ -24,8 +24,16 @@ void *tm_alloc(size_t size) { return checked(calloc(1, size ? size : 1)); }
 
 void *tm_realloc(void *memory, size_t size) { return checked(realloc(memory, size ? size : 1)); }
 
+void *tm_fit(void *array, size_t item_size) {
+  if (!array) return NULL;
+  stbds_array_header *header = stbds_header(array);
+  header->capacity = header->length;
+  header = tm_realloc(header, sizeof *header + header->length * item_size);
+  return header + 1;
+}
+
 void *tm_arena_reserve(TmArena *arena, size_t size) {
-  size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+  size = (size + alignof(void *) - 1) & ~(alignof(void *) - 1);
   if (!arena->block || arena->used + size > arena->block->size) {
     size_t room = arena->total + FIRST_BLOCK;
     if (room > LARGEST_BLOCK) room = LARGEST_BLOCK;

@@ -17,12 +17,15 @@ void *tm_realloc(void *memory, size_t size);
   for (__typeof__(*(array)) *item = (array); (item) && (item) < (array) + arrlen(array); (item)++)
 // Empties an stb_ds array and keeps its storage.
 #define TM_CLEAR(array) ((array) ? (void)(stbds_header(array)->length = 0) : (void)0)
+// Gives back the room that an stb_ds array has to spare. It may move.
+#define TM_FIT(array) ((array) = tm_fit(array, sizeof *(array)))
+void *tm_fit(void *array, size_t item_size);
 // Sorts an stb_ds array, which may be empty.
 #define TM_SORT(array, compare)                                                                    \
   ((array) ? qsort(array, arrlenu(array), sizeof *(array), compare) : (void)0)
 // How many items of a sorted array lie below `key`.
 static inline size_t tm_count_below(const void *items, size_t count, size_t size, const void *key,
-                      bool (*is_below)(const void *item, const void *key)) {
+                                    bool (*is_below)(const void *item, const void *key)) {
   size_t low = 0;
   while (low < count) {
     size_t middle = (low + count) / 2;
@@ -37,7 +40,8 @@ static inline size_t tm_count_below(const void *items, size_t count, size_t size
   tm_count_below(array, arrlenu(array), sizeof *(array), key, is_below)
 #define TM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-// Many small allocations that are freed together. A zeroed arena is ready for use.
+// Many small allocations that are freed together, aligned for pointers. A zeroed arena is ready for
+// use.
 typedef struct {
   struct TmArenaBlock *block;
   size_t used;  // of the newest block

@@ -54,12 +54,14 @@ bool tm_str_in_list(TmStr str, TmStr words) {
   size_t len = str.len;
   const char *at = words.at;
   for (; at + sizeof(TmBytes) <= last; at += sizeof(TmBytes)) {
-    uint32_t mask = tm_byte_mask((TmBytes)((tm_load_bytes(at) == (uint8_t)*str.at) & (tm_load_bytes(at + len) == ' ')));
+    uint32_t mask = tm_byte_mask(
+        (TmBytes)((tm_load_bytes(at) == (uint8_t)*str.at) & (tm_load_bytes(at + len) == ' ')));
     for (; mask; mask &= mask - 1)
       if (is_listed_at(str, words, at + __builtin_ctz(mask))) return true;
   }
   for (; at <= last; at++)
-    if (*at == *str.at && (at == last || at[len] == ' ') && is_listed_at(str, words, at)) return true;
+    if (*at == *str.at && (at == last || at[len] == ' ') && is_listed_at(str, words, at))
+      return true;
   return false;
 }
 

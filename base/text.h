@@ -50,7 +50,9 @@ bool tm_str_hints(TmStr str, const char *parts);
 bool tm_str_has_word(TmStr str, TmStr word);
 // Whether `str` is one of the space-separated `words`.
 bool tm_str_in_list(TmStr str, TmStr words);
-static inline bool tm_str_in(TmStr str, const char *words) { return tm_str_in_list(str, tm_str(words)); }
+static inline bool tm_str_in(TmStr str, const char *words) {
+  return tm_str_in_list(str, tm_str(words));
+}
 // Whether `str` is spelled like a macro: capitals, digits and underscores.
 bool tm_str_is_capitals(TmStr str);
 // What follows the last of any of the `separators`.

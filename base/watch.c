@@ -14,7 +14,7 @@ static struct {
 static _Thread_local bool paused;
 
 TmStamp tm_stamp(const struct stat *status) {
-  uint64_t parts[] = {status->st_dev,         status->st_ino,         status->st_size,
+  uint64_t parts[] = {status->st_dev,         status->st_ino,          status->st_size,
                       status->st_mtim.tv_sec, status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
                       status->st_ctim.tv_nsec};
   return tm_name_hash((TmStr){(const char *)parts, sizeof parts}) | 1;

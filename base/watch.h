@@ -1,4 +1,5 @@
-// Notes what the process learns of the file system, so that a cache can tell when it is out of date.
+// Notes what the process learns of the file system, so that a cache can tell when it is out of
+// date.
 #pragma once
 
 #include "base/text.h"

@@ -24,7 +24,7 @@ bool tm_run_lint(const TmOptions *options, bool fixes, TmRun *run, TmError *err)
   TmJob job = {.paths = options->operands,
                .path_count = options->operand_count,
                .fixes = fixes,
- .may_cache = !tm_own_flag(options, "no-cache"),
+               .may_cache = !tm_own_flag(options, "no-cache"),
                .progress = &progress.counts};
   const char *name = tm_own_flag(options, "stdin-filename"), *only_path = name ? name : ".";
   if (name || !job.path_count) job.paths = &only_path, job.path_count = 1;

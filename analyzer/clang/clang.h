@@ -36,7 +36,7 @@ typedef struct {
   const TmSource *source;
   const TmHit *hits; // the calls to describe: a borrowed stb_ds array
   TmClangState state;
-  bool was_asked; // if only for the release
+  bool was_asked;      // if only for the release
   const char *problem; // why it was not parsed
   TmTypedCall *calls;  // stb_ds arrays
   const char **errors;

@@ -92,9 +92,11 @@ static const TmModule *saved_module(const TmView *view, const char *path, const 
   return known == &no_module ? NULL : known;
 }
 
-TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, bool opens, TmArena *arena) {
+TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, bool opens,
+                                TmArena *arena) {
   TmView view = {.codebase = codebase};
-  const TmModule *module = opens ? saved_module(&view, path, NULL) : tm_recall(&view, &no_module, tm_str(path));
+  const TmModule *module =
+      opens ? saved_module(&view, path, NULL) : tm_recall(&view, &no_module, tm_str(path));
   if (!module || (const void *)module == &no_module) return (TmDefinitions){0};
   uint64_t *keys = NULL;
   TM_EACH(named, module->by_name) arrput(keys, named->hash);
@@ -123,7 +125,9 @@ TmView tm_view_open(TmCodebase *codebase, const TmSource *source) {
 
   TmArena scratch = {0};
   const char *path = tm_absolute_path(&scratch, codebase->folder, source->path);
-  view.module = view.saved = saved_module(&view, path, source->is_saved ? source : NULL);
+  // Other files hardly ask about a test, so it is not kept for them.
+  if (tm_purpose_of(codebase->top, path) != TM_TEST)
+    view.module = view.saved = saved_module(&view, path, source->is_saved ? source : NULL);
   if (!view.saved ||
       !tm_str_equal(tm_source_all(view.saved->host ? view.saved->host : view.saved->source),
                     tm_source_all(source)))
@@ -142,7 +146,8 @@ void tm_view_close(TmView *view) {
 }
 
 // A `key` that is not 0 leaves out the files that are known to lack that definition.
-static const TmModule **open_holders(const TmView *view, TmStr word, TmLanguage language, uint64_t key) {
+static const TmModule **open_holders(const TmView *view, TmStr word, TmLanguage language,
+                                     uint64_t key) {
   const TmModule **modules = NULL;
   TmHolder **holders = tm_project_holders(view->codebase->project, word, language);
   TM_EACH(holder, holders) {
@@ -162,7 +167,8 @@ static bool binds(const TmModule *module, TmStr name) {
   return false;
 }
 
-static const TmModules *keep_modules(const TmView *view, const void *question, TmStr word, const TmModule **modules, size_t count) {
+static const TmModules *keep_modules(const TmView *view, const void *question, TmStr word,
+                                     const TmModule **modules, size_t count) {
   TmModules kept = {tm_arena_copy(view->lasting, modules, count * sizeof *modules), count};
   arrfree(modules);
   return tm_keep(view, question, word, tm_arena_copy(view->lasting, &kept, sizeof kept));
@@ -176,7 +182,8 @@ TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language) {
   return *keep_modules(view, &questions[language], word, modules, arrlenu(modules));
 }
 
-TmModules tm_modules_defining(const TmView *view, TmStr name, bool as_binding, TmLanguage language) {
+TmModules tm_modules_defining(const TmView *view, TmStr name, bool as_binding,
+                              TmLanguage language) {
   static const char questions[2][TM_HOST];
   uint64_t key = tm_definition_key(name, as_binding);
   tm_depend(TM_ON_DEFINITIONS, key);

@@ -22,7 +22,7 @@ bool tm_is_test(const TmCodebase *codebase, const TmSource *source);
 typedef struct {
   TmCodebase *codebase;
   const TmModule *module; // that file
-  const TmModule *saved;  // the same, unless its text differs; NULL if there is no such file
+  const TmModule *saved;  // the same, unless its text differs; NULL if it is new or a test
   TmArena *lasting;       // for what other views may go on using
 } TmView;
 

@@ -12,8 +12,8 @@ static bool path_is_below(const void *item, const void *key) {
 
 // The holders whose paths sort next to that of `from`.
 static size_t neighbours(TmModules holders, const TmModule *from, size_t *end) {
-  size_t at = tm_count_below(holders.at, holders.count, sizeof *holders.at, from->path,
-                             path_is_below);
+  size_t at =
+      tm_count_below(holders.at, holders.count, sizeof *holders.at, from->path, path_is_below);
   *end = at + NEIGHBOURS < holders.count ? at + NEIGHBOURS : holders.count;
   return at > NEIGHBOURS ? at - NEIGHBOURS : 0;
 }

@@ -101,6 +101,8 @@ static void index_names(TmModule *module) {
     if (function->owner.len && function->kind == TM_UNIT_FUNCTION)
       arrput(module->by_owner, ((TmNamed){tm_name_hash(function->owner), function}));
   }
+  TM_FIT(module->by_name);
+  TM_FIT(module->by_owner);
   TM_SORT(module->by_name, compare_named);
   TM_SORT(module->by_owner, compare_named);
 }
@@ -166,6 +168,11 @@ TmModule *tm_module_new(TmSource *source, TmPurpose purpose) {
     read_exports(module, outline);
   }
   TM_EACH(include, outline->tokens.includes) arrput(module->includes, *include);
+  // These are kept for the whole run.
+  TM_FIT(module->functions);
+  TM_FIT(module->imports);
+  TM_FIT(module->includes);
+  TM_FIT(module->exported);
   index_names(module);
   tm_read_bindings(module, outline);
   tm_outline_free(outline);

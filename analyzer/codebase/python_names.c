@@ -31,8 +31,8 @@ static const char *find_package(Search *search, TmStr folder, TmStr name) {
   const char *path = joined(search, folder, "/", name),
              *known = tm_recall(search->view, __func__, tm_str(path));
   if (!known) {
-    bool exists = S_ISDIR(tm_kind_at(path)) ||
-                  tm_exists(joined(search, tm_str(path), ".py", (TmStr){0}));
+    bool exists =
+        S_ISDIR(tm_kind_at(path)) || tm_exists(joined(search, tm_str(path), ".py", (TmStr){0}));
     known = tm_keep(search->view, __func__, tm_str(path),
                     exists ? tm_copy(search->view->lasting, tm_str(path)) : "");
   }
@@ -47,9 +47,9 @@ static TmStr folder_of(TmStr path) {
 static const TmModule *package_module(Search *search, const char *package) {
   const TmModule *module =
       tm_module_at(search->view, joined(search, tm_str(package), ".py", (TmStr){0}));
-  return module
-             ? module
-             : tm_module_at(search->view, joined(search, tm_str(package), "/__init__.py", (TmStr){0}));
+  return module ? module
+                : tm_module_at(search->view,
+                               joined(search, tm_str(package), "/__init__.py", (TmStr){0}));
 }
 
 // Search paths are unknown, so try the folders above the file, and `src` and `python` in each. A

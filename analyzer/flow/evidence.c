@@ -13,8 +13,8 @@ static bool is_deliberate(const TmUse *use, const TmFound *found) {
   if (use->kind == TM_USE_VIEW)
     return found->origin.effect == TM_MOVES_OUTER && root->kind == TM_VALUE_UNKNOWN &&
            root->number == TM_DOUBT_SOURCE;
-  return use->kind <= TM_USE_LENT &&
-         (use->is_opaque || (root->kind == TM_VALUE_FRESH && use->is_written && !found->allocation));
+  return use->kind <= TM_USE_LENT && (use->is_opaque || (root->kind == TM_VALUE_FRESH &&
+                                                         use->is_written && !found->allocation));
 }
 
 // Python's libraries often want a single number, such as a loss's gradient.

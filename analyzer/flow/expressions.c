@@ -228,8 +228,15 @@ static TmValue *evaluate_binary(TmFlow *flow, const TmNode *node) {
   if (tm_str_in(sign, "&& and || or"))
     return evaluate_logical(flow, node, a, tm_str_in(sign, "&& and"));
   const TmNode *second = tm_next(node + 1);
-  for (const TmNode *operand = second; operand; operand = tm_next(operand))
+  TmValue *chain = NULL; // of `a == b == c`
+  for (const TmNode *operand = second; operand; operand = tm_next(operand)) {
+    TmValue *left = b;
     b = tm_evaluate(flow, operand);
+    if (!tm_next(second) || a->kind != TM_VALUE_STRIDE || !tm_str_is(sign, "==")) continue;
+    TmValue *link = tm_comparison(flow, sign, left, b);
+    chain = chain ? tm_new_value(flow, TM_VALUE_AND, chain, link) : link;
+  }
+  if (chain) return chain;
   if (*sign.at == ',') return b;
   tm_keep_alive(a, flow->now);
   tm_keep_alive(b, flow->now);

@@ -317,6 +317,14 @@ static TmValue *unseen_argument(TmFlow *flow, const TmNode *parameter) {
   TmPlace place = {flow->module, parameter->name_span};
   TmValue *value = tm_unknown(flow, TM_DOUBT_CALLERS, place);
   tm_apply_type(flow, value, parameter);
+  // A decorator of the project's may pack it.
+  TM_EACH_CHILD(decorator, parameter->parent) {
+    if (decorator->kind != TM_DECORATOR || decorator[1].kind != TM_NAME ||
+        tm_read_name(flow, decorator + 1)->kind != TM_VALUE_CODE)
+      continue;
+    value->number = TM_DOUBT_DECORATOR;
+    return value;
+  }
   // C++ gives a lambda its indices. A named Python function that is handed on is an entry point.
   if (!flow->is_python && !value->is_tensor && !(parameter->flags & TM_POINTER))
     return tm_index(flow, parameter->name);

@@ -187,7 +187,8 @@ static TmField *filled_field(TmFlow *flow, TmValue *object, TmStr name, TmPlace 
     field->initial->place = place;
     arrlast(flow->givens).slot = &field->value;
   } else {
-    field->initial = tm_unknown(flow, TM_DOUBT_ATTRIBUTE, place);
+    field->initial = tm_unknown(
+        flow, tm_str_is(name, "saved_tensors") ? TM_DOUBT_LIMIT : TM_DOUBT_ATTRIBUTE, place);
     field->initial->born = 0;
     // A parameter's gradient has its layout, which is the model's to choose.
     if (flow->is_python && tm_str_is(name, "grad")) {
@@ -281,8 +282,8 @@ static TmValue *element(TmFlow *flow, TmValue *list, int position, TmPlace place
       found = tm_is_given(list) ? field->value : tm_either(flow, found, field->value);
   return found ? found
                : tm_unknown(flow,
-                            list->kind == TM_VALUE_UNKNOWN && list->number == TM_DOUBT_OPERATOR
-                                ? TM_DOUBT_OPERATOR
+                            list->kind == TM_VALUE_UNKNOWN && list->number > TM_DOUBT_CALLERS
+                                ? (TmDoubt)list->number
                                 : TM_DOUBT_SOURCE,
                             list->place.module ? list->place : place);
 }

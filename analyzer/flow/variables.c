@@ -232,6 +232,17 @@ TmValue *tm_run_assignment(TmFlow *flow, const TmNode *node) {
   return value;
 }
 
+// C++ can pass a counter by reference.
+static bool may_be_stepped_by_callee(const TmNode *declaration) {
+  const TmVariable *variable =
+      declaration->flags & (TM_CONST | TM_POINTER) ? NULL : declaration->variable;
+  for (const TmNode *use = variable ? variable->first_use : NULL; use; use = use->next_use)
+    if (use->parent->kind == TM_CALL && use->parent->parent->kind == TM_STATEMENT &&
+        !(use->parent->flags & TM_LAUNCH))
+      return true;
+  return false;
+}
+
 void tm_run_declaration(TmFlow *flow, const TmNode *node) {
   const TmNode *initial = tm_first(node);
   TmValue *value = initial ? tm_evaluate(flow, initial) : NULL;
@@ -269,6 +280,7 @@ void tm_run_declaration(TmFlow *flow, const TmNode *node) {
             : declared.is_tensor ? flow->none
             : declared.is_number ? tm_index(flow, node->name)
                                  : tm_new_value(flow, TM_VALUE_OBJECT, NULL, NULL);
+  if (tm_is_exactly(value, 0) && may_be_stepped_by_callee(node)) value = tm_index(flow, node->name);
   if (value->kind == TM_VALUE_UNKNOWN && value->born + 1 >= flow->now)
     tm_apply_type(flow, value, node);
   // Another name for a variable lets either change the other.

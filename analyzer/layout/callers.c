@@ -54,20 +54,23 @@ static Mention python_mention_at(const TmModule *module, TmStr name) {
   const char *text = module->source->text;
   TmStr root = name;
   while (root.len && root.at > text && root.at[-1] == '.')
-    for (root = (TmStr){root.at - 1, 0}; root.at > text && tm_is_word_byte(root.at[-1]); root.at--) root.len++;
+    for (root = (TmStr){root.at - 1, 0}; root.at > text && tm_is_word_byte(root.at[-1]); root.at--)
+      root.len++;
   if (!root.len) return HANDED_ON;
   const TmImport *import = tm_first_import(module, root);
   TmStr package = {import ? import->target : "", import ? strcspn(import->target, ".") : 0};
   bool is_own = import ? !tm_str_in(package, "torch triton")
-                       : tm_module_defines(module, root) || tm_methods_of(module, root).first != tm_methods_of(module, root).end ||
-                         tm_first_import(module, tm_str("*"));
+                       : tm_module_defines(module, root) ||
+                             tm_methods_of(module, root).first != tm_methods_of(module, root).end ||
+                             tm_first_import(module, tm_str("*"));
   return is_own ? CALLED : HANDED_ON;
 }
 
 // In C++, a function of the project's is called, has its address taken, or is a macro's first
 // argument. A library's function may have its name, and so may a word in a string.
 static Mention mention_at(const TmModule *module, TmStr name, NameKind kind) {
-  if (module->source->language != TM_CPP) return kind == FUNCTION ? python_mention_at(module, name) : CALLED;
+  if (module->source->language != TM_CPP)
+    return kind == FUNCTION ? python_mention_at(module, name) : CALLED;
   bool is_method = kind == METHOD;
   TmStr before = {module->source->text, name.at - module->source->text};
   if ((!is_method && (tm_str_ends(before, ".") || tm_str_ends(before, "->"))) ||
@@ -170,7 +173,7 @@ static const Uses *uses_of(TmSummaries *summaries, Name name) {
   saved.stack_base = summaries->stack_base;
   Survey survey = {0};
   TmModules modules = tm_modules_with(&view, name.text, name.language);
-TM_EACH_IN(module, modules)
+  TM_EACH_IN(module, modules)
     if (!(*module)->is_sample &&
         (name.kind == BINDING || !defines_outside_classes(*module, name.text)))
       survey_module(&saved, *module, name, &survey);
@@ -233,7 +236,7 @@ static const Prefixes *prefixes_of(const TmView *from) {
   if (known) return known;
   TmStr *all = NULL;
   TmModules modules = tm_modules_with(&view, tm_str("getattr"), TM_PYTHON);
-TM_EACH_IN(module, modules)
+  TM_EACH_IN(module, modules)
     TM_EACH(prefix, (*module)->prefixes) arrput(all, *prefix);
   Prefixes *prefixes = TM_NEW(view.lasting, Prefixes);
   TM_KEEP_SLICE(view.lasting, *prefixes, all);
@@ -307,8 +310,9 @@ TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function) {
   }
   // These are called through their class.
   bool is_special = function->owner.len && tm_str_in(function->name, "forward __call__ __init__");
-  add_name(&search, (Name){is_special ? function->owner : function->name, language,
-                           function->owner.len && (language == TM_CPP || !is_special) ? METHOD : FUNCTION});
+  add_name(&search,
+           (Name){is_special ? function->owner : function->name, language,
+                  function->owner.len && (language == TM_CPP || !is_special) ? METHOD : FUNCTION});
   TM_EACH(binding, module->bindings)
     if (binding->function == function && !binding->is_fake) add_binding(&search, binding);
   for (size_t i = 0; i < search.name_count; i++) follow_name(&search, search.names[i]);

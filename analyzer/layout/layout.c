@@ -68,7 +68,9 @@ bool tm_may_have_layout_bugs(const TmSource *source) {
 // A test picks its own inputs, and breaks things on purpose.
 static bool is_worth_judging(TmFileLayouts *layouts) {
   TmAnswer *answer = &layouts->is_worth_judging;
-  return answer->is_known ? answer->yes : tm_remember(answer, !tm_is_test(layouts->codebase, layouts->source) && tm_may_have_layout_bugs(layouts->source));
+  return answer->is_known ? answer->yes
+                          : tm_remember(answer, !tm_is_test(layouts->codebase, layouts->source) &&
+                                                    tm_may_have_layout_bugs(layouts->source));
 }
 
 static bool may_hold_tensors(const TmFunction *function) {
@@ -208,7 +210,8 @@ static bool find_lookalikes(const TmView *view) {
 
 static bool has_lookalikes(TmFileLayouts *layouts) {
   TmAnswer *answer = &layouts->has_lookalikes;
-  return answer->is_known ? answer->yes : tm_remember(answer, find_lookalikes(&layouts->summaries.view));
+  return answer->is_known ? answer->yes
+                          : tm_remember(answer, find_lookalikes(&layouts->summaries.view));
 }
 
 TmSiteFacts tm_site_facts(TmFileLayouts *layouts, uint32_t offset) {

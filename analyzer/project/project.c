@@ -47,7 +47,8 @@ TmProject *tm_project_new(const char *const *paths, size_t count) {
 void tm_project_free(TmProject *project) {
   if (!project) return;
   TM_EACH(entry, project->entries) tm_vocabulary_free(&entry->vocabulary);
-  for (Shelf *shelf = project->shelves; shelf < project->shelves + TM_COUNT(project->shelves); shelf++) {
+  for (Shelf *shelf = project->shelves; shelf < project->shelves + TM_COUNT(project->shelves);
+       shelf++) {
     arrfree(shelf->entries);
     free(shelf->words);
   }
@@ -60,8 +61,13 @@ void tm_project_free(TmProject *project) {
 
 static void add_entry(TmProject *project, const char *path, const struct stat *status,
                       TmSketch sketch, bool is_given) {
-  arrput(project->entries,
-         ((Entry){path, {.definitions = sketch.definitions}, tm_language_of(path), status->st_dev, status->st_ino, sketch.vocabulary, is_given}));
+  arrput(project->entries, ((Entry){path,
+                                    {.definitions = sketch.definitions},
+                                    tm_language_of(path),
+                                    status->st_dev,
+                                    status->st_ino,
+                                    sketch.vocabulary,
+                                    is_given}));
 }
 
 void tm_project_note(TmProject *project, const char *path, const struct stat *status,
@@ -104,7 +110,8 @@ static void list_surroundings(TmProject *project) {
 static int compare_files(const void *left, const void *right) {
   const Entry *a = left, *b = right;
   if (a->device != b->device) return a->device < b->device ? -1 : 1;
-  return a->inode != b->inode ? (a->inode > b->inode) - (a->inode < b->inode) : b->is_given - a->is_given;
+  return a->inode != b->inode ? (a->inode > b->inode) - (a->inode < b->inode)
+                              : b->is_given - a->is_given;
 }
 
 const char *tm_project_path(const TmProject *project, TmArena *arena, const char *path) {
@@ -122,7 +129,8 @@ const char *const *tm_project_surroundings(TmProject *project, const char *const
   const char **paths = project->surroundings.paths;
   TmMemo known = {0};
   for (size_t i = 0; paths && i < arrlenu(noted); i++)
-    tm_remember(tm_memo(&known, __func__, NULL, tm_str(tm_project_path(project, arena, noted[i]))), true);
+    tm_remember(tm_memo(&known, __func__, NULL, tm_str(tm_project_path(project, arena, noted[i]))),
+                true);
   size_t kept = 0;
   TM_EACH(path, paths)
     if (!tm_memo(&known, __func__, NULL, tm_str(*path))->yes) paths[kept++] = *path;
@@ -140,7 +148,8 @@ static void read_surroundings(TmProject *project) {
     TmSource *source = tm_source_read(*path, &ignored);
     TmVocabulary vocabulary;
     if (source) tm_scan_words(source, NULL, NULL, &vocabulary);
-    if (source) add_entry(project, *path, &source->status, (TmSketch){.vocabulary = vocabulary}, false);
+    if (source)
+      add_entry(project, *path, &source->status, (TmSketch){.vocabulary = vocabulary}, false);
     tm_source_free(source);
   }
   arrfree(noted);
@@ -152,7 +161,8 @@ static void drop_repeats(TmProject *project) {
   size_t kept = 0;
   TM_EACH(entry, project->entries) {
     const Entry *last = kept ? &project->entries[kept - 1] : NULL;
-    if (last && last->is_given && !entry->is_given && last->device == entry->device && last->inode == entry->inode)
+    if (last && last->is_given && !entry->is_given && last->device == entry->device &&
+        last->inode == entry->inode)
       tm_vocabulary_free(&entry->vocabulary);
     else
       project->entries[kept++] = *entry;
@@ -168,7 +178,8 @@ static void fill_shelf(Shelf *shelf) {
   size_t count = arrlenu(shelf->entries), size = count ? shelf->entries[0]->vocabulary.mask + 1 : 0;
   shelf->words = count ? tm_realloc(NULL, count * size * sizeof *shelf->words) : NULL;
   for (size_t i = 0; i < count; i++)
-    for (size_t word = 0; word < size; word++) shelf->words[word * count + i] = shelf->entries[i]->vocabulary.bits[word];
+    for (size_t word = 0; word < size; word++)
+      shelf->words[word * count + i] = shelf->entries[i]->vocabulary.bits[word];
 }
 
 static int compare_entries(const void *left, const void *right) {
@@ -180,11 +191,13 @@ static void complete(TmProject *project) {
   TmArena *arena = &project->surroundings.arena;
   if (!project->is_surrounded) read_surroundings(project);
   if (arrlen(project->surroundings.paths)) drop_repeats(project);
-  TM_EACH(entry, project->entries) entry->holder.path = tm_project_path(project, arena, entry->path);
+  TM_EACH(entry, project->entries)
+    entry->holder.path = tm_project_path(project, arena, entry->path);
   TM_SORT(project->entries, compare_paths);
   const char *top = tm_project_top(project, arena);
   TM_EACH(entry, project->entries) {
-    Shelf *shelves = shelves_of(project, entry->language, tm_purpose_of(top, entry->holder.path) == TM_TEST);
+    Shelf *shelves =
+        shelves_of(project, entry->language, tm_purpose_of(top, entry->holder.path) == TM_TEST);
     arrput(shelves[__builtin_popcount(entry->vocabulary.mask)].entries, entry);
   }
   for (size_t i = 0; i < TM_COUNT(project->shelves); i++) fill_shelf(&project->shelves[i]);

@@ -17,7 +17,9 @@ typedef struct {
   size_t count;
 } TmDefinitions;
 
-static inline uint64_t tm_definition_key(TmStr name, bool is_bound) { return tm_name_hash(name) + is_bound; }
+static inline uint64_t tm_definition_key(TmStr name, bool is_bound) {
+  return tm_name_hash(name) + is_bound;
+}
 static inline bool tm_has_definition(TmDefinitions names, uint64_t key) {
   return names.at && bsearch(&key, names.at, names.count, sizeof key, tm_compare_hashes);
 }

@@ -7,7 +7,8 @@ _Thread_local TmTrace *tm_trace;
 void tm_depend(TmDependenceKind kind, uint64_t on) {
   TmTrace *trace = tm_trace;
   if (!trace) return;
-  uint64_t parts[] = {on, kind, trace->topic}, hash = tm_name_hash((TmStr){(const char *)parts, sizeof parts});
+  uint64_t parts[] = {on, kind, trace->topic},
+           hash = tm_name_hash((TmStr){(const char *)parts, sizeof parts});
   uint64_t *recent = &trace->recent[hash % TM_COUNT(trace->recent)];
   if (*recent != hash) arrput(trace->dependences, ((TmDependence){on, kind, trace->topic}));
   *recent = hash;
@@ -32,7 +33,8 @@ void tm_tidy_dependences(TmDependence **dependences) {
   TM_SORT(*dependences, compare_dependences);
   size_t kept = 0;
   TM_EACH(each, *dependences)
-    if (!kept || compare_dependences(each, &(*dependences)[kept - 1])) (*dependences)[kept++] = *each;
+    if (!kept || compare_dependences(each, &(*dependences)[kept - 1]))
+      (*dependences)[kept++] = *each;
   if (kept) arrsetlen(*dependences, kept);
 }
 
@@ -42,7 +44,8 @@ typedef struct {
 } Stale;
 
 static void add_stale(Stale *stale, TmTopic topic) {
-  TmAnswer *seen = tm_memo(&stale->seen, __func__, NULL, (TmStr){(const char *)&topic, sizeof topic});
+  TmAnswer *seen =
+      tm_memo(&stale->seen, __func__, NULL, (TmStr){(const char *)&topic, sizeof topic});
   if (!seen->is_known && tm_remember(seen, true)) arrput(stale->topics, topic);
 }
 
@@ -52,12 +55,16 @@ static bool alters_answer(const TmEditedFile *edit, const TmDependence *search) 
   if (search->kind == TM_ON_MENTIONS)
     return tm_vocabulary_may_have(&edit->before.vocabulary, search->on) ||
            tm_vocabulary_may_have(&edit->after.vocabulary, search->on);
-  if (search->on) return tm_has_definition(before, search->on) != tm_has_definition(after, search->on);
-  return !before.at || !tm_str_equal((TmStr){(const char *)before.at, before.count * sizeof *before.at},
+  if (search->on)
+    return tm_has_definition(before, search->on) != tm_has_definition(after, search->on);
+  return !before.at ||
+         !tm_str_equal((TmStr){(const char *)before.at, before.count * sizeof *before.at},
                        (TmStr){(const char *)after.at, after.count * sizeof *after.at});
 }
 
-static bool is_below(const void *item, const void *key) { return compare_dependences(item, key) < 0; }
+static bool is_below(const void *item, const void *key) {
+  return compare_dependences(item, key) < 0;
+}
 
 static int compare_topics(const void *left, const void *right) {
   TmTopic a = *(const TmTopic *)left, b = *(const TmTopic *)right;
@@ -74,7 +81,8 @@ TmTopic *tm_drop_stale(TmDependence **dependences, const TmEditedFile *edits) {
   TM_EACH(edit, edits) {
     for (TmTopicKind kind = TM_TEXT_OF; kind <= TM_REPORT_OF; kind++)
       add_stale(&stale, tm_topic(kind, edit->path_hash));
-    for (size_t i = TM_COUNT_BELOW(all, &(TmDependence){.kind = TM_ON_MENTIONS}, is_below); i < arrlenu(all); i++)
+    for (size_t i = TM_COUNT_BELOW(all, &(TmDependence){.kind = TM_ON_MENTIONS}, is_below);
+         i < arrlenu(all); i++)
       if (alters_answer(edit, &all[i])) add_stale(&stale, all[i].topic);
   }
   for (size_t next = 0; next < arrlenu(stale.topics); next++) {

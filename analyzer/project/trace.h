@@ -1,4 +1,5 @@
-// What each result was worked out from, so that a later run can keep those that an edit leaves alone.
+// What each result was worked out from, so that a later run can keep those that an edit leaves
+// alone.
 #pragma once
 
 #include "analyzer/project/project.h"
@@ -8,7 +9,9 @@ typedef uint32_t TmTopic;
 typedef enum { TM_TEXT_OF, TM_SUMMARIES_OF, TM_REPORT_OF, TM_USES_OF } TmTopicKind;
 
 // `hash` is that of the absolute path, or of the name.
-static inline TmTopic tm_topic(TmTopicKind kind, uint64_t hash) { return (uint32_t)hash << 2 | kind; }
+static inline TmTopic tm_topic(TmTopicKind kind, uint64_t hash) {
+  return (uint32_t)hash << 2 | kind;
+}
 // Everything that rules have read through a TmLibrary.
 enum { TM_LIBRARY_TOPIC = TM_USES_OF };
 

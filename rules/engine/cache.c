@@ -4,6 +4,7 @@
 #include "base/packing.h"
 #include "base/paths.h"
 
+#include <malloc.h>
 #include <time.h>
 
 // Some file systems keep times to two seconds, so a file may change again without a new stamp.
@@ -49,10 +50,12 @@ static void write_file(char **buffer, const TmCachedFile *file) {
 // The file starts with the hash of the rest, and then the key.
 static bool load(TmCache *cache) {
   uint64_t head[2];
-  if (!tm_read_file(cache->path, &cache->stored) || arrlenu(cache->stored) < sizeof head) return false;
+  if (!tm_read_file(cache->path, &cache->stored) || arrlenu(cache->stored) < sizeof head)
+    return false;
   TmStr rest = tm_buffer_str(cache->stored);
   TM_TAKE(&rest, head);
-  if (head[1] != cache->key || head[0] != tm_name_hash(tm_str_from(tm_buffer_str(cache->stored), sizeof *head)))
+  if (head[1] != cache->key ||
+      head[0] != tm_name_hash(tm_str_from(tm_buffer_str(cache->stored), sizeof *head)))
     return false;
   for (uint32_t left = tm_take_count(&rest); left; left--) {
     TmProbe probe = {.path = tm_take_text(&rest)};
@@ -62,7 +65,8 @@ static bool load(TmCache *cache) {
     arrput(cache->probes, probe);
   }
   TM_EACH(file, cache->files) read_file(&rest, file);
-  if (rest.len) memcpy(arraddnptr(cache->dependences, rest.len / sizeof(TmDependence)), rest.at, rest.len);
+  if (rest.len)
+    memcpy(arraddnptr(cache->dependences, rest.len / sizeof(TmDependence)), rest.at, rest.len);
   return true;
 }
 
@@ -78,7 +82,8 @@ static void save(const TmCache *cache) {
     TM_PUT(&buffer, probe->answer);
   }
   TM_EACH(file, cache->files) write_file(&buffer, file);
-  tm_append(&buffer, (TmStr){(const char *)cache->dependences, arrlenu(cache->dependences) * sizeof(TmDependence)});
+  tm_append(&buffer, (TmStr){(const char *)cache->dependences,
+                             arrlenu(cache->dependences) * sizeof(TmDependence)});
   head[0] = tm_name_hash(tm_str_from(tm_buffer_str(buffer), sizeof *head));
   memcpy(buffer, head, sizeof *head);
   tm_write_file(cache->path, tm_buffer_str(buffer));
@@ -95,10 +100,14 @@ TmCache *tm_cache_open(TmStr name, TmStr key, const char *const *paths) {
   }
   cache->start = time(NULL);
   cache->key = tm_name_hash(key) + tm_stamp_at("/proc/self/exe");
-  cache->path = tm_join(&cache->arena, root, tm_cache_name(&cache->arena, tm_str(tm_format(&cache->arena, "%s\n%.*s", cache->folder, TM_FMT(name)))));
+  cache->path = tm_join(
+      &cache->arena, root,
+      tm_cache_name(&cache->arena,
+                    tm_str(tm_format(&cache->arena, "%s\n%.*s", cache->folder, TM_FMT(name)))));
   TM_EACH(path, paths) {
     cache->key = cache->key * 0x9E3779B97F4A7C15ULL + tm_name_hash(tm_str(*path));
-    arrput(cache->files, (TmCachedFile){.path = tm_absolute_path(&cache->arena, cache->folder, *path)});
+    arrput(cache->files,
+           (TmCachedFile){.path = tm_absolute_path(&cache->arena, cache->folder, *path)});
   }
   if (!(cache->is_warm = load(cache))) {
     TM_CLEAR(cache->probes);
@@ -112,12 +121,15 @@ TmCache *tm_cache_open(TmStr name, TmStr key, const char *const *paths) {
 TmCachedFile *tm_cached_file(TmCache *cache, size_t position) { return &cache->files[position]; }
 
 static bool has_settled(const TmCache *cache, const struct stat *status) {
-  return status->st_ctime + SETTLING_SECONDS < cache->start && status->st_mtime + SETTLING_SECONDS < cache->start;
+  return status->st_ctime + SETTLING_SECONDS < cache->start &&
+         status->st_mtime + SETTLING_SECONDS < cache->start;
 }
 
-void tm_cache_note_text(TmCache *cache, TmCachedFile *file, const TmSource *source, TmVocabulary vocabulary) {
+void tm_cache_note_text(TmCache *cache, TmCachedFile *file, const TmSource *source,
+                        TmVocabulary vocabulary) {
   uint64_t hash = source ? tm_name_hash(tm_source_all(source)) : 0;
-  TmStamp stamp = cache->stamps[file - cache->files] = source ? tm_stamp(&source->status) : tm_stamp_at(file->path);
+  TmStamp stamp = cache->stamps[file - cache->files] =
+      source ? tm_stamp(&source->status) : tm_stamp_at(file->path);
   if (!source || !has_settled(cache, &source->status)) stamp = 0;
   file->is_edited = hash != file->text_hash;
   if (file->is_edited || stamp != file->stamp) cache->has_news = true;
@@ -135,12 +147,14 @@ void tm_cache_drop_stale(TmCache *cache, TmCodebase *codebase) {
   TM_EACH(file, cache->files) {
     if (!file->is_edited || starts_afresh) continue;
     file->sketch.definitions = tm_definitions_at(codebase, file->path, true, &cache->arena);
-    arrput(edits, ((TmEditedFile){tm_name_hash(tm_str(file->path)), file->old_sketch, file->sketch}));
+    arrput(edits,
+           ((TmEditedFile){tm_name_hash(tm_str(file->path)), file->old_sketch, file->sketch}));
   }
   if (starts_afresh) TM_CLEAR(cache->dependences);
   TmTopic *stale = !edits ? NULL : tm_drop_stale(&cache->dependences, edits);
   TM_EACH(file, cache->files)
-    if (starts_afresh || tm_is_among(stale, tm_topic(TM_REPORT_OF, tm_name_hash(tm_str(file->path)))))
+    if (starts_afresh ||
+        tm_is_among(stale, tm_topic(TM_REPORT_OF, tm_name_hash(tm_str(file->path)))))
       file->report = (TmStr){0};
   arrfree(stale);
   arrfree(edits);
@@ -152,11 +166,17 @@ static bool add_probes(TmCache *cache, const TmProbe *probes) {
   TmMemo known = {0};
   TM_EACH(file, cache->files) tm_memo(&known, "file", NULL, tm_str(file->path))->found = file;
   static const char kinds[2];
-  TM_EACH(probe, cache->probes) tm_memo(&known, &kinds[probe->was_read], NULL, tm_str(probe->path))->found = probe;
+  TM_EACH(probe, cache->probes)
+    tm_memo(&known, &kinds[probe->was_read], NULL, tm_str(probe->path))->found = probe;
   TmProbe *added = NULL;
   bool is_steady = true;
   TM_EACH(probe, probes) {
-    const TmCachedFile *file = probe->was_read ? tm_memo(&known, "file", NULL, tm_str(tm_absolute_path(&cache->arena, cache->folder, probe->path)))->found : NULL;
+    const TmCachedFile *file =
+        probe->was_read
+            ? tm_memo(&known, "file", NULL,
+                      tm_str(tm_absolute_path(&cache->arena, cache->folder, probe->path)))
+                  ->found
+            : NULL;
     const TmProbe *old = tm_memo(&known, &kinds[probe->was_read], NULL, tm_str(probe->path))->found;
     struct stat status;
     if (file)
@@ -171,19 +191,26 @@ static bool add_probes(TmCache *cache, const TmProbe *probes) {
   return is_steady;
 }
 
-void tm_cache_close(TmCache *cache, TmCodebase *codebase, const TmTrace *traces) {
-  if (!cache) return;
+void tm_cache_note_definitions(TmCache *cache, TmCodebase *codebase) {
+  TM_EACH(file, cache->files)
+    if (!file->sketch.definitions.at)
+      file->sketch.definitions = tm_definitions_at(codebase, file->path, false, &cache->arena);
+}
+
+void tm_cache_close(TmCache *cache, const TmTrace *traces) {
   TmProbe *probes = tm_watch_end();
+  if (!cache->is_warm) malloc_trim(0); // the other threads' free memory is of no use to this one
   TM_EACH(file, cache->files) cache->has_news |= file->new_report != NULL;
   if (cache->has_news && add_probes(cache, probes)) {
     TM_EACH(trace, traces)
       TM_EACH(each, trace->dependences) arrput(cache->dependences, *each);
     tm_tidy_dependences(&cache->dependences);
-    TM_EACH(file, cache->files)
-      if (!file->sketch.definitions.at) file->sketch.definitions = tm_definitions_at(codebase, file->path, false, &cache->arena);
     save(cache);
   }
-  TM_EACH(file, cache->files) arrfree(file->new_report);
+  TM_EACH(file, cache->files) {
+    arrfree(file->new_report);
+    tm_vocabulary_free(&file->sketch.vocabulary);
+  }
   arrfree(probes);
   arrfree(cache->stored);
   arrfree(cache->files);

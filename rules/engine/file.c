@@ -63,7 +63,8 @@ TmFileResult tm_recall_source(const TmLinter *linter, TmSource *source, TmStr pa
   return result;
 }
 
-TmFileResult tm_check_source(const TmLinter *linter, TmSource *source, const TmHit *hits, char **packed) {
+TmFileResult tm_check_source(const TmLinter *linter, TmSource *source, const TmHit *hits,
+                             char **packed) {
   Version version = version_of(linter, source, hits);
   version.packed = packed;
   TmFileResult result = first_look(linter, source, &version, false);

@@ -17,7 +17,8 @@ typedef struct {
 // These take over `source`. `hits` come from tm_find_hits.
 // Unless it is NULL, the buffer `packed` gets the report before any finding is hidden, if a cache
 // may keep that.
-TmFileResult tm_check_source(const TmLinter *linter, TmSource *source, const TmHit *hits, char **packed);
+TmFileResult tm_check_source(const TmLinter *linter, TmSource *source, const TmHit *hits,
+                             char **packed);
 TmFileResult tm_recall_source(const TmLinter *linter, TmSource *source, TmStr packed);
 // Applies the fixes that the settings allow, pass after pass, until none is left.
 TmFileResult tm_fix_source(const TmLinter *linter, TmSource *source, const TmHit *hits);

@@ -104,9 +104,10 @@ static void analyse(void *context, size_t index, int worker) {
   tm_deadline_start(file->settings->seconds);
   tm_trace = cached ? &work->traces[worker] : NULL;
   if (cached) tm_trace->topic = tm_topic(TM_REPORT_OF, tm_name_hash(tm_str(cached->path)));
-  *result = work->job.fixes                ? tm_fix_source(linter, source, file->hits)
-            : cached && cached->report.len ? tm_recall_source(linter, source, cached->report)
-            : tm_check_source(linter, source, file->hits, cached ? &cached->new_report : NULL);
+  *result = work->job.fixes ? tm_fix_source(linter, source, file->hits)
+            : cached && cached->report.len
+                ? tm_recall_source(linter, source, cached->report)
+                : tm_check_source(linter, source, file->hits, cached ? &cached->new_report : NULL);
   tm_trace = NULL;
   if (result->report.refusal)
     tm_appendf(&file->problem, "cannot analyse %s: %s", file->path, result->report.refusal);
@@ -192,23 +193,25 @@ bool tm_run_job(TmRun *run, const TmSettings *settings, TmJob job, TmError *err)
   TM_EACH(file, run->files) all.rules |= file->settings->rules;
   TmWordSet *words = tm_trigger_words(&all);
   for (int i = 0; i < settings->jobs; i++)
-    arrput(work.linters,
-           ((TmLinter){settings, words, tm_library_new(tm_codebase_project(codebase)), codebase, clang}));
+    arrput(work.linters, ((TmLinter){settings, words, tm_library_new(tm_codebase_project(codebase)),
+                                     codebase, clang}));
   tm_scan_files(&work, settings);
   fill_queue(&work);
   if (settings->shard.count) keep_shard(&work, settings->shard);
   if (job.progress) job.progress->total = arrlenu(work.queue);
   tm_parallel_for(arrlenu(work.queue), settings->jobs, analyse, &work);
-  tm_cache_close(work.cache, codebase, work.traces);
+  if (work.cache) tm_cache_note_definitions(work.cache, codebase);
   drop_skipped(run);
 
   TM_EACH(linter, work.linters) tm_library_free(linter->library);
   arrfree(work.linters);
   arrfree(work.queue);
-  TM_EACH(trace, work.traces) arrfree(trace->dependences);
-  arrfree(work.traces);
   tm_word_set_free(words);
   if (!job.codebase) tm_codebase_free(codebase);
+  // Last, so that it can use the memory that the codebase had.
+  if (work.cache) tm_cache_close(work.cache, work.traces);
+  TM_EACH(trace, work.traces) arrfree(trace->dependences);
+  arrfree(work.traces);
   tm_clang_free(clang);
   return true;
 }

@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
   const char *const *paths;
   size_t path_count;
-  bool fixes;           // in memory: tm_run_save writes them
+  bool fixes; // in memory: tm_run_save writes them
   bool may_cache;
   TmProgress *progress; // or NULL
   const TmStr *text;    // stands for the contents of the one path, which need not exist; or NULL

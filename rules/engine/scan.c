@@ -19,7 +19,8 @@ static TmSource *read_source(const TmJob *job, const char *path, TmError *err) {
 }
 
 // Fills in the file's status, its hits and whether it is queued.
-static TmSource *read_words(const TmWork *work, TmRunFile *file, int worker, TmVocabulary *vocabulary) {
+static TmSource *read_words(const TmWork *work, TmRunFile *file, int worker,
+                            TmVocabulary *vocabulary) {
   TmError err;
   tm_watch_pause(true); // the cache hears of this read in its own way
   TmSource *source = read_source(&work->job, file->path, &err);
@@ -51,17 +52,26 @@ static void scan(void *context, size_t index, int worker) {
   TmCachedFile *cached = work->cache ? tm_cached_file(work->cache, index) : NULL;
   TmVocabulary vocabulary = {0};
   TmSource *source = NULL;
-  if (cached && cached->stamp && stat(file->path, &file->status) == 0 && tm_stamp(&file->status) == cached->stamp) {
+  if (cached && cached->stamp && stat(file->path, &file->status) == 0 &&
+      tm_stamp(&file->status) == cached->stamp) {
     vocabulary = cached->sketch.vocabulary;
     file->is_queued = cached->is_wanted;
   } else {
     source = read_words(work, file, worker, &vocabulary);
-    if (cached) tm_cache_note_text(work->cache, cached, source, vocabulary), cached->is_wanted = file->is_queued;
+    if (cached) {
+      tm_cache_note_text(work->cache, cached, source, vocabulary);
+      cached->is_wanted = file->is_queued;
+    }
   }
+  vocabulary.is_borrowed = cached;
   if (vocabulary.bits)
-    tm_project_note(tm_codebase_project(work->codebase), file->path, &file->status, (TmSketch){vocabulary, cached ? cached->sketch.definitions : (TmDefinitions){0}}, !other.path);
+    tm_project_note(
+        tm_codebase_project(work->codebase), file->path, &file->status,
+        (TmSketch){vocabulary, cached ? cached->sketch.definitions : (TmDefinitions){0}},
+        !other.path);
   const TmChanges *changes = work->run->changes;
-  file->is_skipped = other.path || file->settings->is_excluded || (changes && !tm_changed_file(changes, file->path));
+  file->is_skipped = other.path || file->settings->is_excluded ||
+                     (changes && !tm_changed_file(changes, file->path));
   file->is_queued &= !file->is_skipped;
   // Most files wait only for the layout analysis, and reading them again costs less than keeping
   // them.
@@ -76,8 +86,9 @@ static void scan(void *context, size_t index, int worker) {
 static void put_settings(char **key, const TmSettings *settings) {
   TM_PUT(key, settings->rules);
   TM_PUT(key, settings->named);
-  tm_appendf(key, "%d %d %d %d %d %d", settings->release, settings->assume_strided, settings->unsafe_fixes,
-             settings->views_of_parameters, settings->spelling.format, settings->clang);
+  tm_appendf(key, "%d %d %d %d %d %d", settings->release, settings->assume_strided,
+             settings->unsafe_fixes, settings->views_of_parameters, settings->spelling.format,
+             settings->clang);
   tm_put_text(key, settings->spelling.cpp);
   tm_put_text(key, settings->spelling.python);
   tm_put_text(key, settings->contiguity_checks);
@@ -113,6 +124,7 @@ static void open_cache(TmWork *work, const TmSettings *settings) {
 
 void tm_scan_files(TmWork *work, const TmSettings *settings) {
   if (work->job.may_cache && !work->job.fixes && !work->job.text) open_cache(work, settings);
-  tm_parallel_for(arrlenu(work->run->files) + arrlenu(work->surroundings), settings->jobs, scan, work);
+  tm_parallel_for(arrlenu(work->run->files) + arrlenu(work->surroundings), settings->jobs, scan,
+                  work);
   if (work->cache) tm_cache_drop_stale(work->cache, work->codebase);
 }

@@ -25,6 +25,7 @@ ARGUMENTS: dict[str, Callable[[Tensor], tuple]] = {
     "transpose movedim moveaxis swapaxes swapdims select": lambda x: (0, 1),
     "permute": lambda x: (1, 0),
     "narrow": lambda x: (0, 0, 2),
+    "unflatten": lambda x: (0, (2, 2)),
     "split_with_sizes": lambda x: ([1, 3],),
     "view expand broadcast_to reshape new_empty new_zeros new_ones": lambda x: SHAPE,
     "new_full": lambda x: (*SHAPE, 1),

@@ -1,0 +1,113 @@
+// `check` says the same with its cache as without, whatever has changed in between.
+#include "tests/support/scratch.h"
+
+static const char kernel[] = "#include <torch/extension.h>\n"
+                             "#include \"checks.h\"\n"
+                             "double trace(at::Tensor x) {\n"
+                             "  CHECK(x);\n"
+                             "  double total = 0;\n"
+                             "  for (int i = 0; i < x.size(0); i++)\n"
+                             "    total += x.data_ptr<float>()[i * x.size(1) + i];\n"
+                             "  return total;\n"
+                             "}\n",
+                  binding[] = "PYBIND11_MODULE(ext, m) { m.def(\"trace\", &trace); }\n",
+                  no_check[] = "#define CHECK(x) TORCH_CHECK(x.is_cpu())\n",
+                  check[] = "#define CHECK(x) TORCH_CHECK(x.is_contiguous())\n",
+                  wrapper[] = "import torch, ext\nfrom prepare import prepare\n"
+                              "def trace(x: torch.Tensor):\n    return ext.trace(prepare(x))\n",
+                  packs[] = "def prepare(x):\n    return x.contiguous()\n",
+                  passes[] = "def prepare(x):\n    return x.float()\n";
+
+#define CHECK "TENSORMOD_CACHE_DIR=$PWD/cache tensormod check --clang never "
+
+static void put_project(void) {
+  put("project/src/kernel.cpp", kernel);
+  put("project/src/checks.h", no_check);
+  put("project/src/binding.cpp", binding);
+  put("project/wrapper.py", wrapper);
+  put("project/prepare.py", packs);
+  put("project/other.py", "import torch\n");
+}
+
+// Returns how many layout findings there are.
+static size_t findings(const char *arguments) {
+  Result cached = shell(CHECK "%s", arguments), fresh = shell(CHECK "--no-cache %s", arguments);
+  assert_string_equal(cached.out, fresh.out);
+  assert_string_equal(cached.err, fresh.err);
+  assert_int_equal(cached.status, fresh.status);
+  return count_of(cached.out, "[unchecked-layout]") + count_of(cached.out, "[layout-mismatch]");
+}
+
+static void edits_elsewhere_reach_a_report(void **state) {
+  (void)state;
+  static const struct {
+    const char *file, *text;
+    size_t findings;
+  } steps[] = {
+      {"prepare.py", passes, 1},
+      {"src/checks.h", check, 0},
+      {"src/checks.h", no_check, 1},
+      {"prepare.py", packs, 0},
+      // A caller where there was none, and then a line further down.
+      {"other.py", "import torch, ext\ndef f(x: torch.Tensor):\n    return ext.trace(x)\n", 1},
+      {"other.py", "\nimport torch, ext\ndef f(x: torch.Tensor):\n    return ext.trace(x)\n", 1},
+      {"other.py", "import torch\n", 0},
+      {"src/binding.cpp", "", 1},
+      {"src/binding.cpp", binding, 0},
+      {"new.py", "import torch, ext\ndef f(x: torch.Tensor):\n    return ext.trace(x)\n", 1},
+  };
+  put_project();
+  assert_int_equal(findings("project"), 0);
+  for (size_t i = 0; i < TM_COUNT(steps); i++) {
+    put(TEXT("project/%s", steps[i].file), steps[i].text);
+    assert_int_equal(findings("project"), steps[i].findings);
+  }
+  assert_int_equal(findings("--ignore unchecked-layout project"), 0);
+}
+
+static void files_that_are_not_checked_count_too(void **state) {
+  (void)state;
+  put_project();
+  assert_status(shell("git init -q project && echo prepare.py >project/.gitignore && sleep 4"), 0);
+  assert_int_equal(findings("project/src"), 0);
+  put("project/prepare.py", passes);
+  assert_int_equal(findings("project/src"), 1);
+  assert_status(shell("sleep 4"), 0);
+  assert_int_equal(findings("project/src"), 1);
+  put("project/wrapper.py", "import ext\ndef trace(x):\n    return ext.trace(x.contiguous())\n");
+  assert_int_equal(findings("project/src"), 0);
+}
+
+static void an_unchanged_project_is_not_analysed_again(void **state) {
+  (void)state;
+  put_project();
+  put("project/prepare.py", passes);
+  assert_status(shell("sleep 4"), 0);
+  assert_int_equal(findings("project"), 1);
+  // A run that analyses anything writes the cache anew.
+  const char *listing = shell("ls -i cache/check").out;
+  assert_int_equal(count_of(listing, "\n"), 1);
+  assert_int_equal(findings("project"), 1);
+  assert_string_equal(shell("ls -i cache/check").out, listing);
+}
+
+static void a_broken_or_missing_cache_does_no_harm(void **state) {
+  (void)state;
+  put_project();
+  put("project/prepare.py", passes);
+  assert_int_equal(findings("project"), 1);
+  assert_status(shell("sed -i s/indexed/INDEXED/ cache/check/*"), 0);
+  assert_int_equal(findings("project"), 1);
+  assert_status(shell("truncate -s 20 cache/check/*"), 0);
+  assert_int_equal(findings("project"), 1);
+  assert_status(shell("rm -r cache && touch cache"), 0);
+  assert_int_equal(findings("project"), 1);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {SCRATCH_TEST(edits_elsewhere_reach_a_report),
+                                     SCRATCH_TEST(files_that_are_not_checked_count_too),
+                                     SCRATCH_TEST(an_unchanged_project_is_not_analysed_again),
+                                     SCRATCH_TEST(a_broken_or_missing_cache_does_no_harm)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
