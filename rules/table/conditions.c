@@ -13,13 +13,18 @@ void tm_check_statement(TmLint *lint, const TmMatch *match, TmFix *fix) {
   bool starts = first == unit->body || before->kind == TM_TOKEN_DIRECTIVE ||
                 tm_token_among(before, ";{}") || tm_token_in(source_of(lint), before, "else do");
   if (before->symbol == ')') {
-    starts |= tm_token_in(source_of(lint), before + before->partner - 1, "if for while constexpr");
+    TmStr head = tm_token_text(source_of(lint), before + before->partner - 1);
+    starts |= tm_str_in(head, "if for while constexpr") || tm_str_is_capitals(head);
   } else if (before->symbol == ':') {
     while (before > unit->first && !tm_token_among(before, "?;{}"))
       before += before->partner < 0 ? before->partner - 1 : -1;
     starts = before->symbol != '?';
   }
-  if (!starts || (after->kind && !tm_token_among(after, ";}"))) {
+  // A block needs no semicolon, and old code leaves it out.
+  bool ends = !after->kind || tm_token_among(after, ";}") ||
+              (match->pattern->entry->form == TM_FORM_BLOCK && after->kind == TM_TOKEN_WORD &&
+               !tm_token_in(source_of(lint), after, "else and or"));
+  if (!starts || !ends) {
     tm_withhold(fix, TM_FIX_NONE, "the new name is a statement, and this is part of an expression");
   } else if (match->pattern->entry->form == TM_FORM_BLOCK && !after->kind &&
              unit->kind == TM_UNIT_MACRO) {

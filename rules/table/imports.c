@@ -37,18 +37,51 @@ bool tm_is_bound_twice(const TmLint *lint, const TmAlias *alias, uint32_t offset
   return tm_remember(answer, others);
 }
 
+// Whether a variable or a definition may hide an import or a builtin. Outside functions, those of
+// lambdas, comprehensions and classes count too.
+static bool may_be_hidden(const TmLint *lint, TmStr name) {
+  TmOutline *outline = lint->unit->outline;
+  if (tm_is_local_name(lint, name)) return true;
+  TmAnswer *answer = tm_memo(outline->memo, __func__, NULL, name);
+  if (answer->is_known) return answer->yes;
+  bool is_bound = false;
+  TM_EACH(unit, tm_units_named(outline, name)) is_bound |= !(*unit)->owner.len;
+  const TmNode *root = tm_model(&outline->module)->root;
+  if (root)
+    TM_EACH_NODE(node, root)
+      is_bound |=
+          node->variable && node->variable->declaration && tm_str_equal(node->variable->name, name);
+  return tm_remember(answer, is_bound);
+}
+
+void tm_check_builtin(TmLint *lint, const TmMatch *match, TmStr name, TmFix *fix) {
+  if (may_be_hidden(lint, name) ||
+      tm_alias_at(lint->unit->outline, name, match->name.first->span.start))
+    tm_withhold(fix, TM_FIX_NONE, TM_TEXT(lint, "the file has its own `%.*s`", TM_FMT(name)));
+}
+
+// Whether an import has run wherever the one of the old name, which may be NULL, is used.
+static bool has_run(const TmToken *import, const TmToken *old, const TmToken *use) {
+  if (import->indent == 1) return import < use;
+  if (!old || !import->indent || import->indent != old->indent) return false;
+  while (import < old && (!import->indent || import->indent == old->indent)) import++;
+  return import == old;
+}
+
 // The name under an import that is there already, or NULL.
-static const char *imported_spelling(TmLint *lint, const char *name, uint32_t offset) {
+static const char *imported_spelling(TmLint *lint, const char *name, const TmToken *use,
+                                     const TmToken *old) {
   const TmOutline *outline = lint->unit->outline;
   const TmAlias *best = NULL;
   TM_EACH(alias, outline->aliases) {
     size_t len = strlen(alias->target);
-    if (strncmp(name, alias->target, len) == 0 && (!name[len] || name[len] == '.') &&
-        tm_alias_at(outline, alias->name, offset) == alias &&
-        !tm_is_local_name(lint, alias->name) &&
-        // Module code runs in order.
-        (lint->unit->kind == TM_UNIT_FUNCTION || alias->statement->span.start < offset) &&
-        (!best || len > strlen(best->target)))
+    if (strncmp(name, alias->target, len) != 0 || (name[len] && name[len] != '.') ||
+        (best && len <= strlen(best->target)) || !tm_span_has(alias->scope, use->span.start))
+      continue;
+    if ((alias->statement == old &&
+         tm_str_equal(tm_token_text(outline->source, use), alias->name)) ||
+        (has_run(alias->statement, old, use) && !may_be_hidden(lint, alias->name) &&
+         !tm_is_bound_twice(lint, alias, use->span.start)))
       best = alias;
   }
   return best ? TM_TEXT(lint, "%.*s%s", TM_FMT(best->name), name + strlen(best->target)) : NULL;
@@ -76,12 +109,11 @@ static void insert_statement(TmLint *lint, const TmToken *before, const char *te
 const char *tm_python_spelling(TmLint *lint, const TmMatch *match, const char *name, bool is_bare,
                                TmFix *fix) {
   const TmToken *first = match->name.first;
-  const char *spelling = imported_spelling(lint, name, first->span.start),
-             *dot = strrchr(name, '.');
   const TmAlias *old =
       tm_alias_at(lint->unit->outline, tm_token_text(source_of(lint), first), first->span.start);
-  if (spelling || !dot) return spelling ? spelling : name;
   const TmToken *statement = match->import ? match->import : old ? old->statement : NULL;
+  const char *spelling = imported_spelling(lint, name, first, statement), *dot = strrchr(name, '.');
+  if (spelling || !dot) return spelling ? spelling : name;
   if (!statement) {
     tm_withhold(fix, TM_FIX_UNSAFE, TM_TEXT(lint, "`%s` may not be imported here", name));
     return name;

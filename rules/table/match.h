@@ -38,6 +38,8 @@ bool tm_is_bound_twice(const TmLint *lint, const TmAlias *alias, uint32_t offset
 // `from a import b` if `is_bare`.
 const char *tm_python_spelling(TmLint *lint, const TmMatch *match, const char *name, bool is_bare,
                                TmFix *fix);
+// Withholds a fix that writes a builtin, such as `int`, where the name means something else.
+void tm_check_builtin(TmLint *lint, const TmMatch *match, TmStr name, TmFix *fix);
 // The `import` or `from` that starts the statement around a token, or NULL.
 const TmToken *tm_import_around(const TmLint *lint, const TmToken *token);
 // The full name that a word of an import stands for, or NULL.

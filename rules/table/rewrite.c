@@ -137,12 +137,27 @@ static void need_header(TmLint *lint, const TmMatch *match, TmFix *fix) {
                       offset);
 }
 
+// Whether Python assigns to the name or deletes it, as code does that patches a library.
+static bool is_patched(const TmLint *lint, TmPhrase name) {
+  if (tm_token_is(source_of(lint), name.first - 1, "del")) return true;
+  const TmNode *root = tm_model(lint->unit)->root;
+  if (root && tm_token_among(name.end, (char[]){'=', ',', ')', ']', TM_SYMBOL_OPERATOR, 0}))
+    TM_EACH_NODE(node, root) {
+      if (node->kind != TM_MEMBER || node->name_span.start != name.end[-1].span.start) continue;
+      const TmNode *target = node->parent->kind == TM_LIST ? node->parent : node;
+      return target->parent->kind == TM_ASSIGN && target->parent + 1 == target;
+    }
+  return false;
+}
+
 void tm_rewrite_match(TmLint *lint, const TmMatch *match, TmFix *fix) {
   const TmEntry *entry = match->pattern->entry;
   if (match->import) {
     tm_rewrite_import(lint, match, fix);
     return;
   }
+  if (tm_is_python(lint) && !match->open && is_patched(lint, match->name))
+    tm_withhold(fix, TM_FIX_NONE, "the code sets or deletes this name");
   if (entry->written) tm_write_template(lint, match, fix);
   if (entry->form) tm_check_statement(lint, match, fix);
   if (entry->rename) rename_match(lint, match, fix);

@@ -15,7 +15,6 @@ typedef struct {
   const TmNode *kept; // the target that takes the kept item, or the index or member that picks it
   Slot slots[TM_MOST_PARAMETERS];
   size_t count;
-  const TmNode *latest; // the last argument written that may have an effect
 } Binding;
 
 static const TmSource *source_of(const Binding *b) { return b->lint->unit->outline->source; }
@@ -109,6 +108,11 @@ static bool may_have_effect(const Slot *slot) {
   return false;
 }
 
+// Whether it matters which of two arguments is computed first.
+static bool affects(const Slot *slot, const Slot *other) {
+  return may_have_effect(slot) && other->first->kind != TM_LITERAL;
+}
+
 // Whether the argument can stand before a dot or an operator, outside the call's parentheses.
 static bool is_operand(const Binding *b, const TmNode *node, bool is_object) {
   const TmToken *token = tm_unit_token(b->lint->unit, node->span.start);
@@ -144,10 +148,9 @@ static const char *write_slot(Binding *b, Slot *slot, const char *after, char **
       is_item ? slot->first->kind != TM_ASSIGN : is_operand(b, slot->first, *after == '.');
   tm_appendf(out, is_plain ? "%.*s" : "(%.*s)", TM_FMT(text_of(b, slot)));
   slot->uses++;
-  if (!may_have_effect(slot)) return after;
-  if (b->latest > slot->first)
-    tm_withhold(fix, TM_FIX_UNSAFE, "the arguments would be computed in another order");
-  b->latest = slot->first;
+  for (const Slot *other = b->slots; other < b->slots + b->count; other++)
+    if (other->uses && other->first > slot->first && (affects(slot, other) || affects(other, slot)))
+      tm_withhold(fix, TM_FIX_UNSAFE, "the arguments would be computed in another order");
   return after;
 }
 
@@ -169,6 +172,9 @@ static void write_code(Binding *b, TmStr code, char **out, TmFix *fix) {
     } else {
       const char *quote = *at == '"' || *at == '\'' ? memchr(at + 1, *at, end - at - 1) : NULL;
       part = (TmStr){at, quote ? (size_t)(quote + 1 - at) : part.len ? part.len : 1};
+      if (tm_str_in(part, "bool bytes complex float int object str") &&
+          (at == code.at || at[-1] != '.'))
+        tm_check_builtin(b->lint, b->match, part, fix);
       tm_append(out, part);
     }
     at = part.at + part.len;
