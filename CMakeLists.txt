@@ -51,6 +51,7 @@ tensormod_add_registry(tm_rules rules/*.c rules/engine/rule.h TmRule tm_rule_ tm
 tensormod_add_registry(tm_cli cli/command_*.c cli/commands.h TmCliCommand tm_ tm_commands)
 tensormod_embed(tm_rules rules/deprecated_api.yaml tm_deprecated_api_yaml)
 tensormod_embed(tm_rules rules/deprecated_python.yaml tm_deprecated_python_yaml)
+tensormod_embed(tm_rules rules/old_toolchain.yaml tm_old_toolchain_yaml)
 
 add_executable(tensormod cli/main.c)
 target_link_libraries(tensormod PRIVATE tm_cli)

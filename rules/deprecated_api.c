@@ -1,34 +1,30 @@
 #include "rules/table/table.h"
+#include "rules/table/th_blas.h"
 
-#include <assert.h>
 #include <pthread.h>
 
 extern const unsigned char tm_deprecated_api_yaml[], tm_deprecated_python_yaml[];
 
 // Filled once, then only read.
-static TmTable table = {.spares_own = true};
-static TmArena texts;
+static TmTable table;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-static void read_part(const char *name, const unsigned char *text) {
-  TmError err;
-  TmEntry **entries = NULL;
-  const TmYaml *root = tm_yaml_parse(&texts, name, tm_str((const char *)text), &err);
-  bool ok = root && tm_read_entries(&texts, root, &entries, &err);
-  assert(ok);
-  for (ptrdiff_t i = 0; ok && i < arrlen(entries); i++) tm_table_add(&table, entries[i]);
-  arrfree(entries);
-}
-
 static void read_table(void) {
-  read_part("deprecated_api.yaml", tm_deprecated_api_yaml);
-  read_part("deprecated_python.yaml", tm_deprecated_python_yaml);
+  tm_table_add_built_in(&table, tm_deprecated_api_yaml);
+  tm_table_add_built_in(&table, tm_deprecated_python_yaml);
 }
 
 static const TmTable *table_of(const TmRule *rule) {
   (void)rule;
   pthread_once(&once, read_table);
   return &table;
+}
+
+static void check_word(TmLint *lint, const TmToken *word) {
+  ptrdiff_t earlier = arrlen(lint->report->findings);
+  tm_table_check_word(lint, word);
+  if (arrlen(lint->report->findings) > earlier)
+    tm_port_th_blas(lint, word, &arrlast(lint->report->findings).fix);
 }
 
 const TmRule tm_rule_deprecated_api = {
@@ -59,10 +55,13 @@ const TmRule tm_rule_deprecated_api = {
         "| `AT_ERROR`, `AT_ASSERT`, `CHECK_EQ`, `IntList`, moved headers | their successors |\n"
         "| TH's and THC's includes, checks, `THCCeilDiv`, `THCudaMalloc`, streams and state | "
         "ATen's and c10's, with their includes |\n"
-        "| TH's and THC's tensors and BLAS | nothing: each use is reported, in `.c` files too |\n"
-        "| `torch._six`, `Variable(x)`, `torch.range`, `torch.cuda.amp`, `nn.init.normal`, renamed "
+        "| TH's and THC's `gemm`, `gemv` and `ger` | cuBLAS, or on the CPU ATen's operators |\n"
+        "| TH's and THC's tensors | nothing: each use is reported with its ATen form, in `.c` "
+        "files too |\n"
+        "| `torch._six`, `Variable(x)`, `torch.range`, `torch.cuda.amp`, `nn.init.normal`, "
+        "`nn.Upsampling*`, renamed "
         "collectives, `functorch` | their successors, with their imports |\n"
-        "| `symeig`, `solve`, `qr`, `cholesky`, `rfft` and their kin | `torch.linalg` and "
+        "| `symeig`, `solve`, `qr`, `cholesky`, `norm`, `rfft` and their kin | `torch.linalg` and "
         "`torch.fft`, with the old defaults, where the result keeps its form |\n"
         "| `torch.utils.ffi`, `eig`, `lstsq`, `weight_norm`, `assert_allclose` | nothing: the help "
         "says what differs |\n"
@@ -80,6 +79,6 @@ const TmRule tm_rule_deprecated_api = {
     .languages = TM_CPP | TM_PYTHON,
     .table = table_of,
     .sift = tm_table_sift,
-    .on_word = tm_table_check_word,
+    .on_word = check_word,
     .on_include = tm_table_check_include,
 };

@@ -42,6 +42,18 @@ rules:
     deprecated: 1.4
     source: pytorch/pytorch@f531815526
 
+  - method: [type().tensor, type().zeros, type().ones, type().tensorFromBlob]
+    help: use `at::empty`, `at::zeros`, `at::ones` or `at::from_blob`, with the tensor's `options()`
+    removed: 1.7
+  - method: [toCFloat, toCDouble, toCInt, toCLong]
+    receiver: likely-tensor
+    help: use `item<T>()`
+    removed: 1.7
+  - call: AT_PRIVATE_CASE_TYPE
+    help: build the macro from `AT_DISPATCH_SWITCH` and `AT_DISPATCH_CASE`
+    removed: 1.13
+    source: ATen/Dispatch.h
+
   # Pointers and accessors
   - method: data
     arguments: 0
@@ -195,6 +207,16 @@ rules:
     unsafe: the code may rely on what the header brought in
     removed: 2.13
   - {include: ATen/CUDAGeneratorImpl.h, rename: ATen/cuda/CUDAGeneratorImpl.h, removed: 1.11}
+  - {include: ATen/cuda/CUDAGuard.h, rename: c10/cuda/CUDAGuard.h, removed: 1.7}
+  - {include: ATen/cuda/CUDAStream.h, rename: c10/cuda/CUDAStream.h, removed: 1.7}
+  - {include: [ATen/Error.h, ATen/Half.h], rename: ATen/ATen.h, removed: 1.7}
+  - include: [ATen/Type.h, ATen/cuda/CUDAHalf.cuh, ATen/cuda/CUDATypeConversion.cuh]
+    rename: ATen/ATen.h
+    unsafe: &ported what the code takes from the old header must be ported too
+    removed: 1.7
+  - include: [ATen/CPUGenerator.h, ATen/CUDAGenerator.h]
+    help: use `ATen/CPUGeneratorImpl.h` or `ATen/cuda/CUDAGeneratorImpl.h`, whose classes end in `Impl` too
+    removed: 1.7
   - {include: ATen/SparseTensorUtils.h, rename: ATen/native/SparseTensorUtils.h, removed: 2.1}
   - include: [ATen/LegacyTHFunctionsCPU.h, ATen/LegacyTHFunctionsCUDA.h]
     help: call ATen's own operators in place of the `_th_` ones
@@ -264,7 +286,7 @@ rules:
   - include: [THC/THCNumerics.cuh, THC/THCTensor.h, THC/THCTensorMath.h, THC/THCApply.cuh, THC/THCBlas.h,
               THC/THCThrustAllocator.cuh, THC/THCDeviceTensor.cuh, THC/THCDeviceTensorUtils.cuh]
     rename: ATen/cuda/CUDAContext.h
-    unsafe: what the code takes from the old header must be ported too
+    unsafe: *ported
     removed: 1.11
     source: ATen/cuda/CUDAContext.h
   - include: [TH/*, THC/*, THCUNN/*, THNN/*]
@@ -376,19 +398,54 @@ rules:
     deprecated: 2.6
     source: ATen/Context.h
 
-  # TH and THC: what needs a person
+  # TH and THC: BLAS, whose fixes table/th_blas.c writes
   - symbol: THCudaBlas_*
-    help: use `at::addmm`, `at::baddbmm` or `at::addmv`, or cuBLAS with `at::cuda::getCurrentCUDABlasHandle()`
+    help: call cuBLAS with `at::cuda::getCurrentCUDABlasHandle()`, or use `at::addmm`, `at::baddbmm` or `at::addmv`
     removed: 1.11
-    source: ATen/cuda/CUDABlas.h
+    source: ATen/cuda/CUDAContext.h
   - symbol: [THBlas_*, THFloatBlas_*, THDoubleBlas_*]
-    help: use `at::addmm` or `at::addmv`; TH's matrices are column-major
+    help: use `at::addmm`, `at::addmv` or `at::addr`; TH's matrices are column-major
     removed: 1.11
     source: ATen/Functions.h
+
+  # TH and THC: what needs a person
   - symbol: [THTensor*, THStorage*, THFloat*, THDouble*, THHalf*, THLong*, THInt*, THShort*, THChar*,
              THByte*, THBool*, THCuda*, THCTensor*, THCStorage*, THCState_*, THCDeviceTensor*,
              THCNumerics, THCAssertSameGPU, THCThrustAllocator, THCUNN_*, THNN_*, THAlloc, THFree,
              THGenerator, THRandom_*, THVector_*]
     help: port it to `at::Tensor` and its operators
+    help-by-ending:
+      DeviceTensor: use the `at::PackedTensorAccessor32<T, N>` that `t.packed_accessor32<T, N>()` gives, with `size` for `getSize`
+      Tensor: use an `at::Tensor` in place of the pointer, and check its dtype and device with `TORCH_CHECK`
+      _data: use `t.data_ptr<T>()`
+      _size: use `t.size(dim)`, or `numel()` for a storage
+      _stride: use `t.stride(dim)`
+      _nDimension: use `t.dim()`
+      _nElement: use `t.numel()`
+      _isContiguous: use `t.is_contiguous()`
+      _isSameSizeAs: use `t.is_same_size(other)`
+      _newContiguous: use `t.contiguous()`
+      _newClone: use `t.clone(at::MemoryFormat::Contiguous)`
+      _new: use `at::empty({0}, t.options())`
+      _free: remove the call, since an `at::Tensor` frees itself
+      _retain: remove the call, since a copy of an `at::Tensor` keeps it alive
+      _resize1d: &resize use `t.resize_({sizes...})`
+      _resize2d: *resize
+      _resize3d: *resize
+      _resize4d: *resize
+      _resize5d: *resize
+      _resizeAs: use `t.resize_as_(other)`
+      _zero: use `t.zero_()`
+      _fill: use `t.fill_(value)`
+      _copy: use `t.copy_(source)`
+      _cadd: use `at::add_out(result, t, other, factor)`
+      _select: write `t = source.select(dim, index)`; a `NULL` source is `t` itself
+      _narrow: write `t = source.narrow(dim, start, length)`; a `NULL` source is `t` itself
+      _transpose: write `t = source.transpose(dim0, dim1)`; a `NULL` source is `t` itself
+      _storage: use the tensor itself, or `t.storage()`
+      _checkGPU: &device use `TORCH_CHECK(a.device() == b.device())`
+      SameGPU: *device
+      Numerics: use the operators and `std` functions, which take `at::Half` too
+      ThrustAllocator: use `at::cuda::ThrustAllocator` from `ATen/cuda/ThrustAllocator.h`
     removed: 1.11
     source: ATen/ATen.h

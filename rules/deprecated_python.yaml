@@ -16,10 +16,16 @@ rules:
     removed: 2.0
 
   # Modules that are gone
+  - symbol: torch.utils.ffi.create_extension
+    help: in a `setup.py`, give the C files, ported to C++, and the `.cu` files to `torch.utils.cpp_extension.CUDAExtension` or `CppExtension`, under this module's name; `headers`, `extra_objects` and the separate run of nvcc go
+    removed: 1.0
+  - symbol: torch.utils.ffi._wrap_function
+    help: the old build wrote this package, so delete it; the module that `torch.utils.cpp_extension` builds takes tensors itself
+    removed: 1.0
   - symbol: torch.utils.ffi
     help: port the C files to C++ and ATen, and build them with `torch.utils.cpp_extension`
     removed: 1.0
-  - symbol: [torch.legacy, torch._thnn, torch.nn._functions.thnn]
+  - symbol: [torch.legacy, torch._thnn, torch.nn._functions.thnn, torch.nn.backends]
     help: use `torch.nn` and `torch.nn.functional`
     removed: 1.6
   - symbol: torch.utils.serialization.load_lua
@@ -153,6 +159,27 @@ rules:
   - call: torch.svd
     help: use `torch.linalg.svd(A, full_matrices=False)`, whose third result is `V.mH`
     deprecated: 1.9
+  - call: torch.norm
+    parameters: &norm_parameters input, p=None, dim=, keepdim=, out=, dtype=
+    values: {p: {None: "", '"fro"': "", "'fro'": ""}}
+    write: torch.linalg.vector_norm($input, dim=$dim, keepdim=$keepdim, dtype=$dtype, out=$out)
+    help: &vector_norm use `torch.linalg.vector_norm`, or `matrix_norm` for `p="nuc"`
+    unsafe: &dense the new function takes no sparse tensor
+    deprecated: 1.9
+  - call: torch.norm
+    parameters: *norm_parameters
+    values: {p: {'"nuc"': "", "'nuc'": ""}}
+    write: torch.linalg.matrix_norm($input, "nuc", dim=$dim, keepdim=$keepdim, dtype=$dtype, out=$out)
+    help: *vector_norm
+    unsafe: *dense
+    deprecated: 1.9
+  - call: torch.norm
+    parameters: *norm_parameters
+    write: torch.linalg.vector_norm($input, ord=$p, dim=$dim, keepdim=$keepdim, dtype=$dtype, out=$out)
+    help: *vector_norm
+    unsafe: the new function takes no sparse tensor, and only a number for `p`
+    deprecated: 1.9
+  - {call: torch.norm, help: *vector_norm, deprecated: 1.9}
   - symbol: [torch.gesv, torch.gels, torch.potrf, torch.potrs, torch.potri, torch.pstrf, torch.trtrs,
              torch.btrifact, torch.btrifact_with_info, torch.btrisolve, torch.btriunpack]
     help: use `torch.linalg`, whose solvers take the matrix first, and whose Cholesky factor is the lower one
@@ -275,6 +302,19 @@ rules:
     parameters: input, size=, scale_factor=
     write: torch.nn.functional.interpolate($input, size=$size, scale_factor=$scale_factor, mode="nearest")
     deprecated: 1.0
+  - call: torch.nn.UpsamplingNearest2d
+    parameters: size=, scale_factor=
+    write: torch.nn.Upsample(size=$size, scale_factor=$scale_factor, mode="nearest")
+    unsafe: &other_class the result is no instance of the old class
+    deprecated: 1.0
+  - call: torch.nn.UpsamplingBilinear2d
+    parameters: size=, scale_factor=
+    write: torch.nn.Upsample(size=$size, scale_factor=$scale_factor, mode="bilinear", align_corners=True)
+    unsafe: *other_class
+    deprecated: 1.0
+  - call: [torch.nn.UpsamplingNearest2d, torch.nn.UpsamplingBilinear2d]
+    help: use `torch.nn.Upsample` with its `mode`, and `align_corners=True` for the bilinear one
+    deprecated: 1.0
   - {call: torch.nn.init.uniform, rename: uniform_, deprecated: 0.4}
   - {call: torch.nn.init.normal, rename: normal_, deprecated: 0.4}
   - {call: torch.nn.init.constant, rename: constant_, deprecated: 0.4}
@@ -289,7 +329,7 @@ rules:
   - {call: torch.nn.utils.clip_grad_norm, rename: clip_grad_norm_, deprecated: 0.4}
   - call: torch.nn.NLLLoss2d
     rename: NLLLoss
-    unsafe: the result is no instance of the old class
+    unsafe: *other_class
     deprecated: 0.4
   - call: torch.nn.utils.weight_norm
     help: use `torch.nn.utils.parametrizations.weight_norm`; it has no `weight_g` or `weight_v`, and `remove_weight_norm` does not undo it
@@ -330,6 +370,12 @@ rules:
   - symbol: torch.autograd.gradcheck.zero_gradients
     help: set the `grad` of each tensor to `None`
     removed: 1.9
+  - symbol: [torch.utils.model_zoo._download_url_to_file, torch.utils.model_zoo.HASH_REGEX, torch.utils.model_zoo.urlparse]
+    help: use `torch.hub`, which has `download_url_to_file`, `HASH_REGEX` and `urlparse`
+    removed: 1.7
+  - symbol: torch.testing.get_all_dtypes
+    help: list the dtypes
+    removed: 2.0
   - symbol: torch.hub._download_url_to_file
     help: use `torch.hub.download_url_to_file`
     removed: 1.12

@@ -35,10 +35,31 @@ static void fixes_suit_the_headers_at_hand(void **state) {
   assert_contains(get("src/a.cpp"), "THAssert(n)");
 }
 
+static void each_line_of_an_ffi_extension_says_what_to_do(void **state) {
+  (void)state;
+  put("build.py",
+      "from torch.utils.ffi import create_extension\ncreate_extension('_ext.fill').build()\n");
+  put("_ext/fill/__init__.py",
+      "from torch.utils.ffi import _wrap_function\nfill = _wrap_function(f, ffi)\n");
+  put("fill.c",
+      "#include <TH/TH.h>\nvoid fill(THFloatTensor *x) {\n  THFloatTensor_resize2d(x, 2, 2);\n"
+      "  THFloatTensor_data(x)[0] = 1;\n  THFloatTensor_tril(x, x, 0);\n}\n");
+  const char *said = shell("tensormod check --select upgrade").out;
+  static const char *const helps[] = {"`torch.utils.cpp_extension.CUDAExtension`",
+                                      "so delete it",
+                                      "PYBIND11_MODULE",
+                                      "in place of the pointer",
+                                      "`t.resize_({sizes...})`",
+                                      "`t.data_ptr<T>()`",
+                                      "`at::Tensor` and its operators"};
+  for (size_t i = 0; i < TM_COUNT(helps); i++) assert_contains(said, helps[i]);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(newer_spellings_wait_for_a_stated_release),
       SCRATCH_TEST(fixes_suit_the_headers_at_hand),
+      SCRATCH_TEST(each_line_of_an_ffi_extension_says_what_to_do),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -28,6 +28,31 @@ static void python_entries_keep_their_results(void **state) {
   assert_contains(result.out, "ranges DIFFERS");
 }
 
+// Only an old Python and NumPy run all of the old code.
+static void toolchain_entries_keep_their_results(void **state) {
+  (void)state;
+  assert_status(
+      shell("cp " CASES "old-toolchain/rows.py . && " OLD_PYTHON RESULTS "rows.py >old.json"), 0);
+  assert_status(shell(FIX "--select old-toolchain"), 0);
+  Result result = shell(TORCH_PYTHON RESULTS "rows.py old.json");
+  print_message("%s", result.out);
+  assert_contains(result.out, "same");
+  assert_int_equal(count_of(result.out, "DIFFERS") + count_of(result.err, "raises"), 0);
+}
+
+// The numbers are those of the Fortran routines that TH called.
+static void ported_blas_gives_the_same_numbers(void **state) {
+  (void)state;
+  assert_status(shell("cp " CASES "deprecated-api/blas.cpp . && " FIX "--select deprecated-api"),
+                0);
+  Result result = shell(TORCH_COMPILER " blas.cpp -L" TORCH_ROOT "/lib -Wl,-rpath," TORCH_ROOT
+                                       "/lib -ltorch_cpu -lc10 && ./a.out");
+  assert_status(result, 0);
+  assert_string_equal(
+      result.out,
+      "25 31 1 -3 -5 1\n1 3 5 -2 -4 -6\n5 3 5 6 -4 -6\n5 11 17 6 -4 -6\n7 13 1 9 17 1\n");
+}
+
 static void static_functions_have_right_gradients(void **state) {
   (void)state;
   put("use.py",
@@ -80,6 +105,8 @@ static void the_manuals_upgrade_is_what_happens(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(python_entries_keep_their_results),
+      SCRATCH_TEST(toolchain_entries_keep_their_results),
+      SCRATCH_TEST(ported_blas_gives_the_same_numbers),
       SCRATCH_TEST(static_functions_have_right_gradients),
       SCRATCH_TEST(the_manuals_upgrade_is_what_happens),
       SCRATCH_TEST(cmake_takes_the_standard_from_pytorch),

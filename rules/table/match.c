@@ -45,6 +45,8 @@ static bool resolves(TmLint *lint, TmMatch *match) {
   const TmOutline *outline = lint->unit->outline;
   const TmToken *first = match->name.first;
   if (tm_member_operator(lint->unit, first)) return false;
+  // A built-in entry for a Python module is found in its import alone.
+  if (!pattern->qualifier.len && tm_is_python(lint) && !lint->rule->is_users) return false;
   if (!pattern->qualifier.len)
     return first + 1 == match->name.end &&
            name_fits(pattern, tm_str(match->full_name = join_name(lint, match->name, NULL)));
@@ -209,6 +211,23 @@ static bool has_no_rival(const TmLint *lint, const TmYaml *rivals) {
   return tm_uses_torch(lint->unit->outline);
 }
 
+// True only once for an entry in a file, since one include serves every use.
+static bool lacks_header(const TmLint *lint, const TmEntry *entry) {
+  TmAnswer *answer = tm_memo(lint->unit->outline->memo, __func__, entry, (TmStr){0});
+  if (answer->is_known) return false;
+  tm_remember(answer, true);
+  TmOutline **visible = tm_library_visible(lint->analysis.library, lint->unit->outline);
+  bool is_included = false;
+  TM_EACH(outline, visible)
+    TM_EACH(include, (*outline)->tokens.includes)
+      TM_EACH_TEXT(header, entry->headers) {
+        is_included |=
+            tm_str_is(tm_source_text((*outline)->source, tm_header_span(*include)), header->text);
+      }
+  arrfree(visible);
+  return !is_included;
+}
+
 static bool matches(TmLint *lint, const TmTable *table, TmMatch *match, const TmToken *word) {
   const TmEntry *entry = match->pattern->entry;
   if (entry->subject == TM_SUBJECT_INCLUDE || entry->language != lint->unit->outline->language ||
@@ -224,15 +243,19 @@ static bool matches(TmLint *lint, const TmTable *table, TmMatch *match, const Tm
   if (!resolves(lint, match) || is_in_shim(lint, match) || is_given_to_macro(lint, match->name) ||
       (entry->subject == TM_SUBJECT_CALL && !call_fits(lint, match)))
     return false;
-  return !table->spares_own || match->pattern->qualifier.len ||
-         !tm_project_defines(lint, tm_token_text(source_of(lint), word), false);
+  return (!table->spares_own || match->pattern->qualifier.len ||
+          !tm_project_defines(lint, tm_token_text(source_of(lint), word), false)) &&
+         (!entry->lacks_header || lacks_header(lint, entry));
 }
 
 static const char *message_for(TmLint *lint, const TmEntry *entry, TmStr name) {
   TmRelease release = is_gone(lint, entry) ? entry->removed : entry->deprecated;
-  const char *state = TM_TEXT(
-      lint, is_gone(lint, entry) ? "gone from PyTorch %d.%d on" : "deprecated since PyTorch %d.%d",
-      release / 100, release % 100);
+  const char *state = entry->gone_from
+                          ? TM_TEXT(lint, "gone from %s on", entry->gone_from)
+                          : TM_TEXT(lint,
+                                    is_gone(lint, entry) ? "gone from PyTorch %d.%d on"
+                                                         : "deprecated since PyTorch %d.%d",
+                                    release / 100, release % 100);
   if (!entry->message) return TM_TEXT(lint, "`%.*s` is %s", TM_FMT(name), state);
   return release ? TM_TEXT(lint, "%s: %s", entry->message, state)
                  : TM_TEXT(lint, "%s", entry->message);
@@ -246,7 +269,13 @@ static const char *without_marks(TmLint *lint, const char *code) {
   return plain;
 }
 
-static const char *help_for(TmLint *lint, const TmEntry *entry) {
+static const char *help_for(TmLint *lint, const TmEntry *entry, TmStr name) {
+  if (entry->endings)
+    TM_EACH_YAML(ending, entry->endings) {
+      if (tm_str_ends(name, ending->key)) return TM_TEXT(lint, "%s", ending->text);
+    }
+  if (entry->lacks_header && !entry->help)
+    return TM_TEXT(lint, "include `<%s>`", tm_first_text(entry->headers));
   const char *help = entry->help     ? entry->help
                      : entry->rename ? TM_TEXT(lint, "use `%s`", entry->rename)
                      : entry->added  ? TM_TEXT(lint, "pass `%s`", entry->added)
@@ -285,9 +314,9 @@ static TmFinding *report(TmLint *lint, const TmEntry *entry, TmSpan span, TmStr 
                          TmGuard guard) {
   TmFinding *finding = tm_report(lint, span, "%s", message_for(lint, entry, name));
   finding->severity = is_gone(lint, entry) && !guard ? TM_ERROR_SEVERITY : entry->severity;
-  finding->help = help_for(lint, entry);
+  finding->help = help_for(lint, entry, name);
   if (entry->unsafe) tm_withhold(&finding->fix, TM_FIX_UNSAFE, TM_TEXT(lint, "%s", entry->unsafe));
-  if (tm_is_c(source_of(lint)) && !lint->rule->is_users)
+  if (tm_is_c(source_of(lint)) && !lint->rule->is_users && !entry->gone_from)
     tm_withhold(&finding->fix, TM_FIX_NONE, "ATen is C++, so this file must become C++ first");
   if (!entry->deprecated && !entry->removed) return finding;
   if (guard) tm_withhold(&finding->fix, TM_FIX_UNSAFE, tm_guarded_by_version);
@@ -350,6 +379,10 @@ void tm_table_check_include(TmLint *lint, TmSpan include) {
   const TmEntry *entry = tm_entry_of_header(lint, header);
   if (!entry || (lint->rule->table(lint->rule)->spares_own && has_own_header(lint, header))) return;
   TmFinding *finding = report(lint, entry, span, header, TM_UNGUARDED);
+  if (tm_is_c(source_of(lint)) && !lint->rule->is_users)
+    finding->help =
+        "rename the file to `.cpp`, include `<torch/extension.h>` in place of this, and "
+        "export each function with `m.def` in a `PYBIND11_MODULE(TORCH_EXTENSION_NAME, m)`";
   if (entry->rename || entry->removes)
     tm_edit_replace_include(tm_editor(lint, &finding->fix), include,
                             entry->rename && tm_will_be_included(lint, entry->rename, include.start)

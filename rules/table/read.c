@@ -9,7 +9,7 @@ static const char keys[] =
     "name language call method symbol include arguments type-arguments inside receiver deprecated "
     "removed severity message help source rename add-argument keyword position drop-argument "
     "remove needs-include unsafe expands-to printf-format needs-integers works-from "
-    "parameters values keeps write shared-with";
+    "parameters values keeps write shared-with gone-from declared-in help-by-ending";
 
 #define REFUSE(node, err, ...) (tm_fail(err, __VA_ARGS__) || tm_yaml_blame(node, err))
 
@@ -55,8 +55,12 @@ static bool check_shape(const TmYaml *node, TmError *err) {
     return REFUSE(node, err, "unknown key `%s`; expected one of: %s", node->key, keys);
   if (tm_str_is(key, "values"))
     return node->kind == TM_YAML_MAP || REFUSE(node, err, "`values` must be a map from parameters");
-  bool takes_list = tm_str_in(key, subjects) ||
-                    tm_str_in(key, "arguments type-arguments needs-include inside shared-with");
+  if (tm_str_is(key, "help-by-ending"))
+    return node->kind == TM_YAML_MAP ||
+           REFUSE(node, err, "`help-by-ending` must be a map from the ends of names");
+  bool takes_list =
+      tm_str_in(key, subjects) ||
+      tm_str_in(key, "arguments type-arguments needs-include declared-in inside shared-with");
   if (node->kind == TM_YAML_MAP || (node->kind == TM_YAML_LIST && !takes_list))
     return REFUSE(node, err, "`%s` must be plain text%s", node->key,
                   takes_list ? " or a list" : "");
@@ -69,9 +73,10 @@ static bool check_shape(const TmYaml *node, TmError *err) {
 static const char **text_field(TmEntry *entry, const char *key) {
   const char **fields[] = {&entry->name,       &entry->message, &entry->help,    &entry->source,
                            &entry->rename,     &entry->added,   &entry->keyword, &entry->unsafe,
-                           &entry->parameters, &entry->keeps,   &entry->written};
-  int position = position_in(
-      "name message help source rename add-argument keyword unsafe parameters keeps write", key);
+                           &entry->parameters, &entry->keeps,   &entry->written, &entry->gone_from};
+  int position = position_in("name message help source rename add-argument keyword unsafe "
+                             "parameters keeps write gone-from",
+                             key);
   return position < 0 ? NULL : fields[position];
 }
 
@@ -107,8 +112,11 @@ static bool read_field(const TmYaml *node, TmEntry *entry, TmError *err) {
     entry->form = choice;
   } else if (tm_str_is(key, "printf-format")) {
     ok = read_number(node, node->key, 1, &entry->printf_format, err);
-  } else if (tm_str_is(key, "needs-include")) {
+  } else if (tm_str_in(key, "needs-include declared-in")) {
     entry->headers = node;
+    entry->lacks_header = *key.at == 'd';
+  } else if (tm_str_is(key, "help-by-ending")) {
+    entry->endings = node;
   } else if (tm_str_is(key, "inside")) {
     entry->inside = node;
   } else if (tm_str_is(key, "shared-with")) {
@@ -185,7 +193,8 @@ static const char *misfit(const TmEntry *entry, TmStr key) {
   bool is_call = entry->subject == TM_SUBJECT_CALL || entry->subject == TM_SUBJECT_METHOD;
   if (!is_call && tm_str_in(key, "arguments type-arguments inside add-argument drop-argument"))
     return "needs `call` or `method`";
-  if (entry->language == TM_PYTHON && tm_str_in(key, "include type-arguments needs-include remove"))
+  if (entry->language == TM_PYTHON &&
+      tm_str_in(key, "include type-arguments needs-include declared-in remove"))
     return "is for `language: cpp`";
   if (tm_str_in(key, "expands-to printf-format needs-integers") &&
       (entry->subject != TM_SUBJECT_CALL || entry->language != TM_CPP || !entry->rename))
@@ -202,7 +211,8 @@ static const char *misfit(const TmEntry *entry, TmStr key) {
   if (tm_str_is(key, "receiver") && entry->subject != TM_SUBJECT_METHOD) return "needs `method`";
   if (tm_str_is(key, "remove") && (is_call || entry->rename))
     return "needs `include` or `symbol`, and no `rename`";
-  if (tm_str_in(key, "needs-include shared-with") && entry->subject == TM_SUBJECT_INCLUDE)
+  if (tm_str_in(key, "needs-include declared-in shared-with") &&
+      entry->subject == TM_SUBJECT_INCLUDE)
     return "does not go with `include`";
   if (tm_str_is(key, "add-argument") && entry->dropped) return "does not go with `drop-argument`";
   // Without these, a second run would change the call again.
@@ -265,6 +275,7 @@ static bool read_entry(const TmYaml *map, TmEntry *entry, TmError *err) {
     const char *cause = misfit(entry, tm_str(node->key));
     if (cause) return REFUSE(node, err, "`%s` %s", node->key, cause);
   }
+  if (entry->gone_from && !entry->removed) entry->removed = 1; // before every PyTorch
   return check_names(entry, err) && check_template(entry, err);
 }
 

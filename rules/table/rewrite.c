@@ -133,8 +133,7 @@ static void need_header(TmLint *lint, const TmMatch *match, TmFix *fix) {
   TM_EACH_TEXT(header, headers) {
     if (tm_will_be_included(lint, header->text, offset)) return;
   }
-  tm_edit_add_include(tm_editor(lint, fix), (headers->count ? headers->items : headers)->text,
-                      offset);
+  tm_edit_add_include(tm_editor(lint, fix), tm_first_text(headers), offset);
 }
 
 // Whether Python assigns to the name or deletes it, as code does that patches a library.

@@ -2,6 +2,8 @@
 
 #include "analyzer/meaning/checkout.h"
 
+#include <assert.h>
+
 static TmPattern pattern_of(const TmEntry *entry, TmStr name) {
   TmPattern pattern = {.entry = entry, .is_prefix = tm_str_ends(name, "*")};
   pattern.name = (TmStr){name.at, name.len - pattern.is_prefix};
@@ -35,6 +37,17 @@ void tm_table_add(TmTable *table, const TmEntry *entry) {
     else
       tm_appendf(&table->words, "%.*s ", TM_FMT(pattern.word));
   }
+}
+
+void tm_table_add_built_in(TmTable *table, const unsigned char *text) {
+  TmError err;
+  TmEntry **entries = NULL;
+  const TmYaml *root = tm_yaml_parse(&table->texts, "built-in", tm_str((const char *)text), &err);
+  bool ok = root && tm_read_entries(&table->texts, root, &entries, &err);
+  assert(ok);
+  for (ptrdiff_t i = 0; ok && i < arrlen(entries); i++) tm_table_add(table, entries[i]);
+  arrfree(entries);
+  table->spares_own = true;
 }
 
 void tm_table_clear(TmTable *table) {

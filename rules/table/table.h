@@ -36,14 +36,17 @@ typedef struct {
   const TmYaml *rivals; // likewise: other libraries that have the name
 
   TmRelease deprecated, removed, works_from;
+  const char *gone_from; // a release of something other than PyTorch
   TmSeverity severity;
   const char *message, *help, *source;
+  const TmYaml *endings; // a map from the ends of names to their own help
 
   const char *rename, *added, *keyword;
   int position, dropped, printf_format; // from 1
   TmCallForm form;                      // of the new name
   bool removes, needs_integers;
   const TmYaml *headers; // one, or a list
+  bool lacks_header;     // it matches only where none of those is included
   const char *unsafe;
 
   const char *parameters, *keeps, *written;
@@ -65,12 +68,15 @@ typedef struct TmTable {
   TmStr *stems;              // stb_ds array: every prefix starts with one of these
   unsigned languages;
   bool spares_own; // a name that the project defines itself is not the table's
+  TmArena texts;   // of built-in entries
 } TmTable;
 
 // Appends the file's entries, which live in the arena, to an stb_ds array.
 bool tm_read_entries(TmArena *arena, const TmYaml *root, TmEntry ***entries, TmError *err);
 // Borrows the entry.
 void tm_table_add(TmTable *table, const TmEntry *entry);
+// Adds the entries of an embedded file. They stay until the program ends.
+void tm_table_add_built_in(TmTable *table, const unsigned char *text);
 void tm_table_clear(TmTable *table);
 
 // The hooks of a rule that has a table.
@@ -95,6 +101,10 @@ TmStr tm_leading_word(const char *text);
 #define TM_EACH_TEXT(item, node)                                                                   \
   for (const TmYaml *item = (node)->count ? (node)->items : (node);                                \
        (item) < ((node)->count ? (node)->items + (node)->count : (node) + 1); (item)++)
+
+static inline const char *tm_first_text(const TmYaml *node) {
+  return (node->count ? node->items : node)->text;
+}
 
 // A prefix has two characters at least.
 static inline size_t tm_start_of(TmStr word) {

@@ -7,7 +7,7 @@ from torch._six import (
 )
 from torch._six import queue, nan  # <- none: `torch._six` is gone <- safe
 from torch.cuda.amp import GradScaler, autocast
-from torch.utils.ffi import _wrap_function  # <- none: `torch.utils.ffi` is gone
+from torch.utils.ffi import _setup_wrapper  # <- none: `torch.utils.ffi` is gone
 from torch import irfft  # <- none: still used
 
 try:

@@ -88,6 +88,20 @@ def svd():
     return values
 
 
+def norms():
+    return [
+        torch.norm(SIGNAL),  # <- unsafe
+        torch.norm(SIGNAL, dim=1),  # <- unsafe
+        torch.norm(SIGNAL, "fro", (0, 2), True),  # <- unsafe
+        torch.norm(A, p="nuc"),  # <- unsafe
+        torch.norm(SIGNAL, "nuc", dim=(0, 1)),  # <- unsafe
+        torch.norm(A, 2),  # <- unsafe
+        torch.norm(A, p=1, dim=(0, 1)),  # <- unsafe
+        torch.norm(A, 0, -1, keepdim=True),  # <- unsafe
+        torch.norm(IMAGE, float("inf"), 2, dtype=torch.float64),  # <- unsafe
+    ]
+
+
 def fourier():
     half = torch.rfft(SIGNAL[..., 0], 2)  # <- unsafe
     return [
@@ -162,6 +176,8 @@ def upsample():
         F.upsample(IMAGE, None, 2, "bilinear"),  # <- safe
         F.upsample_bilinear(IMAGE, (5, 7)),  # <- safe
         F.upsample_nearest(IMAGE, scale_factor=2),  # <- safe
+        nn.UpsamplingNearest2d(scale_factor=2)(IMAGE),  # <- unsafe
+        nn.UpsamplingBilinear2d((5, 7))(IMAGE),  # <- unsafe
     ]
 
 
