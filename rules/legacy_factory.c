@@ -17,8 +17,15 @@ static void sift(TmSieve sieve) {
   }
 }
 
-// The options for `x.type()` or `at::CUDA(dtype)`, or NULL.
+// The options for `x.type()` or `at::CUDA(dtype)`, also with a `toScalarType`; or NULL.
 static const char *options_for(TmLint *lint, const TmNode *type) {
+  if (tm_is_call(type, "toScalarType") && tm_receiver(type) && tm_argument_count(type) == 1 &&
+      tm_is_call(tm_receiver(type), "type CPU CUDA")) {
+    const char *options = options_for(lint, tm_receiver(type));
+    return options ? TM_TEXT(lint, "%s.dtype(%.*s)", options,
+                             TM_FMT(tm_node_text(lint->unit, tm_last(type))))
+                   : NULL;
+  }
   TmStr text = tm_node_text(lint->unit, type);
   if (tm_is_call(type, "type") && tm_receiver(type) && tm_str_ends(text, "type()"))
     return TM_TEXT(lint, "%.*soptions()", (int)(text.len - strlen("type()")), text.at);
