@@ -42,9 +42,6 @@ rules:
     deprecated: 1.4
     source: pytorch/pytorch@f531815526
 
-  - method: [type().tensor, type().zeros, type().ones, type().tensorFromBlob]
-    help: use `at::empty`, `at::zeros`, `at::ones` or `at::from_blob`, with the tensor's `options()`
-    removed: 1.7
   - method: [toCFloat, toCDouble, toCInt, toCLong]
     receiver: likely-tensor
     help: use `item<T>()`
