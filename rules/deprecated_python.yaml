@@ -230,6 +230,10 @@ rules:
   - {method: [eig, solve, lstsq], receiver: tensor, help: use `torch.linalg`, deprecated: 1.9, removed: 1.13}
   - {method: [qr, cholesky], receiver: tensor, help: use `torch.linalg`, deprecated: 1.9, removed: 2.14}
   - {method: [fft, ifft, rfft, irfft], receiver: tensor, help: *fft, removed: 1.8}
+  - method: [refine_names, align_as, align_to, has_names, rename_]
+    receiver: tensor
+    help: named tensors are gone, so remove what handles them
+    removed: 2.13
 
   # torch.range, which includes its end and gives floats
   - call: torch.range
@@ -285,6 +289,7 @@ rules:
     deprecated: 2.13
   - {call: torch.distributed._all_gather_base, rename: all_gather_into_tensor, deprecated: 1.13}
   - {call: torch.distributed._reduce_scatter_base, rename: reduce_scatter_tensor, deprecated: 1.13}
+  - {call: torch.distributed.gather_into_tensor, help: use `torch.distributed.gather_single`, deprecated: 2.14}
   - {symbol: torch.distributed.reduce_op, rename: ReduceOp, deprecated: 1.0}
   - symbol: [torch.distributed.all_reduce_multigpu, torch.distributed.all_gather_multigpu,
              torch.distributed.broadcast_multigpu, torch.distributed.reduce_multigpu,
@@ -331,6 +336,7 @@ rules:
     rename: NLLLoss
     unsafe: *other_class
     deprecated: 0.4
+  - {symbol: torch.nn.Container, help: use `torch.nn.Module`, deprecated: 0.4}
   - call: torch.nn.utils.weight_norm
     help: use `torch.nn.utils.parametrizations.weight_norm`; it has no `weight_g` or `weight_v`, and `remove_weight_norm` does not undo it
     deprecated: 2.1
@@ -373,7 +379,9 @@ rules:
   - symbol: [torch.utils.model_zoo._download_url_to_file, torch.utils.model_zoo.HASH_REGEX, torch.utils.model_zoo.urlparse]
     help: use `torch.hub`, which has `download_url_to_file`, `HASH_REGEX` and `urlparse`
     removed: 1.7
-  - symbol: torch.testing.get_all_dtypes
+  - symbol: [torch.testing.get_all_dtypes, torch.testing.get_all_fp_dtypes, torch.testing.get_all_int_dtypes,
+             torch.testing.get_all_math_dtypes, torch.testing.all_types, torch.testing.floating_types,
+             torch.testing.integral_types]
     help: list the dtypes
     removed: 2.0
   - symbol: torch.hub._download_url_to_file
