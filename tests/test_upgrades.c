@@ -43,9 +43,8 @@ static void toolchain_entries_keep_their_results(void **state) {
 // The numbers are those of the Fortran routines that TH called.
 static void ported_blas_gives_the_same_numbers(void **state) {
   (void)state;
-  assert_status(shell("cp " CASES "deprecated-api/blas.cpp . && " FIX "--select deprecated-api"),
-                0);
-  Result result = shell(TORCH_COMPILER " blas.cpp -L" TORCH_ROOT "/lib -Wl,-rpath," TORCH_ROOT
+  assert_status(shell("cp " CASES "deprecated-api/blas.cc . && " FIX "--select deprecated-api"), 0);
+  Result result = shell(TORCH_COMPILER " blas.cc -L" TORCH_ROOT "/lib -Wl,-rpath," TORCH_ROOT
                                        "/lib -ltorch_cpu -lc10 && ./a.out");
   assert_status(result, 0);
   assert_string_equal(
