@@ -148,6 +148,7 @@ static void names_the_line_and_cause_of_a_bad_file(void **state) {
       {HEAD "    call: f\n    add-argument: x\n", "team.yaml:7: `add-argument` needs `arguments`"},
       {HEAD "    call: f\n    arguments: two\n", "team.yaml:7: `arguments` must be a number"},
       {HEAD "    call: f\n    removed: soon\n", "team.yaml:7: `removed` must be a release"},
+      {HEAD "    call: f\n    help-by-ending: {f: [x]}\n", "team.yaml:7: `help-by-ending` must be"},
       {HEAD "    call: f\n    write: g()\n", "team.yaml:7: `write` needs `call` or `symbol`, and"},
       {HEAD "    language: python\n    call: f\n    write: g($a)\n",
        "team.yaml:8: `$a` is not one of"},

@@ -55,9 +55,11 @@ static bool check_shape(const TmYaml *node, TmError *err) {
     return REFUSE(node, err, "unknown key `%s`; expected one of: %s", node->key, keys);
   if (tm_str_is(key, "values"))
     return node->kind == TM_YAML_MAP || REFUSE(node, err, "`values` must be a map from parameters");
-  if (tm_str_is(key, "help-by-ending"))
-    return node->kind == TM_YAML_MAP ||
-           REFUSE(node, err, "`help-by-ending` must be a map from the ends of names");
+  if (tm_str_is(key, "help-by-ending")) {
+    bool ok = node->kind == TM_YAML_MAP;
+    TM_EACH_YAML(help, node) ok = ok && *help->text;
+    return ok || REFUSE(node, err, "`help-by-ending` must be a map from the ends of names to text");
+  }
   bool takes_list =
       tm_str_in(key, subjects) ||
       tm_str_in(key, "arguments type-arguments needs-include declared-in inside shared-with");
