@@ -1,5 +1,6 @@
 """Saves some of the calls that a command makes into the code under test. It repeats none of them,
-so the command's own results stay as they are."""
+so the command's own results stay as they are. What it writes with is imported by name, out of the
+reach of the tests' mocks."""
 
 from __future__ import annotations
 
@@ -10,13 +11,15 @@ import gc
 import importlib.machinery
 import inspect
 import io
-import json
 import os
 import re
 import sys
 import threading
 import warnings
+from builtins import open  # noqa: UP029
 from collections.abc import Iterator
+from json import dumps, load
+from os import rename
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
@@ -70,7 +73,8 @@ def kind_of(value: Any) -> Any:
 def is_real(tensor: Any) -> bool:
     """Tracers and transforms pass tensors that only stand for values."""
     try:
-        return not hasattr(tensor, "fake_mode") and (tensor.is_sparse or tensor.data_ptr() != 0)
+        has_values = tensor.is_sparse or tensor.data_ptr() != 0 or not tensor.numel()
+        return has_values and not hasattr(tensor, "fake_mode")
     except RuntimeError:
         return False
 
@@ -93,10 +97,31 @@ def address_of(module: Any) -> list[str]:
     return [module.__name__, os.path.realpath(module.__file__)]
 
 
+@functools.lru_cache(1)
+def conftests(module_count: int) -> list[list[str]]:
+    modules = list(sys.modules.items())
+    return [address_of(module) for name, module in modules if name.endswith("conftest")]
+
+
+class Binding:
+    """Stands for a compiled function. A Python one would become a method when put in a class."""
+
+    def __init__(self, function: Any, note: Any) -> None:
+        functools.update_wrapper(self, function)
+        self.function, self.note = function, note
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        self.note(sys._getframe(1), args, kwargs)
+        return self.function(*args, **kwargs)
+
+    def __reduce__(self) -> Any:
+        return self.function.__reduce__()
+
+
 class Recorder:
     def __init__(self, folder: str) -> None:
         with open(os.path.join(folder, "recording.json"), encoding="utf-8") as file:
-            self.job = json.load(file)
+            self.job = load(file)
         self.folder = os.path.join(folder, "calls")
         self.watched: dict[str, bool] = {}
         self.smallest: dict[str, dict[Any, int]] = {}
@@ -220,18 +245,10 @@ class Recorder:
         if "torch" not in sys.modules or not (self.watches(file) or is_built_by_user(file)):
             return
         self.extensions.append(module)
-
-        def wrap(name: str, function: Any) -> Any:
-            @functools.wraps(function)
-            def binding(*args: Any, **kwargs: Any) -> Any:
-                self.quietly(self.note_binding, module, name, sys._getframe(1), args, kwargs)
-                return function(*args, **kwargs)
-
-            return binding
-
         for name, value in list(vars(module).items()):
             if isinstance(value, BuiltinFunctionType) and "Tensor" in (value.__doc__ or ""):
-                setattr(module, name, wrap(name, value))
+                note = functools.partial(self.quietly, self.note_binding, module, name)
+                setattr(module, name, Binding(value, note))
 
     def save(
         self,
@@ -257,20 +274,17 @@ class Recorder:
         known[kind] = size
         self.count += 1
         path = os.path.join(self.folder, f"{os.getpid()}-{self.count}")
-        record = {**target, **self.surroundings(), "gradients": gradients, "problem": ""}
-        record.update(file=os.path.realpath(place[0]), line=place[1], bytes=size)
-        record.update(tracked=tracked, breadth=breadth, order=self.count)
-        record["defined"] = place[2]
+        with warnings.catch_warnings():  # A test may count them, or make them errors.
+            warnings.simplefilter("ignore")
+            record = {**target, **self.surroundings()}
+            record["problem"] = write_arguments(path + ".pt", (positional, keywords), size)
+        record.update(file=os.path.realpath(place[0]), line=place[1], defined=place[2], bytes=size)
+        record.update(gradients=gradients, tracked=tracked, breadth=breadth, order=self.count)
         record["parameters"] = [*positional, *keywords]
-        record["setup"] = self.conftests() + target["setup"]
-        record["problem"] = write_arguments(path + ".pt", (positional, keywords), size)
+        record["setup"] = conftests(len(sys.modules)) + target["setup"]
         with open(path + ".part", "w", encoding="utf-8") as file:
-            json.dump(record, file)
-        os.rename(path + ".part", path + ".json")
-
-    def conftests(self) -> list[list[str]]:
-        modules = list(sys.modules.items())
-        return [address_of(module) for name, module in modules if name.endswith("conftest")]
+            file.write(dumps(record))
+        rename(path + ".part", path + ".json")
 
     def surroundings(self) -> dict[str, Any]:
         torch = sys.modules["torch"]
@@ -345,9 +359,9 @@ def write_arguments(path: str, arguments: Any, size: int) -> str:
         return too_large
     buffer = LimitedBuffer()
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            sys.modules["torch"].save(arguments, buffer, _use_new_zipfile_serialization=False)
+        sys.modules["torch"].serialization.save(
+            arguments, buffer, _use_new_zipfile_serialization=False
+        )
     except TooLarge:
         return too_large
     except Exception as error:
@@ -363,10 +377,10 @@ def start(folder: str) -> None:
     atexit.register(recorder.leave_marks)
     loading.prepare_triton()
     loader: Any = importlib.machinery.ExtensionFileLoader
-    load = loader.exec_module
+    execute = loader.exec_module
 
     def load_and_wrap(self: Any, module: ModuleType) -> None:
-        load(self, module)
+        execute(self, module)
         recorder.wrap_bindings(module)
 
     loader.exec_module = load_and_wrap
@@ -380,10 +394,12 @@ def start(folder: str) -> None:
         monitoring.register_callback(tool, monitoring.events.PY_START, on_start)
         monitoring.set_events(tool, monitoring.events.PY_START)
     else:
+        ignored: set[str] = set()
 
         def on_event(frame: FrameType, event: str, argument: Any) -> None:
-            if event == "call":
-                recorder.entered(frame)
+            if event == "call" and (file := frame.f_code.co_filename) not in ignored:
+                if not recorder.entered(frame) and not file.endswith(OPERATORS):
+                    ignored.add(file)
 
         threading.setprofile(on_event)
         sys.setprofile(on_event)
