@@ -14,6 +14,8 @@ static double seconds_on(clockid_t clock) {
   return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+double tm_wall_seconds(void) { return seconds_on(CLOCK_MONOTONIC); }
+
 bool tm_deadline_start(int seconds) {
   if (deadline.is_running) return false;
   deadline = (struct Deadline){.is_running = true,

@@ -9,3 +9,6 @@ bool tm_deadline_start(int seconds);
 void tm_deadline_stop(void);
 // Costs a few nanoseconds. Once true it stays so until the stop; without a deadline it is false.
 bool tm_deadline_passed(void);
+
+// Since some moment in the past.
+double tm_wall_seconds(void);

@@ -118,10 +118,13 @@ const TmCliCommand tm_command_verify = {
     "  --layouts         Check that each function gives the same values for any input layout\n"
     "  --against-runtime With --libtorch, check that it and the reference runtime agree\n"
     "  --inputs N        How many accepted inputs are enough (default: 300)\n"
+    "  --budget SECONDS  How long --layouts repeats a COMMAND's calls (default: half as long as\n"
+    "                    the command took, and at least 10)\n"
     "  --tolerance X     Let reals differ by X times 1 plus their size\n" TM_BUILD_FLAGS
     "  --format NAME     text (default), concise or json\n"
     "  -p DIR            Take include folders and macros from compile_commands.json there\n"
     "  -j N              How many builds and runs at once (default: one for each core)\n"
     "\n"
     "Exit status: 0 if the same, 1 if something differs, 2 if inconclusive or on an error.\n",
-    verify, "before= after= layouts against-runtime inputs= tolerance= " TM_BUILD_OWN_FLAGS};
+    verify,
+    "before= after= layouts against-runtime inputs= budget= tolerance= " TM_BUILD_OWN_FLAGS};

@@ -5,11 +5,17 @@
 
 #include <errno.h>
 
-enum { USUAL_INPUTS = 300, MOST_INPUTS = 1000000, FILES_OF_ONE_EXTENSION = 32 };
+enum {
+  USUAL_INPUTS = 300,
+  MOST_INPUTS = 1000000,
+  MOST_BUDGET = 1000000,
+  FILES_OF_ONE_EXTENSION = 32
+};
 
 static bool read_numbers(TmVerifyJob *job, const TmOptions *options, TmError *err) {
   const char *seed = tm_own_flag(options, "seed"), *inputs = tm_own_flag(options, "inputs"),
-             *tolerance = tm_own_flag(options, "tolerance");
+             *tolerance = tm_own_flag(options, "tolerance"),
+             *budget = tm_own_flag(options, "budget");
   char *end;
   errno = 0;
   if (seed && (job->seed = strtoull(seed, &end, 10),
@@ -18,6 +24,9 @@ static bool read_numbers(TmVerifyJob *job, const TmOptions *options, TmError *er
   if (tolerance && (job->tolerance = strtod(tolerance, &end),
                     *end || end == tolerance || !(job->tolerance >= 0 && job->tolerance < 1)))
     return tm_fail(err, "--tolerance takes a number from 0 to below 1, not `%s`", tolerance);
+  if (budget && !(job->command && job->mode == TM_COMPARE_LAYOUTS))
+    return tm_fail(err, "--budget goes with --layouts and a command");
+  if (budget && !tm_parse_count("--budget", budget, MOST_BUDGET, &job->budget, err)) return false;
   return !inputs || tm_parse_count("--inputs", inputs, MOST_INPUTS, &job->inputs, err);
 }
 

@@ -17,6 +17,10 @@ static void layouts_of_inputs_and_gradients(void **state) {
                         "    assert how == 'twice' and type(times) is int\n"
                         "    return flat(x) * times\n"
                         "def odd(x, then: ctypes.CDLL): return x\n"
+                        "# verify: x = float[3, 4] contiguous\n"
+                        "class Pinned(torch.autograd.Function):\n"
+                        "    def forward(ctx, x): return x * 1\n"
+                        "    def backward(ctx, dy): return flat(dy)\n"
                         "class Backward(torch.autograd.Function):\n"
                         "    @staticmethod\n"
                         "    def forward(ctx, x): return x * 1\n"
@@ -32,7 +36,29 @@ static void layouts_of_inputs_and_gradients(void **state) {
   assert_contains(result.out, "hinted: inconclusive: none of the inputs that it accepted could");
   assert_contains(result.out, "odd: inconclusive: no input can be made for `then`");
   assert_contains(result.out, "Backward: differs: when the gradient of the result ");
+  assert_contains(result.out, "Pinned: differs: when the gradient of the result ");
   assert_null(strstr(result.out, " flat: "));
+}
+
+static void a_function_without_inputs_is_tried_on_its_own_tensors(void **state) {
+  (void)state;
+  put("ops.py", KERNELS "kernels = [put_flat]\n"
+                        "def mixes():\n"
+                        "    x = torch.ones(2, 3).t()\n"
+                        "    return kernels[0](torch.empty_like(x), x.contiguous())\n"
+                        "def matches():\n"
+                        "    x = torch.ones(2, 3).t()\n"
+                        "    return kernels[0](torch.empty_like(x), x)\n"
+                        "def fills():\n"
+                        "    x = torch.zeros(2, 3)\n"
+                        "    x[:, 0].add_(1)\n"
+                        "    return kernels[0](torch.empty_like(x), x)\n"
+                        "def removes(path: str): kernels[0](path)\n");
+  Result result = shell(VERIFY " --layouts ops.py");
+  assert_contains(result.out, "mixes: differs: the result has other values");
+  assert_contains(result.out, "matches: same on ");
+  assert_contains(result.out, "fills: inconclusive: it takes no tensor, and writes to a strided");
+  assert_null(strstr(result.out, "removes"));
 }
 
 // Each @ is nothing in old.py, and `change` in new.py.
@@ -153,6 +179,7 @@ static void triton_runs_in_its_interpreter(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(layouts_of_inputs_and_gradients),
+      SCRATCH_TEST(a_function_without_inputs_is_tried_on_its_own_tensors),
       SCRATCH_TEST(a_change_that_did_not_run_is_never_the_same),
       SCRATCH_TEST(all_that_a_call_leaves_is_compared),
       SCRATCH_TEST(fix_keeps_only_what_verifies),

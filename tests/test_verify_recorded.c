@@ -3,7 +3,7 @@
 #include "tests/support/python.h"
 
 #define CHECKS " -- " TORCH_PYTHON " -B checks.py"
-#define LAYOUTS "tensormod verify --layouts kit"
+#define LAYOUTS "tensormod verify --layouts kit --budget 600"
 
 static void put_project(const char *library, const char *checks) {
   put("kit/__init__.py", TEXT(KERNELS "%s", library));
@@ -22,6 +22,7 @@ static void each_layout_finds_its_bug(void **state) {
               "    return x.as_strided(x.shape, x.stride(), 0) * 1\n"
               "def spread(x): return flat(x if 0 in x.stride() else x.contiguous())\n"
               "def image(x): return flat(x if x.stride(1) == 1 else x.contiguous())\n"
+              "def batch(x): return flat(x if x.stride(0) == 1 else x.contiguous())\n"
               "def listed(xs, *, by): return flat(xs[1]) * flat(by)\n"
               "def lost(x): x.contiguous().add_(1)\n"
               "def views(x): return x.view(-1)\n"
@@ -34,7 +35,8 @@ static void each_layout_finds_its_bug(void **state) {
               "class Layer(torch.nn.Linear):\n"
               "    def forward(self, x): return dense(x) @ self.weight\n",
               "for f in dense, like, rows, base, spread, lost, views, dies, Layer(4, 4): f(x)\n"
-              "image(torch.randn(2, 3, 2, 2)); listed([x, x + 1], by=x + 2)\n"
+              "for f in image, batch: f(torch.randn(2, 3, 2, 2))\n"
+              "listed([x, x + 1], by=x + 2)\n"
               "Back.apply(x.requires_grad_())\n");
   Result result = shell(LAYOUTS CHECKS);
   assert_status(result, 1);
@@ -45,6 +47,7 @@ static void each_layout_finds_its_bug(void **state) {
   assert_contains(result.out, "base: differs: when x is offset");
   assert_contains(result.out, "spread: differs: when x is expanded");
   assert_contains(result.out, "image: differs: when x is channels-last");
+  assert_contains(result.out, "batch: differs: when x has its first dimension innermost");
   assert_contains(result.out, "listed: differs: when xs[1] is transposed");
   assert_contains(result.out, "it also differs when by is transposed");
   assert_contains(result.out, "lost: differs: when x is transposed, after the call, x has other");
@@ -53,7 +56,58 @@ static void each_layout_finds_its_bug(void **state) {
                   "dies: differs: when x is transposed, it returns (as recorded) or cr");
   assert_contains(result.out, "Back: differs: when the gradient of the result is transposed");
   assert_contains(result.out, "Layer.forward: differs");
-  assert_contains(result.err, "0 same, 12 differ, 0 inconclusive");
+  assert_contains(result.err, "0 same, 13 differ, 0 inconclusive");
+}
+
+static void no_kind_of_argument_or_result_hides_a_bug(void **state) {
+  (void)state;
+  put_project(
+      "@torch.no_grad()\n"
+      "def step(p): put_flat(p, p.contiguous() * 2)\n"
+      "def lost(x): x.contiguous().mul_(2); return torch.ones(1, requires_grad=True)\n"
+      "def array(x): return flat(x).numpy()\n"
+      "def spare(x, nothing): return flat(x)\n"
+      "def biased(x, bias=None): return x * 1 if bias is None else flat(bias)\n"
+      "Pair = __import__('collections').namedtuple('Pair', 'a b')\n"
+      "def named(x, pair): return x + flat(pair.b)\n"
+      "def strays(x):\n"
+      "    if not x.is_contiguous(): raise RuntimeError('CUDA error: misaligned address')\n"
+      "def count(x): return int(flat(x).argmin())\n"
+      "def floors(x): return flat(x).floor()\n"
+      "class InPlace(torch.autograd.Function):\n"
+      "    def forward(ctx, x): ctx.mark_dirty(x); return x.mul_(2)\n"
+      "    def backward(ctx, dy): return flat(dy)\n",
+      "step(torch.nn.Parameter(x)); array(x); spare(x, torch.empty(0)); count(x)\n"
+      "strays(x); biased(x); biased(x, x + 1); floors(torch.arange(600.).view(20, 30) % 7)\n"
+      "named(x, Pair(1, x + 1)); x.requires_grad_(); lost(x * 1); InPlace.apply(x * 1)\n");
+  Result result = shell(LAYOUTS CHECKS);
+  assert_contains(result.out, "biased: differs: when bias is transposed");
+  assert_contains(result.out, "InPlace: differs: when the gradient of the result is transposed");
+  assert_contains(result.out, "count: inconclusive: it returns another integer");
+  assert_contains(result.out, "floors: inconclusive: it gives far other values");
+  assert_contains(result.err, "0 same, 8 differ, 2 inconclusive");
+}
+
+static void what_the_time_did_not_cover_is_not_the_same(void **state) {
+  (void)state;
+  put_project("import time\ndef slow(x): time.sleep(0.5); return x * 1\n", "slow(x)\n");
+  Result result = shell(LAYOUTS " --budget 1" CHECKS);
+  assert_status(result, 2);
+  assert_contains(result.out, "slow: inconclusive: time ran out after ");
+}
+
+static void the_tests_cannot_tell_that_they_are_recorded(void **state) {
+  (void)state;
+  put_project(
+      "def f(x): return flat(x)\n",
+      "import contextlib, warnings\nfrom unittest import mock\n"
+      "names = 'builtins.open torch.save json.dump json.dumps os.rename'.split()\n"
+      "with warnings.catch_warnings(record=True) as seen, contextlib.ExitStack() as stack:\n"
+      "    warnings.simplefilter('always')\n"
+      "    mocks = [stack.enter_context(mock.patch(name)) for name in names]\n"
+      "    f(x)\n"
+      "assert not seen and not any(m.called for m in mocks)\n");
+  assert_status(shell(LAYOUTS CHECKS), 1);
 }
 
 static void a_script_shows_it_until_it_is_fixed(void **state) {
@@ -82,23 +136,34 @@ static void what_is_no_bug_is_not_reported(void **state) {
       "    if not x.is_contiguous(): raise ValueError('pack it')\n"
       "    return flat(x)\n"
       "def in_place(x): x.add_(torch.arange(3.).view(3, 1))\n"
+      "def overlaps(x, row): row.add_(1)\n"
+      "class Scratch(torch.autograd.Function):\n"
+      "    def forward(ctx, x): y = x * 2; x.contiguous().zero_(); return y\n"
+      "    def backward(ctx, dy): return dy * 2\n"
       "def pitch(x): return x * 1, x.stride(0)\n"
       "def half_written(x): return torch.cat([x, torch.empty(x.shape)])\n"
       "def cancels(x): return (x * 1e6).sum()\n"
+      "def cancels_in_part(x): return torch.stack([cancels(x), x.max() * 1e6])\n"
       "def hinted(x): return flat(x)  # verify: x = contiguous|offset\n"
       "def noise(x): return torch.rand_like(x)\n"
+      "luck = iter([1] + 99 * [0])\n"
+      "def seldom(x): return x + (0 if x.is_contiguous() else next(luck))\n"
       "def calls(x, f): return flat(f(x))\n"
       "class Sums(torch.nn.Linear):\n"
       "    def forward(self, x): return super().forward(x).sum()\n",
       "for f in decorated, outer, refuses, in_place, pitch, half_written, hinted, noise: f(x)\n"
       "y = torch.randn(30, 40); cancels(y - y.mean()); calls(x, lambda x: x)\n"
-      "layer = Sums(4, 2); layer(x).backward()\n"
+      "cancels_in_part(y - y.mean()); overlaps(y, y[0])\n"
+      "Scratch.apply(x.clone().requires_grad_())\n"
+      "seldom(x); layer = Sums(4, 2); layer(x).backward()\n"
       "print(layer.weight.grad, x, torch.rand(2))\n");
   Result result = shell(LAYOUTS CHECKS);
   assert_status(result, 2);
   assert_contains(result.out, "noise: inconclusive: it draws random numbers");
   assert_contains(result.out, "calls: inconclusive: its arguments cannot be saved");
-  assert_contains(result.err, "9 same, 0 differ, 2 inconclusive");
+  assert_contains(result.out, "pitch: inconclusive: it returns another integer");
+  assert_contains(result.out, "cancels: inconclusive: it gives far other values");
+  assert_contains(result.err, "10 same, 0 differ, 5 inconclusive");
   assert_contains(result.err, shell(TORCH_PYTHON " checks.py").out);
 }
 
@@ -179,6 +244,9 @@ static void a_command_that_shows_nothing_is_an_error(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(each_layout_finds_its_bug),
+      SCRATCH_TEST(no_kind_of_argument_or_result_hides_a_bug),
+      SCRATCH_TEST(what_the_time_did_not_cover_is_not_the_same),
+      SCRATCH_TEST(the_tests_cannot_tell_that_they_are_recorded),
       SCRATCH_TEST(a_script_shows_it_until_it_is_fixed),
       SCRATCH_TEST(what_is_no_bug_is_not_reported),
       SCRATCH_TEST(subprocesses_threads_and_operators),

@@ -43,6 +43,7 @@ typedef struct {
   int defaults;         // how many of the last parameters have one
   bool returns, internal;
   bool called, exported; // by another function; to Python, a registry or main
+  bool makes_tensors;    // Python that takes none and launches a kernel: its own stand for inputs
   // stb_ds arrays. An operator's parameters are its inputs, its outputs, then its arguments.
   TmParameter *parameters;
   TmOperatorForm *forms;

@@ -238,16 +238,16 @@ TmrTorchRelease tm_runtime_release(TmRelease release) {
                          : TMR_TORCH_CURRENT;
 }
 
-static bool takes_tensors(const TmEntry *entry) {
+static bool has_tensors(const TmEntry *entry) {
   TM_EACH(parameter, entry->parameters)
     if (parameter->kind == TM_TAKES_TENSOR) return true;
-  return false;
+  return entry->makes_tensors;
 }
 
 // A helper may count on what its callers check, so only they say which inputs matter. Between two
 // versions, one that other files could call is tried as well.
 static bool is_wanted(const TmVerifyJob *job, const TmEntry *entry) {
-  if (job->mode == TM_COMPARE_LAYOUTS && (entry->forms || !takes_tensors(entry))) return false;
+  if (job->mode == TM_COMPARE_LAYOUTS && (entry->forms || !has_tensors(entry))) return false;
   if (job->function) return tm_entry_is(entry, tm_str(job->function));
   return !entry->called || entry->exported ||
          (job->mode == TM_COMPARE_VERSIONS && !entry->internal && !entry->obstacle);

@@ -34,6 +34,7 @@ typedef struct {
   // The command whose calls to the Python under `roots` are repeated, or NULL. It ends with NULL.
   const char *const *command;
   const char **roots; // stb_ds array
+  int budget;         // seconds for repeating its calls in other layouts, or 0 for the usual
   bool is_partial;    // other files are verified apart from these
   uint64_t seed;
   int inputs;       // how many accepted inputs are enough

@@ -142,6 +142,7 @@ int64_t tm_recipe_numel(const TmTensorRecipe *recipe);
 
 // Appends a value to a buffer. Returns the place for its data.
 char *tm_append_datum(char **buffer, const TmDatum *value);
+void tm_append_option(char **request, const char *name, const char *value);
 // Appends an input to a buffer as the values of a request.
 void tm_append_request(char **buffer, const TmInputSpace *space, const TmInput *input);
 // Whether a recipe's strides or offset are other than a new contiguous tensor's.

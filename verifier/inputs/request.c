@@ -169,6 +169,12 @@ char *tm_append_datum(char **buffer, const TmDatum *value) {
   return at + sizeof *value;
 }
 
+void tm_append_option(char **request, const char *name, const char *value) {
+  TmDatum option = {.kind = TM_DATUM_OPTION, .bytes = (int64_t)strlen(value)};
+  memcpy(option.label, name, strlen(name));
+  memcpy(tm_append_datum(request, &option), value, option.bytes);
+}
+
 static void append_tensor(char **buffer, TmDatum value, const TmTensorRecipe *recipe) {
   int64_t length = arrange(recipe, &value), numel = tm_recipe_numel(recipe);
   value.kind = TM_DATUM_TENSOR;

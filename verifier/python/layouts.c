@@ -73,6 +73,9 @@ TmVariation *tm_list_variations(const TmDatum *tensor, bool is_gradient) {
     add(&list, tensor, plan);
   }
   if (count > 2) add_swap(&list, tensor, wide[0], wide[1], "has its outer dimensions transposed");
+  plan = row_major(tensor, "has its first dimension innermost", TM_PERMUTED);
+  for (int i = 0; i < tensor->rank; i++) plan.order[i] = (tensor->rank - i) % tensor->rank;
+  add(&list, tensor, plan);
   plan = row_major(tensor, "has gaps", TM_SLICED);
   plan.step = 2;
   add(&list, tensor, plan);

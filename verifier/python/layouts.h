@@ -9,7 +9,10 @@ typedef struct {
   TmArrangement arrangement; // the name that hints know it by
 } TmVariation;
 
-// Those that differ from the tensor's own layout and from each other, as an stb_ds array.
+enum { TM_MOST_VARIATIONS = 10 };
+
+// Those that differ from the tensor's own layout and from each other, as an stb_ds array with
+// the most telling first.
 TmVariation *tm_list_variations(const TmDatum *tensor, bool is_gradient);
 // The values of an expanded layout, contiguous.
 TmDatum tm_packed_layout(const TmDatum *layout);

@@ -4,38 +4,43 @@
 
 // How many times further off than rounding could put it a value must be.
 enum { BEYOND_ROUNDING = 8, NUDGES = 3 };
+// Rounding that moves values by more than one part in so many could hide a bug.
+enum { SMALL_SHARE = 10 };
 
 static bool has_versions(const TmPair *pair) {
   return pair->trial->job->mode == TM_COMPARE_VERSIONS;
 }
 
-void tm_pair_open(TmPair *pair, TmTrial *trial) {
-  *pair = (TmPair){.trial = trial};
-  for (int side = 0; side <= has_versions(pair); side++)
-    pair->runners[side] =
-        tm_runner_start(trial->sides[side].program, trial->sides[side].unit, arrlenu(trial->sites));
+void tm_pair_borrow(TmPair *pair, TmRunners *runners) {
+  pair->runners = runners;
+  while (runners->count <= has_versions(pair)) {
+    const TmSide *side = &pair->trial->sides[runners->count];
+    runners->of[runners->count++] =
+        tm_runner_start(side->program, side->unit, arrlenu(pair->trial->sites));
+  }
 }
 
-void tm_pair_close(TmPair *pair) {
+void tm_pair_free(TmPair *pair) {
   for (int side = 0; side < 2; side++) {
-    if (side <= has_versions(pair)) tm_runner_stop(&pair->runners[side]);
     for (int poison = 0; poison < TM_POISONS; poison++)
       tm_call_result_free(&pair->seen[side].results[poison]);
     arrfree(pair->requests[side]);
   }
-  pair->trial = NULL;
 }
 
-void tm_append_option(char **request, const char *name, const char *value) {
-  TmDatum option = {.kind = TM_DATUM_OPTION, .bytes = (int64_t)strlen(value)};
-  memcpy(option.label, name, strlen(name));
-  memcpy(tm_append_datum(request, &option), value, option.bytes);
+void tm_runners_stop(TmRunners *runners) {
+  while (runners->count) tm_runner_stop(&runners->of[--runners->count]);
+}
+
+static void restart(TmPair *pair) {
+  for (int side = 0; side < pair->runners->count; side++)
+    tm_runner_restart(&pair->runners->of[side]);
 }
 
 // `option` may be NULL.
 static void call(TmPair *pair, int side, int poison, const char *option, bool traced,
                  TmCallResult *result) {
-  TmRunner *runner = &pair->runners[side && has_versions(pair)];
+  TmRunner *runner = &pair->runners->of[side && has_versions(pair)];
   char *request = NULL;
   tm_append(&request, tm_buffer_str(pair->requests[side]));
   if (option) tm_append_option(&request, option, "");
@@ -60,32 +65,26 @@ static void excuse(TmPair *pair, ptrdiff_t index) {
   }
 }
 
-// Autograd would object to a visible write to these, so a kernel that writes there only saves
-// memory, and may do without for another layout.
-static void excuse_scratch(TmPair *pair) {
-  const TmDatum **values = pair->seen[0].results[0].values;
-  TM_EACH(value, values)
-    if ((*value)->marks == (TM_MARK_INPUT | TM_MARK_REQUIRES_GRAD)) excuse(pair, value - values);
-}
-
 typedef struct {
   double largest, total;
+  double size; // the total of the first tensor itself
 } Distance;
 
 static Distance distance_between(const TmDatum *a, const TmDatum *b) {
-  Distance distance = {0, 0};
+  Distance distance = {0};
   for (int64_t i = 0, numel = tm_datum_numel(a); i < numel; i++) {
     double x = tm_read_element(tm_datum_data(a), a->dtype, tm_datum_place(a, i)),
            y = tm_read_element(tm_datum_data(b), b->dtype, tm_datum_place(b, i));
     double gap = x == y || (isnan(x) && isnan(y)) ? 0 : isnan(x - y) ? INFINITY : fabs(x - y);
-    distance = (Distance){fmax(distance.largest, gap), distance.total + gap};
+    distance = (Distance){fmax(distance.largest, gap), distance.total + gap,
+                          distance.size + (isfinite(x) ? fabs(x) : 0)};
   }
   return distance;
 }
 
 // Another layout takes sums in another order. Where that matters, as in an ill-conditioned solve or
 // a tie, so does a change in the inputs' last bits.
-static bool is_rounding(const TmPair *pair, const TmCallResult nudged[NUDGES]) {
+static bool is_rounding(TmPair *pair, const TmCallResult nudged[NUDGES]) {
   ptrdiff_t index = pair->difference.value;
   if (pair->difference.kind != TM_OTHER_VALUES) return false;
   const TmDatum *expected = pair->seen[0].results[0].values[index];
@@ -96,32 +95,40 @@ static bool is_rounding(const TmPair *pair, const TmCallResult nudged[NUDGES]) {
         memcmp(near->sizes, expected->sizes, sizeof near->sizes) != 0)
       continue;
     Distance noise = distance_between(expected, near);
-    if (isfinite(found.total) && isfinite(noise.total) &&
-        found.largest <= BEYOND_ROUNDING * noise.largest &&
-        found.total <= BEYOND_ROUNDING * noise.total)
-      return true;
+    if (!isfinite(found.total + noise.total) || found.largest > BEYOND_ROUNDING * noise.largest ||
+        found.total > BEYOND_ROUNDING * noise.total)
+      continue;
+    if (found.total * SMALL_SHARE > found.size)
+      pair->doubt = "it gives far other values, but so does a change in the inputs' last bits";
+    return true;
   }
   return false;
 }
 
-static TmDifference compare(TmPair *pair, int poisons) {
-  if (!has_versions(pair)) excuse_scratch(pair);
+static bool may_be_stride(TmPair *pair) {
+  if (pair->difference.kind != TM_OTHER_VALUES) return false;
+  const TmDatum *value = pair->seen[0].results[0].values[pair->difference.value];
+  if (value->kind != TM_DATUM_NUMBER || tm_is_floating(value->dtype)) return false;
+  pair->doubt = "it returns another integer or flag, which may only describe the layout";
+  return true;
+}
+
+static TmDifference compare(TmPair *pair, int first_poison, int last_poison) {
   TmObservation seen[2];
   for (int side = 0; side < 2; side++)
-    seen[side] =
-        (TmObservation){{pair->seen[side].results[0], pair->seen[side].results[poisons - 1]}};
+    seen[side] = (TmObservation){
+        {pair->seen[side].results[first_poison], pair->seen[side].results[last_poison]}};
   return tm_compare(&seen[0], &seen[1], pair->trial->comparison);
 }
 
-static void excuse_rounding(TmPair *pair) {
+static void excuse_explained(TmPair *pair) {
   TmCallResult nudged[NUDGES] = {0};
-  tm_runner_restart(&pair->runners[0]); // The other layout may have damaged its heap.
   for (int i = 0; i < NUDGES; i++)
     call(pair, 0, 0, (const char *[NUDGES]){"nudged 1", "nudged 2", "nudged 3"}[i], false,
          &nudged[i]);
-  while (is_rounding(pair, nudged)) {
+  while (may_be_stride(pair) || is_rounding(pair, nudged)) {
     excuse(pair, pair->difference.value);
-    pair->difference = compare(pair, TM_POISONS);
+    pair->difference = compare(pair, 0, TM_POISONS - 1);
   }
   for (int i = 0; i < NUDGES; i++) tm_call_result_free(&nudged[i]);
 }
@@ -136,7 +143,10 @@ static TmFindingKind judge(TmPair *pair, int poisons) {
         call(pair, side, poison, option, has_versions(pair), &seen->results[poison]);
     results[side] = poisons > 1 ? tm_outcome(seen) : seen->results;
     bool is_improper = results[0]->ending != TM_RETURNED && !has_versions(pair) && !pair->forgives;
-    if (results[side]->ending == TM_UNMODELLED) return TM_UNKNOWN;
+    if (results[side]->ending == TM_UNMODELLED) {
+      pair->doubt = tm_copy(&pair->trial->arena, tm_str(results[side]->message));
+      return TM_UNKNOWN;
+    }
     if (is_improper) return TM_REJECTED;
   }
   TmEnding expected = results[0]->ending, got = results[1]->ending;
@@ -148,17 +158,27 @@ static TmFindingKind judge(TmPair *pair, int poisons) {
   }
   if (got == TM_THREW && !has_versions(pair) && !results[1]->blames_temporary) return TM_REFUSED;
   if (expected != got) return TM_DISAGREED;
-  pair->difference = compare(pair, poisons);
-  if (poisons == 1) return pair->difference.kind ? TM_DISAGREED : TM_AGREED;
-  if (!tm_is_clean(&pair->seen[0])) return TM_UNDEFINED;
-  if (pair->difference.kind == TM_OTHER_VALUES && !has_versions(pair)) excuse_rounding(pair);
-  return pair->difference.kind ? TM_DISAGREED : TM_AGREED;
+  pair->difference = compare(pair, 0, poisons - 1);
+  // Code with a generator of its own may seldom vary, so each run must show the difference.
+  if (poisons == 1 ||
+      (tm_is_clean(&pair->seen[0]) &&
+       (!pair->difference.kind || (compare(pair, 0, 0).kind && compare(pair, 1, 1).kind))))
+    return pair->difference.kind ? TM_DISAGREED : TM_AGREED;
+  pair->doubt = "it draws random numbers or varies from run to run, so other values are no proof";
+  return TM_UNDEFINED;
 }
 
+// A call that has gone wrong may have damaged its process.
 TmFindingKind tm_judge_pair(TmPair *pair) {
   TmFindingKind kind = judge(pair, 1);
   if (kind != TM_DISAGREED) return kind;
-  for (int side = 0; side <= has_versions(pair); side++) tm_runner_restart(&pair->runners[side]);
+  restart(pair);
   pair->knows_first = false;
-  return judge(pair, TM_POISONS);
+  kind = judge(pair, TM_POISONS);
+  restart(pair);
+  if (kind == TM_REJECTED) pair->doubt = "a difference came and went: the code may keep state";
+  if (kind != TM_DISAGREED || pair->difference.kind != TM_OTHER_VALUES || has_versions(pair))
+    return kind;
+  excuse_explained(pair);
+  return pair->difference.kind ? TM_DISAGREED : TM_AGREED;
 }

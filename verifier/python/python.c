@@ -18,21 +18,17 @@ ptrdiff_t tm_add_python_unit(TmProgram *program, TmText text, const char *real_p
   return arrlen(program->units) - 1;
 }
 
-static int first_side(const TmVerifyJob *job) {
-  return job->mode == TM_COMPARE_VERSIONS ? TM_BEFORE : TM_AFTER;
-}
-
 bool tm_python_open(TmWorkbench *workbench, const TmVerifyJob *job, TmError *err) {
   *workbench = (TmWorkbench){.job = job};
   TmPythonSession *session = workbench->python = TM_NEW(&workbench->arena, TmPythonSession);
-  for (int side = first_side(job); side <= TM_AFTER; side++) {
+  for (int side = tm_first_side(job); side <= TM_AFTER; side++) {
     session->places[side] = json_object();
     workbench->programs[side] =
         (TmProgram){.on_gpu = job->on_gpu, .python = &session->servers[side]};
   }
   TM_EACH(pair, job->files) {
     TmFile *files[2];
-    for (int side = first_side(job); side <= TM_AFTER; side++) {
+    for (int side = tm_first_side(job); side <= TM_AFTER; side++) {
       TmProgram *program = &workbench->programs[side];
       TmText text = side == TM_BEFORE ? pair->before : pair->after;
       const char *path = tm_real_path(&workbench->arena, text.path);
@@ -115,6 +111,7 @@ static void add_entry(TmBuildUnit *unit, const json_t *found) {
                    .called = json_is_true(json_object_get(found, "called")),
                    .exported = json_is_true(json_object_get(found, "exported"))};
   entry.internal = *entry.name == '_';
+  entry.makes_tensors = json_is_true(json_object_get(found, "launches"));
   const json_t *item;
   size_t index;
   json_array_foreach(json_object_get(found, "parameters"), index, item) {
@@ -126,6 +123,7 @@ static void add_entry(TmBuildUnit *unit, const json_t *found) {
                                  .list = json_is_true(json_object_get(item, "list")),
                                  .guessed = json_is_true(json_object_get(item, "guessed")),
                              }));
+    entry.makes_tensors &= arrlast(entry.parameters).kind != TM_TAKES_TENSOR;
   }
   if (arrlen(entry.parameters) > TM_MOST_ARGUMENTS) entry.obstacle = "it has too many parameters";
   arrput(unit->entries, entry);
@@ -156,8 +154,9 @@ bool tm_python_build(TmWorkbench *workbench, TmError *err) {
   const char *python = job->python    ? job->python
                        : job->command ? tm_json_get(json_array_get(session->calls, 0), "python")
                                       : "python3";
-  for (int side = first_side(job); side <= TM_AFTER; side++) start_server(workbench, side, python);
-  for (int side = first_side(job); side <= TM_AFTER; side++) {
+  for (int side = tm_first_side(job); side <= TM_AFTER; side++)
+    start_server(workbench, side, python);
+  for (int side = tm_first_side(job); side <= TM_AFTER; side++) {
     const char *problem = tm_server_await(&session->servers[side], &workbench->arena, python);
     if (problem && job->command) return tm_fail(err, "%s", problem);
     TM_EACH(unit, workbench->programs[side].units)

@@ -1,4 +1,5 @@
 // Runs the user's command with the recorder in each of its Python processes, and reads the calls.
+#include "base/deadline.h"
 #include "base/files.h"
 #include "base/paths.h"
 #include "verifier/python/session.h"
@@ -31,6 +32,7 @@ static bool run_command(TmWorkbench *workbench, TmError *err) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  double start = tm_wall_seconds();
   pid_t child;
   int status = 0, failure = posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command,
                                          (char *const *)variables);
@@ -38,6 +40,7 @@ static bool run_command(TmWorkbench *workbench, TmError *err) {
   arrfree(variables);
   if (failure) return tm_fail(err, "cannot run `%s`: %s", command[0], strerror(failure));
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  workbench->python->seconds = tm_wall_seconds() - start;
   workbench->python->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   return true;
 }
@@ -133,7 +136,7 @@ static bool add_entry(TmWorkbench *workbench, const json_t *call, TmError *err) 
   TmSource *source = tm_source_read(path, err);
   if (!source) return false;
   TmText text = {shown ? shown : path, tm_source_all(source)};
-  int first = job->mode == TM_COMPARE_VERSIONS ? TM_BEFORE : TM_AFTER;
+  int first = tm_first_side(job);
   ptrdiff_t definition = -1;
   for (int side = first; side <= TM_AFTER; side++) {
     TmProgram *program = &workbench->programs[side];

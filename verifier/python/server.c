@@ -14,7 +14,8 @@
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `X` is a macro.
 #define MODULES(X)                                                                                 \
   X(__init__)                                                                                      \
-  X(answer) X(entries) X(launches) X(loading) X(record) X(replay) X(serve) X(trace) X(wire)
+  X(answer)                                                                                        \
+  X(entries) X(launches) X(loading) X(own_tensors) X(record) X(replay) X(serve) X(trace) X(wire)
 #define DECLARE(name) extern const unsigned char tm_python_##name[];
 #define ROW(name) {#name, tm_python_##name},
 MODULES(DECLARE)
@@ -89,6 +90,8 @@ void tm_server_start(TmPythonServer *server, const char *python, const char *fol
   posix_spawn_file_actions_adddup2(&actions, server->errors, STDERR_FILENO);
   const char **variables = tm_python_environment(&arena, NULL);
   arrins(variables, 0, "PYTHONHASHSEED=0"); // Sets must have one order on all sides.
+  // Memory from the thread's cache would escape the poison that shows what was never written.
+  arrins(variables, 0, "GLIBC_TUNABLES=glibc.malloc.tcache_count=0");
   const char *argv[] = {python, "-B", "-c", program, folder, path, NULL};
   int failure = posix_spawnp(&server->process, python, &actions, NULL, (char *const *)argv,
                              (char *const *)variables);

@@ -8,9 +8,14 @@ typedef struct TmPythonSession {
   const char *folder; // temporary: the runner, the changed texts and the recorded calls
   TmPythonServer servers[2];
   json_t *places[2]; // of each version's sites, by file, as runner/trace.py reads them
-  json_t *calls;     // what runner/record.py wrote, the most telling first; each has its "path"
+  json_t *calls;     // what runner/record.py wrote, the most telling first; each has its "stem"
   int status;        // of the command
+  double seconds;    // that it took
 } TmPythonSession;
+
+static inline int tm_first_side(const TmVerifyJob *job) {
+  return job->mode == TM_COMPARE_VERSIONS ? TM_BEFORE : TM_AFTER;
+}
 
 // Adds a file and its unit to a program, unless it has them. Returns the unit's index.
 ptrdiff_t tm_add_python_unit(TmProgram *program, TmText text, const char *real_path,

@@ -1,34 +1,42 @@
 // Repeats calls that are known to be proper with one tensor at a time in other layouts, the
 // gradients of their results included.
+#include "base/deadline.h"
 #include "base/parallel.h"
 #include "verifier/python/layouts.h"
 #include "verifier/python/pair.h"
 #include "verifier/python/script.h"
 #include "verifier/python/session.h"
 
-#include <inttypes.h>
+#include <math.h>
 
-enum { MOST_TRIED = 12, MOST_SWEPT = 4, SWEPT_IF_GENERATED = 3 };
-
-static const char gradient_label[] = "the gradient of ";
+enum { MOST_TRIED = 12, MOST_SWEPT = 4, SWEPT_IF_GENERATED = 3, LEAST_SECONDS = 10 };
 
 // Lists are stb_ds arrays.
 typedef struct {
   TmTrial *trial;
-  TmPair *pair;
-  const json_t *call; // the one at hand, if it was recorded
-  TmInput *input;     // or else generated
-  char *base;         // a buffer: the request for it
+  TmPair pair;
+  const json_t *calls, *call; // all that were recorded, and the one at hand; or NULL
+  size_t next_call;
+  TmInput input; // the one at hand, if they are generated
+  char *base;    // a buffer: the request for it
   bool forward_only;
-  TmDatum *tensors; // its arguments and gradients
+  TmDatum *tensors;     // its arguments and gradients
+  TmVariation *pending; // those that are still to be tried, the next one last
   bool covered[TM_COVERAGE_BYTES];
   int tried, swept, refused;
-  const char **blamed; // the labels of the tensors whose layout has mattered
-  const char *failure, *backward_failure, *doubt;
+  int64_t bytes;              // of its first call
+  double seconds;             // spent on it so far
+  const char **met, **blamed; // the labels of its tensors, and of those whose layout has mattered
+  const char *failure, *backward_failure;
+  const char *lack; // why some call could not be repeated
 } Sweep;
 
+static bool is_gradient(const TmDatum *tensor) {
+  return tm_str_starts(tm_str(tensor->label), "the gradient of ");
+}
+
 static void set_request(Sweep *sweep, int side, const TmDatum *layout) {
-  char **request = &sweep->pair->requests[side];
+  char **request = &sweep->pair.requests[side];
   TM_CLEAR(*request);
   tm_append(request, tm_buffer_str(sweep->base));
   if (layout) tm_append_datum(request, layout);
@@ -44,13 +52,13 @@ static const char *describe_tensor(TmArena *arena, const TmDatum *tensor) {
 static void describe_call(Sweep *sweep, const TmDatum *layout) {
   TmTrial *trial = sweep->trial;
   const char ***lines = &trial->verdict.example;
-  if (sweep->input) *lines = tm_describe_input(&trial->arena, &trial->space, sweep->input);
-  if (sweep->input && layout)
+  if (!sweep->call) *lines = tm_describe_input(&trial->arena, &trial->space, &sweep->input);
+  if (!sweep->call && layout)
     arrput(*lines, tm_format(&trial->arena, "then %s", describe_tensor(&trial->arena, layout)));
-  if (sweep->input) return;
+  if (!sweep->call) return;
   TM_EACH(tensor, sweep->tensors) {
     bool is_varied = layout && strcmp(tensor->label, layout->label) == 0;
-    if (is_varied || !tm_str_starts(tm_str(tensor->label), gradient_label))
+    if (is_varied || !is_gradient(tensor))
       arrput(*lines, describe_tensor(&trial->arena, is_varied ? layout : tensor));
   }
   if (*tm_json_get(sweep->call, "test"))
@@ -60,7 +68,7 @@ static void describe_call(Sweep *sweep, const TmDatum *layout) {
 static void report(Sweep *sweep, const TmVariation *variation, const TmDatum *first_layout) {
   TmTrial *trial = sweep->trial;
   TmVerdict *verdict = &trial->verdict;
-  const TmPair *pair = sweep->pair;
+  const TmPair *pair = &sweep->pair;
   const TmDatum *layout = variation ? &variation->datum : NULL;
   const char *when =
       layout ? tm_format(&trial->arena, "when %s %s", layout->label, variation->phrase) : NULL;
@@ -91,16 +99,16 @@ static void report(Sweep *sweep, const TmVariation *variation, const TmDatum *fi
 }
 
 static void note_sites(Sweep *sweep, bool threw) {
+  const TmRunner *runners = sweep->pair.runners->of;
   const TmTrial *trial = sweep->trial;
   for (ptrdiff_t i = 0; i < arrlen(trial->sites); i++)
     if (!threw || trial->sites[i].kind == TM_SITE_MAY_THROW)
-      trial->reached[i] |=
-          sweep->pair->runners[0].wire->reached[i] || sweep->pair->runners[1].wire->reached[i];
+      trial->reached[i] |= runners[0].wire->reached[i] || runners[1].wire->reached[i];
 }
 
 // Without a variation, the call is made as it was.
 static TmFindingKind try_variation(Sweep *sweep, const TmVariation *variation) {
-  TmPair *pair = sweep->pair;
+  TmPair *pair = &sweep->pair;
   const TmDatum *layout = variation ? &variation->datum : NULL;
   TmDatum packed = layout ? tm_packed_layout(layout) : (TmDatum){0};
   const TmDatum *first = sweep->trial->job->mode == TM_COMPARE_VERSIONS ? layout
@@ -115,13 +123,6 @@ static TmFindingKind try_variation(Sweep *sweep, const TmVariation *variation) {
   sweep->refused += kind == TM_REFUSED;
   if (kind <= TM_REJECTED || kind == TM_DISAGREED) note_sites(sweep, kind == TM_REJECTED);
   if (kind == TM_DISAGREED) report(sweep, variation, first);
-  if (kind == TM_UNDEFINED)
-    sweep->doubt =
-        "it draws random numbers or varies from run to run, so other values are no proof";
-  for (int side = 2; kind == TM_UNKNOWN && side--;)
-    if (tm_outcome(&pair->seen[side])->ending == TM_UNMODELLED)
-      sweep->failure =
-          tm_copy(&sweep->trial->arena, tm_str(tm_outcome(&pair->seen[side])->message));
   return kind;
 }
 
@@ -135,19 +136,20 @@ static bool is_allowed(const TmInputSpace *space, const TmVariation *variation) 
   return true;
 }
 
-static void vary(Sweep *sweep, const TmDatum *tensor) {
-  TmVariation *variations =
-      tm_list_variations(tensor, tm_str_starts(tm_str(tensor->label), gradient_label));
-  TM_EACH(variation, variations)
-    if (!tm_lists(sweep->blamed, tm_str(tensor->label)) &&
-        is_allowed(&sweep->trial->space, variation))
-      try_variation(sweep, variation);
-  arrfree(variations);
+// Every tensor gets its most telling layout before any gets its second, in case time runs out.
+static void plan_variations(Sweep *sweep) {
+  for (ptrdiff_t rank = TM_MOST_VARIATIONS; rank--;)
+    for (ptrdiff_t i = arrlen(sweep->tensors); i--;) {
+      TmVariation *list = tm_list_variations(&sweep->tensors[i], is_gradient(&sweep->tensors[i]));
+      if (rank < arrlen(list) && is_allowed(&sweep->trial->space, &list[rank]))
+        arrput(sweep->pending, list[rank]);
+      arrfree(list);
+    }
 }
 
 // Makes the call as it was, without its backward pass if that fails. Returns whether it returned.
 static bool try_base(Sweep *sweep) {
-  TmPair *pair = sweep->pair;
+  TmPair *pair = &sweep->pair;
   const TmCallResult *result = pair->seen[0].results;
   const char *failure = NULL;
   for (int attempt = 0; attempt < 2; attempt++) {
@@ -164,67 +166,71 @@ static bool try_base(Sweep *sweep) {
                   ? tm_copy(&sweep->trial->arena, tm_str(result->message))
                   : tm_format(&sweep->trial->arena, "when repeated, it %s",
                               tm_describe_result(&sweep->trial->arena, &pair->seen[0], -1));
-    if (!sweep->failure) sweep->failure = failure;
+    if (result->ending == TM_UNMODELLED) {
+      sweep->lack = failure;
+      break;
+    }
     bool versions = sweep->trial->job->mode == TM_COMPARE_VERSIONS;
     pair->forgives = !versions && result->blames_temporary;
     pair->knows_first = false;
     bool differs = (versions || pair->forgives) && try_variation(sweep, NULL) == TM_DISAGREED;
     pair->forgives = false;
-    if (differs || result->ending == TM_UNMODELLED) break;
+    if (differs) break;
   }
+  if (!sweep->failure) sweep->failure = failure;
   return false;
 }
 
 static bool covers_more(Sweep *sweep) {
-  const uint8_t *coverage = sweep->pair->runners[0].wire->coverage;
+  const uint8_t *coverage = sweep->pair.runners->of[0].wire->coverage;
   bool more = false;
   for (size_t i = 0; i < TM_COVERAGE_BYTES; i++)
     if (coverage[i] && !sweep->covered[i]) more = true, sweep->covered[i] = true;
   return more;
 }
 
-static void sweep_call(Sweep *sweep) {
+static void start_call(Sweep *sweep) {
   TM_CLEAR(sweep->tensors);
   sweep->tried++;
+  tm_append_option(&sweep->base, "counts integers", "");
   if (!try_base(sweep)) return;
-  bool has_gradients = false, is_new = covers_more(sweep);
-  TM_EACH(value, sweep->pair->seen[0].results[0].values) {
+  bool is_new = covers_more(sweep);
+  TM_EACH(value, sweep->pair.seen[0].results[0].values) {
     const TmDatum *tensor = *value;
     if (tensor->kind != TM_DATUM_TENSOR || tensor->is || !tensor->bytes ||
         (tensor->marks & ~TM_MARK_REQUIRES_GRAD) != TM_MARK_INPUT)
       continue;
     arrput(sweep->tensors, *tensor);
-    has_gradients |= tm_str_starts(tm_str(tensor->label), gradient_label);
+    // An optional tensor may matter only to compiled code, whose lines are not seen.
+    if (tm_lists(sweep->met, tm_str(tensor->label))) continue;
+    arrput(sweep->met, tm_copy(&sweep->trial->arena, tm_str(tensor->label)));
+    is_new = true;
   }
-  // The search has already varied all but the backward pass.
-  if (sweep->input && !has_gradients) return;
   if (sweep->trial->job->mode == TM_COMPARE_VERSIONS) {
-    sweep->pair->knows_first = false;
+    sweep->pair.knows_first = false;
     try_variation(sweep, NULL);
   }
-  if (!is_new && sweep->swept >= (sweep->input ? SWEPT_IF_GENERATED : 1)) return;
+  if (!is_new && sweep->swept >= (sweep->calls ? 1 : SWEPT_IF_GENERATED)) return;
   sweep->swept++;
-  TM_EACH(tensor, sweep->tensors) vary(sweep, tensor);
+  plan_variations(sweep);
 }
 
-static bool goes_on(const Sweep *sweep) {
+static bool wants_another_call(const Sweep *sweep) {
   const TmTrial *trial = sweep->trial;
   bool seeks_sites = trial->sites && memchr(trial->reached, false, arrlenu(trial->sites));
   return trial->verdict.kind != TM_DIFFERS &&
          (seeks_sites || (sweep->tried < MOST_TRIED && sweep->swept < MOST_SWEPT));
 }
 
-static void sweep_recorded(Sweep *sweep, const json_t *calls) {
-  size_t index;
-  json_array_foreach(calls, index, sweep->call) {
-    if (!tm_is_call_of(sweep->call, sweep->trial->sides) || !goes_on(sweep)) continue;
+static bool take_recorded(Sweep *sweep) {
+  while ((sweep->call = json_array_get(sweep->calls, sweep->next_call++))) {
+    if (!tm_is_call_of(sweep->call, sweep->trial->sides)) continue;
     const char *problem = tm_json_get(sweep->call, "problem");
-    if (*problem && !sweep->failure) sweep->failure = problem;
-    if (*problem) continue;
-    TM_CLEAR(sweep->base);
-    tm_append_option(&sweep->base, "recorded", tm_json_get(sweep->call, "stem"));
-    sweep_call(sweep);
+    if (!*problem) break;
+    sweep->lack = problem;
   }
+  if (sweep->call) tm_append_option(&sweep->base, "recorded", tm_json_get(sweep->call, "stem"));
+  return sweep->call;
 }
 
 // Makes an input plain and differentiable. Returns how little it would show, and at what length.
@@ -246,70 +252,142 @@ static int64_t prepare_input(const TmInputSpace *space, TmInput *input) {
   return cost;
 }
 
-static void sweep_accepted(Sweep *sweep) {
+static bool take_accepted(Sweep *sweep) {
   TmTrial *trial = sweep->trial;
-  while (arrlen(trial->accepted) && goes_on(sweep)) {
-    TmInput *best = trial->accepted;
-    TM_EACH(input, trial->accepted)
-      if (prepare_input(&trial->space, input) < prepare_input(&trial->space, best)) best = input;
-    sweep->input = best;
-    TM_CLEAR(sweep->base);
-    tm_append_request(&sweep->base, &trial->space, best);
-    sweep_call(sweep);
-    arrdelswap(trial->accepted, best - trial->accepted);
+  if (!arrlen(trial->accepted)) return false;
+  TmInput *best = trial->accepted;
+  TM_EACH(input, trial->accepted)
+    if (prepare_input(&trial->space, input) < prepare_input(&trial->space, best)) best = input;
+  sweep->input = *best;
+  arrdelswap(trial->accepted, best - trial->accepted);
+  tm_append_request(&sweep->base, &trial->space, &sweep->input);
+  return true;
+}
+
+// Returns false once nothing is left to try.
+static bool take_step(Sweep *sweep) {
+  if (arrlen(sweep->pending)) {
+    TmVariation variation = arrpop(sweep->pending);
+    if (!tm_lists(sweep->blamed, tm_str(variation.datum.label))) try_variation(sweep, &variation);
+    return true;
   }
+  TM_CLEAR(sweep->base);
+  if (!wants_another_call(sweep) || !(sweep->calls ? take_recorded : take_accepted)(sweep))
+    return false;
+  start_call(sweep);
+  return true;
 }
 
 static void conclude(Sweep *sweep) {
   TmTrial *trial = sweep->trial;
   TmVerdict *verdict = &trial->verdict;
+  const char *doubt = sweep->pair.doubt;
   verdict->tolerance = trial->comparison.tolerance;
-  if (verdict->kind == TM_DIFFERS) return;
-  if (!sweep->doubt && !verdict->inputs && !sweep->refused)
-    sweep->doubt = sweep->failure ? sweep->failure : "none of its tensors can have another layout";
-  if (sweep->doubt) {
+  if (verdict->kind != TM_SAME) return;
+  if (!doubt && !verdict->inputs && !sweep->refused)
+    doubt = sweep->lack      ? sweep->lack
+            : sweep->failure ? sweep->failure
+                             : "none of its tensors can have another layout";
+  if (doubt) {
     verdict->kind = TM_INCONCLUSIVE;
-    verdict->reason = sweep->doubt;
+    verdict->reason = doubt;
     return;
   }
-  if (sweep->refused && trial->job->command)
+  if (sweep->refused && sweep->calls)
     arrput(verdict->notes, tm_format(&trial->arena, "it refused %d more", sweep->refused));
-  if (sweep->backward_failure && !sweep->input)
+  if (sweep->lack && sweep->calls)
+    arrput(verdict->notes, tm_format(&trial->arena, "some calls were left out: %s", sweep->lack));
+  if (sweep->backward_failure && sweep->calls)
     arrput(verdict->notes,
            tm_format(&trial->arena, "some gradients were left out: %s", sweep->backward_failure));
 }
 
-typedef struct {
-  TmWorkbench *workbench;
-  TmPair *pairs; // one for each worker
-} Sweeps;
-
-// Recorded calls share their runners, since a new one takes longer than most functions do.
-static void sweep_trial(void *context, size_t index, int worker) {
-  const Sweeps *sweeps = context;
-  const TmWorkbench *workbench = sweeps->workbench;
-  TmTrial *trial = &workbench->trials[index];
-  if (trial->verdict.kind != TM_SAME || trial->space.skipped) return;
-  Sweep sweep = {.trial = trial, .pair = &sweeps->pairs[worker]};
-  if (!sweep.pair->trial) tm_pair_open(sweep.pair, trial);
-  sweep.pair->trial = trial;
-  trial->has_run |= workbench->job->command != NULL; // Its sites then get verdicts of their own.
-  if (workbench->job->command)
-    sweep_recorded(&sweep, workbench->python->calls);
-  else
-    sweep_accepted(&sweep);
-  conclude(&sweep);
-  // Code that has gone wrong may have damaged its process.
-  if (!workbench->job->command || trial->verdict.kind != TM_SAME) tm_pair_close(sweep.pair);
-  arrfree(sweep.base);
-  arrfree(sweep.tensors);
-  arrfree(sweep.blamed);
+static void finish(Sweep *sweep) {
+  conclude(sweep);
+  tm_pair_free(&sweep->pair);
+  arrfree(sweep->base);
+  arrfree(sweep->tensors);
+  arrfree(sweep->pending);
+  arrfree(sweep->met);
+  arrfree(sweep->blamed);
+  sweep->trial = NULL;
 }
 
+typedef struct {
+  Sweep *open;        // stb_ds array
+  TmRunners *runners; // for each worker
+  double allowance;   // the seconds that each function may have spent by the end of this round
+  double deadline;
+} Schedule;
+
+static void take_turn(void *context, size_t index, int worker) {
+  const Schedule *schedule = context;
+  Sweep *sweep = &schedule->open[index];
+  tm_pair_borrow(&sweep->pair, &schedule->runners[worker]);
+  for (double start; sweep->trial && sweep->seconds < schedule->allowance &&
+                     (start = tm_wall_seconds()) < schedule->deadline;) {
+    if (!take_step(sweep)) finish(sweep);
+    sweep->seconds += tm_wall_seconds() - start;
+  }
+  // Recorded calls share their runners, since a new one takes longer than most functions do.
+  if (!sweep->calls) tm_runners_stop(&schedule->runners[worker]);
+}
+
+// The rest of the command's time again goes to recording it, and to starting Python.
+static double budget_of(const TmWorkbench *workbench) {
+  const TmVerifyJob *job = workbench->job;
+  if (!job->command || job->mode != TM_COMPARE_LAYOUTS) return INFINITY;
+  return job->budget ? job->budget : fmax(LEAST_SECONDS, workbench->python->seconds / 2);
+}
+
+static int64_t bytes_of_first_call(const Sweep *sweep) {
+  const json_t *call;
+  size_t index;
+  json_array_foreach(sweep->calls, index, call)
+    if (tm_is_call_of(call, sweep->trial->sides))
+      return json_integer_value(json_object_get(call, "bytes"));
+  return 0;
+}
+
+// One large call can take more than its share, so the small ones go first.
+static int compare_sweeps(const void *left, const void *right) {
+  const Sweep *a = left, *b = right;
+  int64_t order = a->bytes != b->bytes ? a->bytes - b->bytes : a->trial - b->trial;
+  return (order > 0) - (order < 0);
+}
+
+// Each round shares out the time that is left, so a slow function gets what the others do not need.
 void tm_sweep_trials(TmWorkbench *workbench) {
   int jobs = workbench->job->settings->jobs;
-  Sweeps sweeps = {workbench, tm_arena_alloc(&workbench->arena, jobs * sizeof(TmPair))};
-  tm_parallel_for(arrlenu(workbench->trials), jobs, sweep_trial, &sweeps);
-  for (int worker = 0; worker < jobs; worker++)
-    if (sweeps.pairs[worker].trial) tm_pair_close(&sweeps.pairs[worker]);
+  Schedule schedule = {.runners = tm_arena_alloc(&workbench->arena, jobs * sizeof(TmRunners)),
+                       .deadline = tm_wall_seconds() + budget_of(workbench)};
+  TM_EACH(trial, workbench->trials) {
+    if (trial->sides[0].entry->makes_tensors && trial->verdict.kind == TM_DIFFERS &&
+        workbench->job->mode == TM_COMPARE_LAYOUTS)
+      arrput(trial->verdict.notes, "it takes no tensor, so the layouts are those of its own, and "
+                                   "`zeros`, `ones` and `full` gave them distinct values");
+    // A search that ended in doubt may still have found inputs that show a difference.
+    bool has_calls = trial->verdict.kind == TM_SAME || trial->accepted;
+    if (!has_calls || trial->verdict.kind == TM_DIFFERS || trial->space.skipped) continue;
+    trial->has_run |= workbench->job->command != NULL; // Its sites then get verdicts of their own.
+    arrput(schedule.open,
+           ((Sweep){.trial = trial, .pair.trial = trial, .calls = workbench->python->calls}));
+    arrlast(schedule.open).bytes = bytes_of_first_call(&arrlast(schedule.open));
+  }
+  TM_SORT(schedule.open, compare_sweeps);
+  for (double left; arrlen(schedule.open) && (left = schedule.deadline - tm_wall_seconds()) > 0;) {
+    schedule.allowance += left * jobs / (double)arrlen(schedule.open);
+    tm_parallel_for(arrlenu(schedule.open), jobs, take_turn, &schedule);
+    for (ptrdiff_t i = arrlen(schedule.open); i--;)
+      if (!schedule.open[i].trial) arrdel(schedule.open, i);
+  }
+  TM_EACH(sweep, schedule.open) {
+    if (!sweep->pair.doubt)
+      sweep->pair.doubt = tm_format(&sweep->trial->arena,
+                                    "time ran out after %d of its layouts; --budget gives more",
+                                    sweep->trial->verdict.inputs + sweep->refused);
+    finish(sweep);
+  }
+  for (int worker = 0; worker < jobs; worker++) tm_runners_stop(&schedule.runners[worker]);
+  arrfree(schedule.open);
 }

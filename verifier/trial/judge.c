@@ -57,6 +57,8 @@ static void make_requests(TmBench *bench, const TmInput *input) {
   for (int i = tm_list_tensors(space, &packed, tensors); i--;) tensors[i]->arrangement = TM_PACKED;
   TM_CLEAR(bench->requests[1]);
   tm_append_request(&bench->requests[1], space, &packed);
+  for (int i = 0; i < 2 && space->entry->makes_tensors; i++)
+    tm_append_option(&bench->requests[i], "own tensors", i ? "packed" : "as made");
 }
 
 static void receive(TmBench *bench, int side, TmCallResult *result) {

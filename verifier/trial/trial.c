@@ -114,7 +114,7 @@ typedef struct {
 
 static Traits traits_of(const TmInputSpace *space, TmInput *input) {
   TmTensorRecipe *tensors[TM_MOST_ARGUMENTS * TM_MOST_TENSORS];
-  Traits traits = {0};
+  Traits traits = {.rearranged = space->entry->makes_tensors};
   for (int i = tm_list_tensors(space, input, tensors); i--;) {
     traits.empty |= !tm_recipe_numel(tensors[i]) && !space->symbol_count;
     traits.tensors = true;

@@ -22,6 +22,7 @@ from . import replay
 from . import wire as w
 from .entries import list_entries
 from .launches import Launches
+from .own_tensors import OwnTensors
 from .replay import libc
 from .trace import Tracer
 
@@ -73,6 +74,11 @@ def copying_view(view: Any) -> Any:
             return view(tensor.contiguous(), *sizes, **options)
 
     return copy_if_needed
+
+
+def can_change(label: str, value: Any) -> bool:
+    """Whether what a call computes may be left in this part of an argument."""
+    return isinstance(value, torch.Tensor) or (isinstance(value, float) and "." in label)
 
 
 def describe_error(error: BaseException) -> str:
@@ -145,13 +151,21 @@ class Answerer:
             tensor = replay.untracked(tensor) if "forward only" in options else tensor
             return nudged(tensor, seeds[0]) if seeds else tensor
 
-        reply, everything = w.Reply(), not self.job["compares_layouts"]
+        call.isolated = self.job["compares_layouts"]
+        if "own tensors" in options:
+            call.contexts = [OwnTensors(packs=options["own tensors"] == b"packed")]
+        reply, unused = w.Reply(), set(layouts)
         marks = {replay.ARGUMENT: w.INPUT, replay.HELD: w.INPUT | w.SIDE_EFFECT, replay.RESULT: 0}
         for role, label, value in replay.run(call, layouts, prepare):
-            # Between layouts, an integer or a flag may well be a stride, or a test of one.
-            is_gradient = label.startswith("the gradient")
-            if everything or is_gradient or isinstance(value, (torch.Tensor, float)):
+            unused.discard(label)
+            if call.isolated and isinstance(value, int):
+                # It may well be a stride, or a test of one, which only a sweep allows for.
+                if role == replay.RESULT and "counts integers" in options:
+                    reply.add(label, int(value), 0)
+            elif not call.isolated or role == replay.RESULT or can_change(label, value):
                 reply.add(label, value, marks.get(role, w.INPUT))
+        if unused:
+            raise w.Unmodelled(f"{unused.pop()} could not be given another layout")
         return reply
 
     def answer(self) -> None:
@@ -204,8 +218,8 @@ class Answerer:
             self.wire.end(w.UNMODELLED, str(lack))
         except BaseException as error:  # Code may exit, or raise one of pytest's outcomes.
             message = describe_error(error)
-            self.wire.end(w.THREW, message)
-            self.is_spent = "CUDA error" in message
+            self.is_spent = "CUDA error" in message  # A kernel has strayed, which is no refusal.
+            self.wire.end(w.CRASHED if self.is_spent else w.THREW, message)
             tripped = "view size is not compatible" in message
             self.wire["blames_temporary"] = tripped or isinstance(error, replay.FakeMismatch)
             if self.is_own(error):

@@ -53,6 +53,12 @@ def describe_parameter(node: ast.arg, default: Any, function: ast.FunctionDef) -
     }
 
 
+def launches_kernel(function: ast.FunctionDef) -> bool:
+    callees = [node.func for node in ast.walk(function) if isinstance(node, ast.Call)]
+    uses_torch = any(ast.unparse(callee).startswith("torch.") for callee in callees)
+    return uses_torch and any(isinstance(callee, ast.Subscript) for callee in callees)
+
+
 def describe(node: Any, value: Any) -> dict[str, Any] | None:
     is_class = isinstance(value, type) and issubclass(value, torch.autograd.Function)
     methods = {item.name: item for item in node.body if isinstance(item, ast.FunctionDef)}
@@ -83,6 +89,7 @@ def describe(node: Any, value: Any) -> dict[str, Any] | None:
         "last_line": node.end_lineno,
         "attribute": f"{node.name}.apply" if is_class else node.name,
         "exported": is_class or hasattr(value, "_opoverload"),
+        "launches": launches_kernel(function),
         "parameters": parameters,
         "defaults": defaults,
         "obstacle": obstacle,

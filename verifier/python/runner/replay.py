@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import copy
 import ctypes
 import dataclasses
 import os
@@ -27,6 +28,11 @@ class FakeMismatch(Exception):
     pass
 
 
+class Identity(torch.autograd.Function):  # type: ignore[misc]
+    forward = staticmethod(lambda context, tensor: tensor.data)
+    backward = staticmethod(lambda context, gradient: gradient)
+
+
 @dataclasses.dataclass
 class Layout:
     strides: Sequence[int]
@@ -40,6 +46,7 @@ class Call:
     positional: dict[str, Any]
     keywords: dict[str, Any]
     contexts: Sequence[Any] = ()
+    isolated: bool = False  # as between layouts, where its arguments must not depend on each other
 
 
 def load_call(path: str) -> Call:
@@ -66,6 +73,20 @@ def alike(old: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
     return new
 
 
+def copy_of(tensor: torch.Tensor) -> torch.Tensor:
+    """With a storage of its own, and the same place in it."""
+    return alike(tensor, copy.deepcopy(tensor.detach()))
+
+
+def as_computed(leaf: torch.Tensor) -> torch.Tensor:
+    """The same memory as the result of an operation, since a leaf may not be changed in place."""
+    if type(leaf) is not torch.Tensor or not (leaf.requires_grad and torch.is_grad_enabled()):
+        return leaf
+    result = Identity.apply(leaf)
+    result.__dict__.update(leaf.__dict__)
+    return result
+
+
 def lay_out(tensor: torch.Tensor, layout: Layout) -> torch.Tensor:
     """The gaps, and some room behind, hold other values of the tensor: a misread one is valid."""
     values, count = tensor.detach(), tensor.numel()
@@ -89,8 +110,9 @@ def replace(label: str, value: Any, change: Callable[[str, Any], Any]) -> Any:
         return change(label, value)
     if type(value) is dict:
         return {key: replace(f"{label}[{key!r}]", item, change) for key, item in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(replace(f"{label}[{i}]", item, change) for i, item in enumerate(value))
+    if type(value) in (list, tuple) or (isinstance(value, tuple) and hasattr(value, "_make")):
+        make = getattr(value, "_make", type(value))
+        return make(replace(f"{label}[{i}]", item, change) for i, item in enumerate(value))
     return value
 
 
@@ -129,18 +151,23 @@ def run(
     call: Call, layouts: dict[str, Layout], prepare: Callable[[Any], Any] = lambda tensor: tensor
 ) -> Iterator[tuple[str, str, Any]]:
     """Yields the role, label and value of all that the call leaves, each before it can change."""
-    given: dict[int, tuple[str, Any]] = {}
+    labels: dict[int, str] = {}  # A tensor that is passed twice goes by its first name.
+    made: dict[str, torch.Tensor] = {}
+    arguments: dict[str, torch.Tensor] = {}
 
     def arrange(label: str, tensor: torch.Tensor) -> torch.Tensor:
-        if id(tensor) not in given:
-            new = prepare(tensor)
-            given[id(tensor)] = label, lay_out(new, layouts[label]) if label in layouts else new
-        return given[id(tensor)][1]
+        label = labels.setdefault(id(tensor), label)
+        if label not in made:
+            tensor = prepare(copy_of(tensor) if call.isolated else tensor)
+            made[label] = lay_out(tensor, layouts[label]) if label in layouts else tensor
+            arguments[label] = as_computed(made[label]) if call.isolated else made[label]
+        return arguments[label]
 
     positional = {name: replace(name, value, arrange) for name, value in call.positional.items()}
     keywords = {name: replace(name, value, arrange) for name, value in call.keywords.items()}
-    arguments = dict(given.values())
-    expanded = {name: arguments[name].clone() for name in arguments.keys() & layouts.keys()}
+    expanded = {n: made[n].clone() for n in made.keys() & layouts.keys() if layouts[n].repeated}
+    tracked = filter(is_tracked, arguments.values() if call.isolated else ())
+    before = {id(tensor): (tensor.grad_fn, copy_of(tensor)) for tensor in tracked}
     reseed()
     with contextlib.ExitStack() as stack:
         for context in call.contexts:
@@ -148,10 +175,15 @@ def run(
         result = call.function(*positional.values(), **keywords)
     held = [pair for item in {**positional, **keywords}.items() for pair in leaves(*item)]
     results = list(leaves("the result", result))
-    yield from ((ARGUMENT if name in arguments else HELD, name, value) for name, value in held)
+    outputs = {id(value): (name, value) for name, value in results if is_tracked(value)}
+    for name, value in held:
+        # A kernel that writes there behind autograd's back only saves memory, and may do without
+        # for another layout.
+        if outputs and id(value) in before and before[id(value)][0] is value.grad_fn:
+            value = before[id(value)][1]
+        yield ARGUMENT if name in arguments else HELD, name, value
     yield from ((RESULT, name, value) for name, value in results)
 
-    outputs = {id(value): (name, value) for name, value in results if is_tracked(value)}
     gradients: list[torch.Tensor] = []
     for name, output in outputs.values():
         label = f"the gradient of {name}"
@@ -162,11 +194,16 @@ def run(
     if outputs:
         torch.autograd.backward([output for _, output in outputs.values()], gradients)
         for name, value in held:
-            if is_tracked(value) and value.is_leaf:
-                yield RESULT, f"the gradient of {name}", value.grad
-    for name, before in expanded.items():
-        if layouts[name].repeated and not torch.equal(before, arguments[name]):
+            leaf = made.get(name, value)
+            if is_tracked(leaf) and leaf.is_leaf:
+                yield RESULT, f"the gradient of {name}", leaf.grad
+    for name, values in expanded.items():
+        if not is_equal(values, made[name]):
             raise ValueError(f"it writes to {name}, which therefore cannot be expanded")
+
+
+def is_equal(a: torch.Tensor, b: torch.Tensor) -> bool:
+    return bool(((a == b) | ((a != a) & (b != b))).all())
 
 
 def is_tracked(value: Any) -> bool:
@@ -235,5 +272,6 @@ def checking_fakes() -> Iterator[None]:
 def results(path: str, layouts: dict[str, Layout], backward: bool = True) -> dict[str, Any]:
     """For the script that shows a difference again."""
     with checking_fakes():
-        seen = run(load_call(path), layouts, (lambda tensor: tensor) if backward else untracked)
+        call = dataclasses.replace(load_call(path), isolated=True)
+        seen = run(call, layouts, (lambda tensor: tensor) if backward else untracked)
         return {name: alike(v, v.clone()) if is_plain(v) else v for _, name, v in seen}
