@@ -282,6 +282,23 @@ void add_reductions(Steps &steps) {
   STEP("index_select", Tensor x = operand(s).unsqueeze(0),
        index = s.laid_out({3}, at::kLong).abs() % 2;
        return x.index_select(s.dim(), index));
+  STEP("index", Tensor x = operand(s); CHANGED_AFTER(113, x.numel() == 0);
+       Tensor chosen =
+           s.flag() ? s.laid_out({3}, at::kLong) % 3 - 1 : s.laid_out({2}, at::kLong) > 0;
+       return s.flag() ? x.index({chosen}) : x.index({"...", chosen}));
+  STEP("index_put_", Tensor x = operand(s).clone(), chosen = at::arange(2) - 1;
+       CHANGED_AFTER(113, x.numel() == 0); return x.index_put_({chosen}, s.number(0, 3)));
+  STEP("masked_select", Tensor x = operand(s); return x.masked_select(second(s) > 0));
+  STEP("scatter_", Tensor x = operand(s).unsqueeze(0).clone(); int64_t d = s.dim();
+       if (!x.numel()) return x;
+       Tensor order = std::get<1>(x.sort(true, d, false)), source = x.clone();
+       return s.flag() ? x.scatter_(d, order, source) : x.scatter_add_(d, order, source));
+  STEP("index_add_", Tensor x = operand(s).unsqueeze(0).clone(), index = at::arange(3) % 2;
+       int64_t d = s.dim(); return loosely(s, x.index_add_(d, index, x.index_select(d, index))));
+  STEP("sum_out", Tensor x = operand(s), out = at::empty({0}, x.options());
+       Ints dims = some_dims(s); return at::sum_out(out, x, dims, s.flag()));
+  STEP("cumsum_out", Tensor x = operand(s), out = at::empty({0}, x.options());
+       return at::cumsum_out(out, x, s.dim()));
   STEP("cumsum", Tensor x = operand(s); return x.cumsum(s.dim()));
   STEP("softmax", Tensor x = operand(s); return x.softmax(s.dim()));
   STEP("log_softmax", Tensor x = operand(s); return x.log_softmax(s.dim()));
