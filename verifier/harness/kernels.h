@@ -7,6 +7,7 @@
 
 #include <cstring>
 #include <dlfcn.h>
+#include <map>
 #include <sys/mman.h>
 #include <tmr/tmr.h>
 #include <ucontext.h>
@@ -18,7 +19,7 @@ namespace tmv {
 namespace {
 
 constexpr unsigned most_threads = 1024, most_rows_of_blocks = 65535;
-constexpr size_t stack_bytes = 256 << 10, guard_bytes = 64 << 10;
+constexpr size_t stack_bytes = 256 << 10, guard_bytes = 64 << 10, stack_bytes_poisoned = 1 << 10;
 constexpr int blocks_per_wait = 30; // what changing stacks costs
 constexpr int invalid_configuration = 9;
 
@@ -106,9 +107,16 @@ Block block;
 bool emulates;   // the code has kernels
 bool pretending; // in this call, there is a GPU
 
+// What a thread reads of a variable that it never set must not depend on earlier calls.
+void poison_stack() {
+  char frames[stack_bytes_poisoned];
+  if (wire) std::memset(frames, wire->poison, sizeof frames);
+}
+
 void Block::run_threads() {
   for (;; block.become(block.current + 1)) {
     block.states[block.current] = State::ready;
+    poison_stack();
     block.thread(block.context);
     block.states[block.current] = State::done;
     if (block.current + 1 == block.count || block.states[block.current + 1] != State::unstarted)
@@ -158,6 +166,11 @@ const Meeting &meet_warp(uint64_t value) {
 
 int lane() { return static_cast<int>(block.current % warpSize); }
 void *shared_memory() { return block.shared; }
+
+Caller &caller_of(const void *kernel) {
+  static std::map<const void *, Caller> callers;
+  return callers[kernel];
+}
 
 } // namespace tmv
 

@@ -16,9 +16,8 @@ static const TmToken *kernel_start(const TmToken *chevrons) {
   token -= token->partner > 0;
   const TmToken *angle = token->symbol == '>' ? tm_opening_angle(token) : NULL;
   if (angle) token = angle - 1;
-  while ((token[-1].symbol == TM_SYMBOL_SCOPE || token[-1].symbol == TM_SYMBOL_PASTE) &&
-         token[-2].kind == TM_TOKEN_WORD)
-    token -= 2;
+  static const char joints[] = {TM_SYMBOL_SCOPE, TM_SYMBOL_PASTE, TM_SYMBOL_ARROW, '.', 0};
+  while (tm_token_among(token - 1, joints) && token[-2].kind == TM_TOKEN_WORD) token -= 2;
   return token;
 }
 
@@ -57,8 +56,28 @@ static void change_assembly(Change **changes, const TmToken *keyword) {
   if (!is_empty) arrput(*changes, ((Change){{keyword->span.start, open[-1].span.end}, "TMV_PTX"}));
 }
 
-static void find_changes(Change **changes, const TmSource *source, const TmToken *tokens) {
+static bool is_kernel(const TmSource *source, const TmToken *code, TmStr name) {
+  TM_EACH(keyword, code)
+    for (const TmToken *token = keyword;
+         tm_token_is(source, keyword, "__global__") && token->kind && !tm_token_among(token, ";{");
+         token = tm_token_skip(token))
+      if (token[1].symbol == '(' && tm_str_equal(tm_token_text(source, token), name)) return true;
+  return false;
+}
+
+// `(void *)kernel` may be on its way to cudaLaunchKernel.
+static void change_cast(Change **changes, const TmSource *source, const TmToken *code,
+                        const TmToken *open) {
+  const TmToken *close = open + open->partner, *name = close + 1 + (close[1].symbol == '&');
+  if (close[-1].symbol == '*' && tm_token_is(source, close - 2, "void") && open->partner <= 4 &&
+      is_kernel(source, code, tm_token_text(source, name)))
+    arrput(*changes, ((Change){{open->span.start, close->span.end}, "::tmv::AddressOf() * "}));
+}
+
+static void find_changes(Change **changes, const TmSource *source, const TmToken *code,
+                         const TmToken *tokens) {
   TM_EACH(token, tokens) {
+    if (token->symbol == '(' && token->partner > 0) change_cast(changes, source, code, token);
     if (tm_is_triple(token, '<') && token[-1].kind && !tm_token_is(source, token - 1, "operator"))
       change_launch(changes, token);
     if ((tm_token_is(source, token, "extern") && tm_token_is(source, token + 1, "__shared__")) ||
@@ -77,8 +96,8 @@ void tm_append_emulated(char **buffer, TmStr text) {
   TmSource *source = tm_source_new("kernels.cu", text);
   TmTokens tokens = tm_lex_cpp(source, (TmSpan){0, source->size}, NULL);
   Change *changes = NULL;
-  find_changes(&changes, source, tokens.code);
-  find_changes(&changes, source, tokens.macros);
+  find_changes(&changes, source, tokens.code, tokens.code);
+  find_changes(&changes, source, tokens.code, tokens.macros);
   TM_SORT(changes, compare_changes);
   uint32_t copied = 0;
   TM_EACH(change, changes) {

@@ -13,9 +13,16 @@
 #define CUDART_PI M_PI
 #define CUDART_PI_F 3.141592654F
 
-enum cudaError { cudaSuccess = 0, cudaErrorInvalidConfiguration = 9 };
+enum cudaError {
+  cudaSuccess = 0,
+  cudaErrorInvalidValue = 1,
+  cudaErrorInvalidConfiguration = 9,
+  cudaErrorUnknown = 999,
+};
 using cudaError_t = cudaError;
 using cudaStream_t = struct CUstream_st *;
+using cudaEvent_t = struct CUevent_st *;
+constexpr unsigned cudaStreamNonBlocking = 1, cudaEventDisableTiming = 2;
 enum cudaMemcpyKind {
   cudaMemcpyHostToHost,
   cudaMemcpyHostToDevice,
@@ -56,9 +63,28 @@ inline const char *cudaGetErrorString(cudaError_t error) {
 inline const char *cudaGetErrorName(cudaError_t error) {
   return error ? "cudaErrorInvalidConfiguration" : "cudaSuccess";
 }
-inline cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
-inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
-inline cudaError_t cudaSetDevice(int) { return cudaSuccess; }
+
+// All work is done by the time that its call returns, so these have nothing to do.
+#define TMV_NOTHING(name)                                                                          \
+  template <class... Arguments> cudaError_t name(Arguments &&...) { return cudaSuccess; }
+TMV_NOTHING(cudaDeviceSynchronize)
+TMV_NOTHING(cudaThreadSynchronize)
+TMV_NOTHING(cudaSetDevice)
+TMV_NOTHING(cudaFuncSetAttribute)
+TMV_NOTHING(cudaStreamCreate)
+TMV_NOTHING(cudaStreamCreateWithFlags)
+TMV_NOTHING(cudaStreamDestroy)
+TMV_NOTHING(cudaStreamSynchronize)
+TMV_NOTHING(cudaStreamWaitEvent)
+TMV_NOTHING(cudaEventCreate)
+TMV_NOTHING(cudaEventCreateWithFlags)
+TMV_NOTHING(cudaEventDestroy)
+TMV_NOTHING(cudaEventRecord)
+TMV_NOTHING(cudaEventSynchronize)
+
+inline cudaError_t cudaEventElapsedTime(float *time, cudaEvent_t, cudaEvent_t) {
+  return *time = 0, cudaSuccess;
+}
 inline cudaError_t cudaGetDevice(int *index) { return *index = 0, cudaSuccess; }
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int) {
   return *properties = {}, cudaSuccess;
@@ -80,9 +106,6 @@ template <class Kernel>
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel, int, size_t) {
   return *blocks = 1, cudaSuccess;
 }
-template <class Kernel> cudaError_t cudaFuncSetAttribute(Kernel, cudaFuncAttribute, int) {
-  return cudaSuccess;
-}
 template <class T> cudaError_t cudaMalloc(T **memory, size_t bytes) {
   return *memory = static_cast<T *>(std::malloc(bytes)), cudaSuccess;
 }
@@ -99,6 +122,14 @@ cudaError_t cudaMemcpyToSymbol(T &symbol, const void *from, size_t bytes, size_t
                                cudaMemcpyKind kind = cudaMemcpyDefault) {
   return cudaMemcpyAsync(reinterpret_cast<char *>(&symbol) + offset, from, bytes, kind);
 }
+template <class T>
+cudaError_t cudaMemcpyFromSymbol(void *to, const T &symbol, size_t bytes, size_t offset = 0,
+                                 cudaMemcpyKind kind = cudaMemcpyDefault) {
+  return cudaMemcpyAsync(to, reinterpret_cast<const char *>(&symbol) + offset, bytes, kind);
+}
+#define cudaMallocHost cudaMalloc
+#define cudaMallocManaged cudaMalloc
+#define cudaFreeHost cudaFree
 #define cudaMemcpy cudaMemcpyAsync
 #define cudaMemset cudaMemsetAsync
 
@@ -121,6 +152,22 @@ struct Launch {
   }
 };
 
+// What `(void *)kernel` becomes: it notes how to call the kernel with an array of arguments.
+struct AddressOf {
+  template <class... Parameters, size_t... i>
+  static void call(void (*kernel)(Parameters...), void **arguments, std::index_sequence<i...>) {
+    kernel(*static_cast<Parameters *>(arguments[i])...);
+  }
+  template <class... Parameters> void *operator*(void (*kernel)(Parameters...)) const {
+    void *address = reinterpret_cast<void *>(kernel);
+    caller_of(address) = [](const void *untyped, void **arguments) {
+      call(reinterpret_cast<void (*)(Parameters...)>(const_cast<void *>(untyped)), arguments,
+           std::index_sequence_for<Parameters...>());
+    };
+    return address;
+  }
+};
+
 // What an `extern __shared__` array becomes a pointer to.
 struct SharedMemory {
   template <class T> operator T *() const { return static_cast<T *>(shared_memory()); }
@@ -129,3 +176,11 @@ struct SharedMemory {
 static const bool has_gpu = (pretend_gpu(), true);
 
 } // namespace tmv
+
+inline cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                                    size_t shared = 0, cudaStream_t = nullptr) {
+  tmv::Caller call = tmv::caller_of(kernel);
+  if (!call) tmv::lacks("it launches a kernel whose parameters are not known");
+  (call | tmv::Launch(grid, block, shared))(kernel, arguments);
+  return cudaPeekAtLastError();
+}

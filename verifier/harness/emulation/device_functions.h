@@ -15,6 +15,7 @@
 #define __constant__
 #define __shared__ static
 #define __forceinline__ inline
+#define __managed__
 #define __grid_constant__
 #define __builtin_assume(condition) ((void)0)
 #define TMV_PTX(...)                                                                               \
@@ -87,6 +88,7 @@ inline int __float2int_rz(float x) {
 inline int __float2int_rn(float x) { return __float2int_rz(rintf(x)); }
 inline int __float2int_rd(float x) { return __float2int_rz(floorf(x)); }
 inline int __float2int_ru(float x) { return __float2int_rz(ceilf(x)); }
+inline int __mul24(int a, int b) { return (a << 8 >> 8) * (b << 8 >> 8); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<uint64_t>(a) * b >> 32; }
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) {
   return (static_cast<uint64_t>(high) << 32 | low) >> by % 32;

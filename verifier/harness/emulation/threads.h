@@ -35,4 +35,7 @@ const Meeting &meet_warp(uint64_t value);
 int lane();
 void *shared_memory();
 
+using Caller = void (*)(const void *kernel, void **arguments);
+Caller &caller_of(const void *kernel); // null at first
+
 } // namespace tmv

@@ -2,11 +2,12 @@
 // headers.
 #pragma once
 
-#include "../cuda_runtime.h"
+#include "device.cuh"
 
 #include <optional>
 
 #define CUB_VERSION 200000
+#define CubDebugExit(call) ((call) ? std::exit(1) : void())
 
 namespace tmv {
 inline int rank_in_block() {
