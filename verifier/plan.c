@@ -253,6 +253,12 @@ static bool is_wanted(const TmVerifyJob *job, const TmEntry *entry) {
          (job->mode == TM_COMPARE_VERSIONS && !entry->internal && !entry->obstacle);
 }
 
+static bool bears_on_named(const TmBuildUnit *unit, const TmEntry *entry) {
+  TM_EACH(way, unit->ways_in)
+    if (tm_entry_is(entry, way->name)) return true;
+  return !unit->is_support;
+}
+
 static bool plan_unit(TmWorkbench *workbench, ptrdiff_t index, bool *used_hints, TmError *err) {
   const TmVerifyJob *job = workbench->job;
   const TmProgram *new_program = &workbench->programs[TM_AFTER],
@@ -267,7 +273,8 @@ static bool plan_unit(TmWorkbench *workbench, ptrdiff_t index, bool *used_hints,
                                 : tm_runtime_release(old_unit->files[0]->settings->release);
   TM_EACH(entry, old_unit->entries) {
     const TmEntry *twin = counterpart(old_unit, entry, new_unit);
-    if (!is_wanted(job, entry) || (!twin && entry->internal)) continue;
+    if (!is_wanted(job, entry) || !bears_on_named(old_unit, entry) || (!twin && entry->internal))
+      continue;
     arrput(workbench->trials,
            ((TmTrial){.job = job, .sites = workbench->sites, .goal = job->inputs}));
     TmTrial *trial = &arrlast(workbench->trials);

@@ -113,7 +113,7 @@ static void prepare(void *context, size_t index, int worker) {
   Step *step = &build->steps[index];
   if (!step->unit)
     step->complaint = tm_build_header(&step->arena, step->program->tools, step->flavour);
-  else if (build->traced && !step->unit->is_support)
+  else if (build->traced && (!step->unit->is_support || step->unit->ways_in))
     tm_find_functions(step->program, step->unit);
 }
 

@@ -27,11 +27,26 @@ static void add_access(TmProgram *program, const TmClaim *claim, TmArena *arena,
   arrput(*probes, ((TmAccessProbe){file, use.span.start, site}));
 }
 
+// A caller speaks for the named file only if it gets there.
+static void add_way_in(const TmFile *caller, const TmWayIn *way, TmArena *arena,
+                       TmAccessProbe **probes) {
+  const TmToken *code = way->file->tokens.code,
+                *close = tm_token_at(code + 1, &arrlast(code), way->callee.end - 1),
+                *open = close + close->partner;
+  TmChangedSite site = {
+      .file = caller,
+      .line = tm_source_position(caller->source, way->span.end - 1).line,
+      .kind = TM_SITE_OF_ACCESS,
+      .detail = tm_format(arena, "%s:%u", way->file->source->path,
+                          tm_source_position(way->file->source, open->span.start).line)};
+  arrput(*probes, ((TmAccessProbe){way->file, open->span.start, site}));
+}
+
 void tm_find_accesses(TmProgram *program, TmArena *arena, TmChangedSite **sites) {
-  const char **paths = NULL;
-  TM_EACH(unit, program->units) arrput(paths, unit->files[0]->source->path);
-  TmCodebase *codebase = tm_codebase_new(paths, arrlenu(paths));
+  TmCodebase *codebase = tm_surrounding_codebase(&program->around);
   TmAccessProbe *probes = NULL;
+  TM_EACH(unit, program->units)
+    TM_EACH(way, unit->ways_in) add_way_in(unit->files[0], way, arena, &probes);
   TM_EACH(file, program->files) {
     const TmSettings *settings = program->units->files[0]->settings;
     if ((*file)->settings) settings = (*file)->settings;
@@ -44,6 +59,4 @@ void tm_find_accesses(TmProgram *program, TmArena *arena, TmChangedSite **sites)
   }
   TM_EACH(file, program->files) tm_probe_accesses(*file, probes, arena, sites);
   arrfree(probes);
-  tm_codebase_free(codebase);
-  arrfree(paths);
 }

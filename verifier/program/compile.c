@@ -28,6 +28,20 @@ static bool mentions_cuda(const TmBuildUnit *unit) {
   return false;
 }
 
+// Each stands for all the headers of its library, which PyTorch's own often bring in.
+static const struct {
+  const char *header, *words;
+} libraries[] = {{"cub/cub.cuh", "cub:: cub/"},
+                 {"thrust.h", "thrust::"},
+                 {"cublas.h", "cublas"},
+                 {"curand.h", "curand"}};
+
+static bool mentions(const TmBuildUnit *unit, const char *words) {
+  TM_EACH(file, unit->files)
+    if (tm_str_hints(tm_source_all((*file)->source), words)) return true;
+  return false;
+}
+
 // The runtime's one header has all that it offers, so a header that it lacks can be empty: the
 // compiler then names what is really missing, if anything is.
 static const char *empty_headers(const TmToolchain *tools, TmArena *arena, const char **headers) {
@@ -48,9 +62,10 @@ void tm_add_stand_in_flags(const char ***flags, const TmProgram *program, TmBuil
     const char *folder = tm_join(arena, tools->harness, "emulation");
     TM_ADD_FLAGS(flags, tm_format(arena, "-I%s", folder),
                  tm_format(arena, "-include%s/cuda_runtime.h", folder));
-    bool has_cub = false;
-    TM_EACH(name, unit->absent) has_cub |= tm_str_starts(tm_str(*name), "cub/");
-    if (has_cub) arrput(*flags, tm_format(arena, "-include%s/cub/cub.cuh", folder));
+    for (size_t i = 0; i < TM_COUNT(libraries); i++)
+      if (mentions(unit, libraries[i].words))
+        arrput(*flags, tm_format(arena, "-include%s/%s", folder, libraries[i].header));
+    if (unit->cuda) arrput(*flags, tm_format(arena, "-include%s/nvcc.h", folder));
   }
   if (unit->absent)
     arrput(*flags, tm_format(arena, "-I%s", empty_headers(tools, arena, unit->absent)));
@@ -74,7 +89,9 @@ static const char **compile_command(const TmProgram *program, TmBuildUnit *unit,
     if (traced) arrput(command, "-fsanitize-coverage=trace-pc,trace-cmp");
     // The runner has the C++ library already, and searching it would double the link's time.
     TM_ADD_FLAGS(&command, "-nodefaultlibs", "-Wl,-Bsymbolic-functions", "-xc++");
-    arrput(command, "-ftabstop=1"); // so that an error's column counts bytes
+    if (mentions(unit, "immintrin.h")) arrput(command, "-march=native");
+    if (unit->cuda) arrput(command, "-fpermissive"); // as nvcc is
+    arrput(command, "-ftabstop=1");                  // so that an error's column counts bytes
   }
   if (!unit->cuda && program->on_gpu && tools->cuda && mentions_cuda(unit))
     TM_ADD_FLAGS(
@@ -151,6 +168,12 @@ static const char *compile_copy(TmBuildUnit *unit, const char **command, char **
     if (!i && arrlen(arrlast(texts))) append_located(&text, TM_GLUE_PATH, arrlast(texts));
     written &= tm_make_folders(tm_parent(arena, path)) && tm_write_file(path, tm_buffer_str(text));
     arrfree(text);
+  }
+  TM_EACH(link, unit->links) {
+    const char *path = tm_format(arena, "%s%s", root, link->path);
+    written &=
+        tm_make_folders(tm_parent(arena, path)) &&
+        tm_keep_file(path, tm_format(arena, "#include \"%s%s\"\n", root, link->file->real_path));
   }
   TM_EACH(folder, unit->folders) {
     const char *copy = tm_format(arena, "%s%s", root, *folder);

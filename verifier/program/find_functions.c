@@ -65,11 +65,10 @@ static void read_function(TmBuildUnit *unit, const json_t *function) {
     tm_entry_free(&entry);
 }
 
-static const char **read_names(TmArena *arena, json_t *names) {
-  const char **list = NULL, *name;
+static void read_names(const char ***list, TmArena *arena, json_t *names) {
+  const char *name;
   json_t *unused;
-  json_object_foreach(names, name, unused) arrput(list, tm_copy(arena, tm_str(name)));
-  return list;
+  json_object_foreach(names, name, unused) arrput(*list, tm_copy(arena, tm_str(name)));
 }
 
 void tm_find_functions(const TmProgram *program, TmBuildUnit *unit) {
@@ -82,8 +81,8 @@ void tm_find_functions(const TmProgram *program, TmBuildUnit *unit) {
   const json_t *function;
   json_array_foreach(json_object_get(reply, "functions"), index, function)
     read_function(unit, function);
-  unit->callees = read_names(&unit->arena, json_object_get(reply, "callees"));
-  unit->exports = read_names(&unit->arena, json_object_get(reply, "exports"));
+  read_names(&unit->callees, &unit->arena, json_object_get(reply, "callees"));
+  read_names(&unit->exports, &unit->arena, json_object_get(reply, "exports"));
   const char *name;
   json_t *type;
   json_object_foreach(json_object_get(reply, "globals"), name, type) {

@@ -3,9 +3,9 @@
 
 #include "analyzer/clang/flags.h"
 #include "base/files.h"
-#include "verifier/program/neighbours.h"
+#include "base/paths.h"
 
-enum { FOLDERS_ABOVE = 4, MOST_SUPPORTS = 12 };
+enum { FOLDERS_ABOVE = 4 };
 
 static TmFile *add_file(TmProgram *program, TmSource *source, const char *real_path) {
   TmFile *file = tm_alloc(sizeof *file);
@@ -110,7 +110,7 @@ static const char *find_header(TmProgram *program, TmBuildUnit *unit, const TmFi
       is_file(tm_format(arena, "%s/emulation/%s", tools->harness, name)) ||
       tm_is_torch_header(tm_str(name)) || strstr(name, "..") || *name == '/')
     path = NULL;
-  else if ((path = tm_find_neighbour(program, includer, name)))
+  else if ((path = tm_surrounding_header(&program->around, includer->real_path, name)))
     add_folder(unit, tm_copy(arena, (TmStr){path, strlen(path) - strlen(name)}));
   else if (*spelled.at == '"' && !unit->unfound && !is_conditional(includer, spelled))
     unit->unfound = name;
@@ -138,9 +138,12 @@ static void follow_includes(TmProgram *program, TmBuildUnit *unit) {
       if (!path) continue;
       TmError unread; // the compiler will say so
       TmFile *header = tm_program_file(program, path);
+      const char *spelled_path = tm_absolute_path(&unit->arena, "/", path);
       path = tm_real_path(&unit->arena, path);
       TmSource *source = header || !path ? NULL : tm_source_read(path, &unread);
       if (source) header = add_file(program, source, path);
+      if (header && strcmp(spelled_path, header->real_path) != 0)
+        arrput(unit->links, ((TmLinkedHeader){spelled_path, header}));
       if (header && !tm_unit_has(unit, header)) arrput(unit->files, header);
     }
   }
@@ -155,12 +158,12 @@ static void take_flags(TmBuildUnit *unit, const char **flags, bool defines) {
   }
 }
 
-static void add_unit(TmProgram *program, const TmVerifyJob *job, const json_t *commands,
-                     TmFile *file) {
+static void add_unit(TmProgram *program, TmFile *file) {
   TmBuildUnit unit = {.cuda = tm_str_in(tm_str_last_part(tm_str(file->real_path), "."), "cu cuh")};
   arrput(unit.files, file);
-  take_flags(&unit, job->flags, false);
-  const json_t *command = commands ? tm_find_compile_command(commands, file->real_path) : NULL;
+  take_flags(&unit, program->flags, false);
+  const json_t *command =
+      program->commands ? tm_find_compile_command(program->commands, file->real_path) : NULL;
   const char **flags = NULL;
   if (command) tm_add_command_flags(&flags, &unit.arena, command);
   take_flags(&unit, flags, true);
@@ -191,51 +194,48 @@ static void switch_kernels_on(TmBuildUnit *unit) {
     }
 }
 
-// A binding's kernels are usually in a file of their own.
-static void add_supports(TmProgram *program, const TmVerifyJob *job, const json_t *commands) {
-  ptrdiff_t most = arrlen(program->units) + MOST_SUPPORTS;
-  for (ptrdiff_t i = 0; i < arrlen(program->units); i++)
-    for (const char *path; arrlen(program->units) < most &&
-                           (path = tm_find_definition(program, &program->units[i]));) {
-      TmError unread;
-      TmSource *source = tm_source_read(path, &unread);
-      if (!source) break;
-      TmFile *file = add_file(program, source, path);
-      file->settings = program->units[i].files[0]->settings;
-      add_unit(program, job, commands, file);
-      arrlast(program->units).is_support = true;
-    }
+TmBuildUnit *tm_add_support(TmProgram *program, const char *path, const TmSettings *settings) {
+  TmError unread;
+  const char *real = tm_real_path(&program->arena, path);
+  TmSource *source = real ? tm_source_read(path, &unread) : NULL;
+  if (!source) return NULL;
+  TmFile *file = add_file(program, source, real);
+  file->settings = settings;
+  add_unit(program, file);
+  arrlast(program->units).is_support = true;
+  return &arrlast(program->units);
+}
+
+static void complete_for_layouts(TmProgram *program) {
+  tm_add_relatives(program);
   bool has_kernels = false;
   TM_EACH(unit, program->units) has_kernels |= unit->cuda;
   TM_EACH(unit, program->units)
-    if (has_kernels && !commands) switch_kernels_on(unit);
+    if (has_kernels && !program->commands) switch_kernels_on(unit);
 }
 
 bool tm_program_read(TmProgram *program, const TmVerifyJob *job, bool after, TmError *err) {
-  TmArena arena = {0};
+  TmArena *arena = &program->arena;
   program->on_gpu = job->on_gpu;
+  program->flags = job->flags;
   const char *database = job->settings->compile_commands;
-  if (database && !is_file(database)) database = tm_join(&arena, database, "compile_commands.json");
-  json_t *commands = database ? tm_read_compile_commands(database, err) : NULL;
-  bool ok = commands || !database;
+  if (database && !is_file(database)) database = tm_join(arena, database, "compile_commands.json");
+  if (database && !(program->commands = tm_read_compile_commands(database, err))) return false;
   TM_EACH(pair, job->files) {
     const TmText *text = after ? &pair->after : &pair->before;
-    const char *real = tm_real_path(&arena, text->path);
-    if (!real)
-      ok = tm_fail(err, "cannot find %s", text->path);
-    else if (!tm_program_file(program, real))
-      add_file(program, tm_source_new(text->path, text->text), real)->settings = pair->settings;
+    const char *real = tm_real_path(arena, text->path);
+    if (!real) return tm_fail(err, "cannot find %s", text->path);
+    if (tm_program_file(program, real)) continue;
+    add_file(program, tm_source_new(text->path, text->text), real)->settings = pair->settings;
+    arrput(program->around.named, real);
   }
-  ptrdiff_t given = ok ? arrlen(program->files) : 0;
+  ptrdiff_t given = arrlen(program->files);
   for (ptrdiff_t i = 0; i < given; i++)
-    if (!is_header(program->files[i])) add_unit(program, job, commands, program->files[i]);
+    if (!is_header(program->files[i])) add_unit(program, program->files[i]);
   for (ptrdiff_t i = 0; i < given; i++)
-    if (!is_included(program, program->files[i]))
-      add_unit(program, job, commands, program->files[i]);
-  if (job->mode == TM_COMPARE_LAYOUTS) add_supports(program, job, commands);
-  json_decref(commands);
-  tm_arena_free(&arena);
-  return ok;
+    if (!is_included(program, program->files[i])) add_unit(program, program->files[i]);
+  if (job->mode == TM_COMPARE_LAYOUTS) complete_for_layouts(program);
+  return true;
 }
 
 void tm_program_free(TmProgram *program) {
@@ -246,7 +246,9 @@ void tm_program_free(TmProgram *program) {
     arrfree(unit->folders);
     arrfree(unit->absent);
     arrfree(unit->foreign);
+    arrfree(unit->links);
     arrfree(unit->omissions);
+    arrfree(unit->ways_in);
     arrfree(unit->defines);
     arrfree(unit->callees);
     arrfree(unit->exports);
@@ -262,6 +264,7 @@ void tm_program_free(TmProgram *program) {
   }
   arrfree(program->units);
   arrfree(program->files);
-  arrfree(program->neighbours);
+  json_decref(program->commands);
+  tm_surroundings_free(&program->around);
   tm_arena_free(&program->arena);
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "analyzer/syntax/tokens.h"
+#include "base/json.h"
 #include "verifier/entry.h"
+#include "verifier/program/surroundings.h"
 #include "verifier/program/toolchain.h"
 
 typedef struct {
@@ -24,6 +26,20 @@ typedef struct {
   const char *name;   // of a declaration; NULL for a block
 } TmOmission;
 
+// A function that is tried because it leads into a named file, which offers nothing to call.
+typedef struct {
+  TmStr name;
+  TmSpan span;
+  const TmFile *file;
+  TmSpan callee; // the function that it leads to there
+} TmWayIn;
+
+// The path by which a header is included, where that goes through a symbolic link.
+typedef struct {
+  const char *path;
+  const TmFile *file;
+} TmLinkedHeader;
+
 // Lists are stb_ds arrays.
 typedef struct {
   TmFile **files;       // the source, then the project's headers that it includes
@@ -32,8 +48,10 @@ typedef struct {
   const char **absent;  // the headers of PyTorch and CUDA that it includes and the runtime lacks
   const char **foreign; // and those of other libraries, which the system may have
   const char *unfound;  // the first header that looks like the project's and is nowhere
+  TmLinkedHeader *links;
   TmOmission *omissions;
   bool is_support; // it was not named, and is there for what it defines
+  TmWayIn *ways_in;
   TmFlavour flavour;
   bool cuda;            // it is a .cu file
   TmrDeviceType device; // where its inputs are
@@ -51,7 +69,9 @@ typedef struct {
   const struct TmPythonServer *python; // or NULL, if it is compiled
   TmFile **files;
   TmBuildUnit *units;
-  const char *root, **neighbours; // of the project that was last searched, and its files
+  const char **flags; // the user's, borrowed
+  json_t *commands;   // the compilation database, or NULL
+  TmSurroundings around;
   TmArena arena;
 } TmProgram;
 
@@ -59,6 +79,10 @@ typedef struct {
 // headers that none of them includes.
 bool tm_program_read(TmProgram *program, const TmVerifyJob *job, bool after, TmError *err);
 void tm_program_free(TmProgram *program);
+// Adds the project's sources that the named files need, or are called from.
+void tm_add_relatives(TmProgram *program);
+// Returns NULL if the source cannot be read. The unit moves when another is added.
+TmBuildUnit *tm_add_support(TmProgram *program, const char *path, const TmSettings *settings);
 // The file that stands for one of the job's, or NULL.
 TmFile *tm_program_file(const TmProgram *program, const char *path);
 bool tm_unit_has(const TmBuildUnit *unit, const TmFile *file);
