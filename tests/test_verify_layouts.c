@@ -8,21 +8,21 @@
 
 static void code_that_does_not_compile_costs_only_its_callers(void **state) {
   (void)state;
-  put("a.cu", "#include <cublas_v2.h>\n#include <thrust/sort.h>\n#include <no/such.hpp>\n" HEAD
-              "#define MAKE_HANDLE() cublasHandle_t handle\n"
-              "static void multiply(cublasHandle_t handle) {}\n"
+  put("a.cu", "#include <cusparse.h>\n#include <thrust/merge.h>\n#include <no/such.hpp>\n" HEAD
+              "#define MAKE_HANDLE() cusparseHandle_t handle\n"
+              "static void multiply(cusparseHandle_t handle) {}\n"
               "template <class T> struct Factor { static constexpr int value = 1; };\n"
-              "template <> struct Factor<float> { cublasStatus_t s; enum { value = 2 }; };\n"
+              "template <> struct Factor<float> { cusparseStatus_t s; enum { value = 2 }; };\n"
               "template <class T> static void order(T *p) {\n"
               "#if 1\n"
-              "\t\tthrust::sort(p, p + 1);\n"
+              "\t\tthrust::merge(p, p + 1);\n"
               "#endif\n"
               "}\n"
               "at::Tensor macro(at::Tensor x) { MAKE_HANDLE(); return x; }\n"
               "at::Tensor product(at::Tensor x) { multiply(nullptr); return x; }\n"
               "at::Tensor sorted(at::Tensor x) { order(x.data_ptr<float>()); return x; }\n"
               "at::Tensor special(at::Tensor x) { return x * int(Factor<float>::value); }\n"
-              "at::Tensor headed(at::Tensor x, cublasHandle_t h) { return x; }\n"
+              "at::Tensor headed(at::Tensor x, cusparseHandle_t h) { return x; }\n"
               "at::Tensor caught(at::Tensor x) { try { thrust::f(); } catch (...) {} return x; }\n"
               "at::Tensor ptx(at::Tensor x) { asm volatile(\"exit;\" ::: \"memory\"); return x; }\n"
               "at::Tensor cases(at::Tensor x) {\n"
@@ -143,6 +143,120 @@ static void an_access_must_meet_a_strided_tensor(void **state) {
   assert_contains(result.out, "g: same on");
 }
 
+static void agreement_counts_only_if_a_misreading_would_show(void **state) {
+  (void)state;
+  put("a.cu", HEAD "#define KERNEL(name, arch) \\\n"
+                   "  __global__ void name##_on(float *x, float *y) { \\\n"
+                   "    if (__CUDA_ARCH__ >= arch) y[blockIdx.x] = x[blockIdx.x]; } \\\n"
+                   "  at::Tensor name(at::Tensor x) { \\\n"
+                   "    auto y = at::zeros({x.numel()}, x.options()); \\\n"
+                   "    name##_on<<<x.numel(), 1>>>(x.data_ptr<float>(), y.data_ptr<float>()); \\\n"
+                   "    return y; }\n"
+                   "KERNEL(present, 700)\n"
+                   "KERNEL(absent, 900)\n"
+                   "double idle(at::Tensor &x) { return x.data_ptr<float>() ? x.numel() : 0; }\n"
+                   "double right(at::Tensor x) {\n"
+                   "  TORCH_CHECK(x.dim() == 1 && x.numel() > 1);\n"
+                   "  return x.data_ptr<float>()[x.stride(0)];\n"
+                   "}\n");
+  Result result = shell(LAYOUTS "a.cu");
+  assert_contains(result.out, "present: differs");
+  assert_contains(result.out, "absent: inconclusive: it takes the address of `x`");
+  assert_contains(result.out, "idle: inconclusive: it takes the address of `x`");
+  assert_contains(result.out, "right: same on");
+}
+
+static void a_file_of_kernels_is_reached_through_its_callers(void **state) {
+  (void)state;
+  put("ext/setup.py", "");
+  put("ext/gpu/kernel.cu", "__global__ void add(float *x) { x[blockIdx.x] += blockIdx.x; }\n"
+                           "void launch(float *x, int n) { add<<<n, 1>>>(x); }\n");
+  put("ext/gpu/middle.cpp", "void launch(float *x, int n);\n"
+                            "void pass_on(float *x, int n) { launch(x, n); }\n");
+  put("ext/bind.cpp", HEAD "void pass_on(float *x, int n);\n"
+                           "void bump(at::Tensor x) { pass_on(x.data_ptr<float>(), x.numel()); }\n"
+                           "void never(at::Tensor x) { if (x.numel() < 0) pass_on(nullptr, 0); }\n"
+                           "at::Tensor unrelated(at::Tensor x) { return x.view(-1); }\n");
+  Result result = shell(LAYOUTS "ext/gpu/kernel.cu");
+  assert_contains(result.out, "bump: differs");
+  assert_contains(result.out, "never: inconclusive: too few accepted inputs reached the access at "
+                              "ext/gpu/kernel.cu:");
+  assert_null(strstr(result.out, "unrelated"));
+}
+
+static void templates_namesakes_and_registrations_are_linked(void **state) {
+  (void)state;
+  put("ext/setup.py", "");
+  put("ext/shared/api.h", HEAD "template <class T> T second(at::Tensor x);\n"
+                               "namespace cpu { double pick(at::Tensor x); }\n"
+                               "double pick(at::Tensor x);\n"
+                               "using Kernel = double (*)(at::Tensor);\n"
+                               "inline Kernel table;\n"
+                               "#define REGISTER(name, f) \\\n"
+                               "  static struct Add { Add() { table = f; } } add;\n");
+  put("ext/second.h", "#include \"api.h\"\n"
+                      "template <class T> T second(at::Tensor x) { return x.data_ptr<T>()[1]; }\n");
+  put("ext/float.cpp", "#include \"second.h\"\ntemplate float second<float>(at::Tensor x);\n");
+  put("ext/cpu.cpp", "#include \"api.h\"\nnamespace cpu {\n"
+                     "double pick(at::Tensor x) { return x.data_ptr<float>()[1]; }\n}\n");
+  put("ext/table.cpp", "#include \"api.h\"\n"
+                       "double entered(at::Tensor x) { return x.data_ptr<float>()[1]; }\n"
+                       "REGISTER(looked_up, entered);\n");
+  put("ext/main.cpp", "#include \"api.h\"\n"
+                      "double typed(at::Tensor x) { return second<float>(x); }\n"
+                      "double pick(at::Tensor x) { return cpu::pick(x); }\n"
+                      "double looked_up(at::Tensor x) { return table(x); }\n"
+                      "double outer(at::Tensor x) { return looked_up(x); }\n");
+  Result result = shell("ln -s shared/api.h ext; " LAYOUTS "ext/main.cpp");
+  assert_contains(result.out, "typed: differs");
+  assert_contains(result.out, " pick: differs");
+  assert_contains(result.out, "outer: differs");
+  assert_contains(shell(LAYOUTS "ext/table.cpp").out, "entered: differs");
+}
+
+static void the_search_reads_errors_and_remainders(void **state) {
+  (void)state;
+  put("a.cu",
+      HEAD "double f(at::Tensor x, at::Tensor lengths, at::Tensor y, int n) {\n"
+           "  TORCH_CHECK(x.is_cuda() && lengths.is_cpu(), \"lengths must be on the CPU\");\n"
+           "  assert(x.dim() == 2 && x.size(1) == 7 * 11);\n"
+           "  TORCH_CHECK(y.size(4) > 0 && y.size(4) % (8 * 8) == 0 && n > 0 && n % 48 == 0);\n"
+           "  return x.data_ptr<float>()[1];\n"
+           "}\n");
+  assert_contains(shell(LAYOUTS "a.cu").out, "f: differs");
+}
+
+static void cudas_libraries_compute_as_on_a_gpu(void **state) {
+  (void)state;
+  put("a.cu",
+      "#include <ATen/cuda/CUDAContext.h>\n#include <cub/cub.cuh>\n#include <thrust/sort.h>\n"
+      "template <class T> __global__ void scale(T *x, short by) { x[threadIdx.x] *= by; }\n"
+      "int main() {\n"
+      "  float a[] = {1, 2, 3, 4, 5, 6}, b[] = {1, 0, 2}, c[] = {1, 1}, one = 1, ten = 10;\n"
+      "  auto handle = at::cuda::getCurrentCUDABlasHandle();\n"
+      "  cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 2, 1, 3, &one, a, 2, b, 3, &ten, c, 2);\n"
+      "  printf(\"plain %g %g\\n\", c[0], c[1]);\n"
+      "  cublasSgemm(handle, CUBLAS_OP_T, CUBLAS_OP_T, 2, 1, 3, &one, a, 3, b, 1, &one, c, 2);\n"
+      "  float *address = c;\n"
+      "  short by = 2;\n"
+      "  void *kernel = (void *)scale<float>, *arguments[] = {&address, &by};\n"
+      "  cudaLaunchKernel(kernel, 1, 2, arguments, 0, nullptr);\n"
+      "  printf(\"transposed %g %g\\n\", c[0], c[1]);\n"
+      "  int keys[] = {5, -1, 2}, order[3], sorted[3], moved[3];\n"
+      "  thrust::sequence(thrust::device, order, order + 3);\n"
+      "  size_t bytes;\n"
+      "  cub::DeviceRadixSort::SortPairs(keys, bytes, keys, sorted, order, moved, 3);\n"
+      "  printf(\"sorted %d%d%d\\n\", moved[0], moved[1], moved[2]);\n"
+      "  cub::DeviceRadixSort::SortPairs(keys, bytes, keys, sorted, order, moved, 3, 0, 2);\n"
+      "  printf(\"by bits %d%d%d\\n\", moved[0], moved[1], moved[2]);\n"
+      "  thrust::sort_by_key(keys, keys + 3, order, thrust::greater<int>());\n"
+      "  cub::DeviceScan::ExclusiveSum(keys, bytes, keys, keys, 3);\n"
+      "  printf(\"scanned %d %d\\n\", order[1], keys[2]);\n"
+      "}\n");
+  assert_string_equal(shell("tensormod run a.cu").out,
+                      "plain 21 24\ntransposed 56 80\nsorted 120\nby bits 021\nscanned 2 7\n");
+}
+
 static void a_finding_names_the_command_that_confirms_it(void **state) {
   (void)state;
   put("it's.cpp",
@@ -257,6 +371,11 @@ int main(void) {
       SCRATCH_TEST(headers_and_kernels_are_found_in_the_project),
       SCRATCH_TEST(the_search_gets_past_checks_and_indices),
       SCRATCH_TEST(an_access_must_meet_a_strided_tensor),
+      SCRATCH_TEST(agreement_counts_only_if_a_misreading_would_show),
+      SCRATCH_TEST(a_file_of_kernels_is_reached_through_its_callers),
+      SCRATCH_TEST(templates_namesakes_and_registrations_are_linked),
+      SCRATCH_TEST(the_search_reads_errors_and_remainders),
+      SCRATCH_TEST(cudas_libraries_compute_as_on_a_gpu),
       SCRATCH_TEST(a_finding_names_the_command_that_confirms_it),
       SCRATCH_TEST(ending_the_process_is_a_way_to_refuse),
       SCRATCH_TEST(halves_groups_and_cub_compute_as_on_a_gpu),

@@ -119,11 +119,11 @@ static const char *doubt_at(Report *report, const TmChangedSite *site) {
         "the change may alter what `%s` at %s keeps after the call, which is not compared",
         site->detail, place);
   case TM_SITE_OF_ACCESS:
-    return tm_format(report->arena,
-                     "too few accepted inputs reached the access at %s with %s strided. A hint or "
-                     "more --inputs may help",
-                     site->detail,
-                     site->tensor ? tm_format(report->arena, "`%s`", site->tensor) : "a tensor");
+    return tm_format(
+        report->arena,
+        "too few accepted inputs reached the access at %s with %s strided, and would have "
+        "shown its strides ignored. A hint or more --inputs may help",
+        site->detail, site->tensor ? tm_format(report->arena, "`%s`", site->tensor) : "a tensor");
   case TM_SITE_UNOBSERVABLE:
     return tm_format(report->arena, "the change at %s was not observed: %s", place, site->detail);
   default:
@@ -191,6 +191,11 @@ static void report_trial(Report *report, TmTrial *trial) {
       (bystander || (verdict.kind && vouched_for)))
     return;
 
+  TM_EACH(other, trial->sides[0].program->units)
+    if (other->is_support && other->problem && verdict.kind == TM_INCONCLUSIVE &&
+        strstr(verdict.reason, "it needs `"))
+      arrput(verdict.notes, tm_format(report->arena, "%s was left out: %s",
+                                      other->files[0]->source->path, other->problem));
   verdict.path = keep(report, verdict.path);
   verdict.function = keep(report, verdict.function);
   verdict.reason = keep(report, verdict.reason);

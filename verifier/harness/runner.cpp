@@ -33,6 +33,7 @@ namespace {
 constexpr int seconds_to_hang = 20;
 constexpr int status_to_stop = 122, status_of_missing_symbol = 127;
 constexpr int seed = 580327; // none that the code is likely to set itself
+constexpr int open_mode = RTLD_LAZY | RTLD_GLOBAL;
 constexpr int field_of_data = 6;
 constexpr rlim_t most_bytes = 1 << 30, bytes_per_thread = 32 << 20;
 
@@ -41,6 +42,7 @@ struct Call {
   std::vector<std::pair<const TmDatum *, at::Tensor>> inputs;
   std::vector<std::string> labels;
   Reply reply;
+  bool is_over = false;
 };
 
 // The code under test reaches these through free functions.
@@ -140,6 +142,7 @@ struct Program {
     if (wire->entry == TM_CALL_OPERATOR && !run_operator(*wire, current.arguments, current.reply))
       return end_with(TM_THREW, "RunOnDevice returned false");
 #endif
+    current.is_over = true;
     if (wire->reports_side_effects) add_side_effects(current.reply);
     try {
       current.reply.write(*wire);
@@ -189,7 +192,7 @@ struct Program {
 };
 
 void *open_library(const char *path) {
-  void *library = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+  void *library = dlopen(path, open_mode);
   if (library) return library;
   std::fprintf(stderr, "%s\n", dlerror());
   _exit(status_of_missing_symbol);
@@ -201,6 +204,9 @@ Program load(char **paths) {
 #ifdef TMV_CAFFE2
   std::vector<std::string> built_in[] = {{}, operator_names(TMR_CPU), operator_names(TMR_CUDA)};
 #endif
+  // A table of functions is filled in on loading, so its library waits for those that define them.
+  for (char **path = paths + 1; *path && !dlopen(*paths, open_mode); path++)
+    for (char **other = paths + 1; *other; other++) dlopen(*other, open_mode);
   program.library = open_library(*paths);
 #ifdef TMV_CAFFE2
   for (int device : {TMR_CPU, TMR_CUDA})
@@ -208,7 +214,9 @@ Program load(char **paths) {
       if (!std::count(built_in[device].begin(), built_in[device].end(), name))
         program.operators[device].push_back(name);
 #endif
-  while (*++paths) open_library(*paths);
+  // One that cannot be loaded costs only the calls that need it.
+  for (char **path = paths + 1; *path; path++)
+    for (char **other = paths + 1; *other; other++) dlopen(*other, open_mode);
   return program;
 }
 
@@ -336,14 +344,22 @@ extern "C" bool tmr_is_contiguous(const TmrTensor *x, TmrFormat format) {
   return false;
 }
 
+extern "C" bool tmr_wrap_dim(int64_t dim, int64_t rank, int *wrapped, TmrError *err) {
+  static auto real = reinterpret_cast<decltype(&tmr_wrap_dim)>(dlsym(RTLD_NEXT, __func__));
+  if (dim >= rank || dim < -rank) tmv::note_comparison(rank, dim < 0 ? -dim : dim + 1);
+  return real(dim, rank, wrapped, err);
+}
+
 extern "C" bool tmr_data(const TmrTensor *x, TmrDtype dtype, void **data, TmrError *err) {
   static auto real = reinterpret_cast<decltype(&tmr_data)>(dlsym(RTLD_NEXT, __func__));
-  if (tmv::call && dtype && dtype != x->dtype) {
-    tmv::note_comparison(x->dtype, dtype);
-    tmv::wire->clues.dtype = dtype;
-    for (const auto &input : tmv::call->inputs)
-      if (input.second.c()->storage == x->storage)
-        tmv::wire->clues.tensor = static_cast<int32_t>(&input - tmv::call->inputs.data() + 1);
+  if (!tmv::call) return real(x, dtype, data, err);
+  TmClues &clues = tmv::wire->clues;
+  bool is_mistaken = dtype && dtype != x->dtype;
+  if (is_mistaken) tmv::note_comparison(x->dtype, clues.dtype = dtype);
+  for (size_t i = 0; i < tmv::call->inputs.size() && !tmv::call->is_over; i++) {
+    if (tmv::call->inputs[i].second.c()->storage != x->storage) continue;
+    if (is_mistaken) clues.tensor = static_cast<int32_t>(i + 1);
+    if (i < 64) clues.addressed |= 1ULL << i;
   }
   return real(x, dtype, data, err);
 }

@@ -65,12 +65,15 @@ typedef enum { TM_NO_FENCE, TM_FENCE_AFTER, TM_FENCE_BEFORE } TmFence;
 
 enum { TM_CALL_OPERATOR = -1, TM_LIST_OPERATORS = -2, TM_RESTART = -3 };
 
-// What may have led the code to turn an input away.
+// What the code did with its input, and what may have led it to turn that away.
 typedef struct {
   uint32_t count;
   int32_t unequal[TM_MOST_CLUES][2]; // a ring of the last small numbers that were compared
   int32_t tensor, dtype;             // the input tensor, from 1, that was read as another dtype
   int64_t strided_at;                // the blocks run when it last found a tensor to be strided
+  uint64_t addressed;                // a mask of the input tensors whose addresses it took
+  uint64_t suspects;                 // a mask of the parameters that the error names
+  int32_t wants_host;                // it speaks of the CPU
 } TmClues;
 
 typedef struct {

@@ -157,14 +157,18 @@ void tm_draw_input(const TmInputSpace *space, TmRandom *random, TmInput *input) 
   if (entry->forms)
     input->form = (int)tm_below(random, 1 + tm_below(random, arrlenu(entry->forms)));
   uint32_t variety = (uint32_t)PICK(random, 0, 0, 40);
+  // Code that checks nothing stays within its tensors only if all of its counts are small at once.
+  bool is_modest = side && tm_chance(random, 30);
   TM_EACH(parameter, entry->parameters) {
     TmArgument *argument = &input->arguments[parameter - entry->parameters];
     argument->absent = tm_chance(random, entry->forms ? 60 : 30);
     argument->count =
         parameter->nested ? TM_MOST_TENSORS : (uint8_t)PICK(random, 1, 2, 2, 3, model.rank);
     for (int i = 0; i < TM_MOST_NUMBERS; i++)
-      argument->numbers[i] =
-          parameter->kind == TM_TAKES_BLOB ? TM_FRESH_BLOB : draw_number(&draw, parameter);
+      argument->numbers[i] = parameter->kind == TM_TAKES_BLOB ? TM_FRESH_BLOB
+                             : is_modest && parameter->kind == TM_TAKES_INTEGER
+                                 ? PICK(random, 1, 1, fmin(side, 2))
+                                 : draw_number(&draw, parameter);
     for (int i = 0; parameter->kind <= TM_TAKES_BLOB && i < TM_MOST_TENSORS; i++)
       argument->tensors[i] = draw_tensor(&draw, tm_str(parameter->name), &model, variety);
   }

@@ -41,6 +41,7 @@ typedef struct {
   bool on_host;        // even if the space's device is a GPU
   bool on_pretend_gpu; // although it is the CPU
   bool requires_grad;  // if its dtype can
+  bool misread;        // the elements are those that follow the first in its storage
   bool bounded;        // values lie from `low` to `high`
   float low, high;
   uint32_t arrangement_seed, value_seed;
@@ -127,7 +128,9 @@ static inline bool tm_chance(TmRandom *random, uint32_t percent) {
 void tm_draw_input(const TmInputSpace *space, TmRandom *random, TmInput *input);
 // Changes what code may check: shapes, dtypes, numbers.
 void tm_mutate_input(const TmInputSpace *space, TmRandom *random, TmInput *input);
-// The same, where the clues of a call that threw suggest. Returns false if they suggest nothing.
+// Adds what an error's words say to the clues of its call.
+void tm_read_clues(const TmInputSpace *space, TmStr message, TmClues *clues);
+// Mutates where the clues of a call that threw suggest. Returns false if they suggest nothing.
 bool tm_repair_input(const TmInputSpace *space, TmRandom *random, const TmClues *clues,
                      TmInput *input);
 // Changes what it rarely does: layouts, values, and the state of an operator's outputs.
@@ -138,6 +141,9 @@ bool tm_is_passed(const TmInputSpace *space, const TmInput *input, int argument)
 // The tensors that are passed. Returns how many.
 int tm_list_tensors(const TmInputSpace *space, TmInput *input,
                     TmTensorRecipe *list[TM_MOST_ARGUMENTS * TM_MOST_TENSORS]);
+static inline int tm_parameter_of(const TmInput *input, const TmTensorRecipe *listed) {
+  return (int)(((const char *)listed - (const char *)input->arguments) / sizeof(TmArgument));
+}
 int64_t tm_recipe_numel(const TmTensorRecipe *recipe);
 
 // Appends a value to a buffer. Returns the place for its data.

@@ -177,9 +177,10 @@ static void append_tensor(char **buffer, TmDatum value, const TmTensorRecipe *re
   value.marks = recipe->marks;
   if (recipe->on_host) value.device = TMR_CPU;
   if (recipe->on_pretend_gpu) value.device = TMR_CUDA;
+  if (recipe->misread && length < value.offset + numel) length = value.offset + numel;
   value.bytes = length * (int64_t)tm_dtype_size(recipe->dtype);
   char *data = tm_append_datum(buffer, &value);
-  for (int64_t i = 0; length > numel && i < length; i++)
+  for (int64_t i = 0; (length > numel || recipe->misread) && i < length; i++)
     write_element(data, recipe->dtype, i, value_at(recipe, -1 - i, numel));
   for (int64_t i = 0; i < numel; i++) {
     int64_t place = value.offset, position = 0, rest = i, weight = 1;
@@ -189,6 +190,9 @@ static void append_tensor(char **buffer, TmDatum value, const TmTensorRecipe *re
     }
     write_element(data, recipe->dtype, place, value_at(recipe, position, numel));
   }
+  int64_t *strides = ((TmDatum *)data)[-1].strides;
+  for (int64_t d = recipe->rank, packed = 1; recipe->misread && d--; packed *= recipe->sizes[d])
+    strides[d] = packed;
 }
 
 typedef struct {

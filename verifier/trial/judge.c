@@ -1,8 +1,6 @@
 // Runs one input on every side, and says what it shows.
 #include "verifier/trial/trial.h"
 
-#include <signal.h>
-
 // What a call and a dead process cost, in basic blocks.
 enum { EFFORT_OF_CALL = 5000, EFFORT_OF_DEATH = 100000, EFFORT_OF_BYTE = 3 };
 enum { BLOCKS_TO_GIVE_UP = 20 };
@@ -140,28 +138,55 @@ static bool refuses_layout(TmBench *bench, const TmInput *input) {
 static bool gives_up_on_layout(const TmBench *bench) {
   const TmCallResult *result = tm_outcome(&bench->seen[LAID_OUT]);
   const TmWire *wire = bench->runners[LAID_OUT].wire;
-  return result->ending == TM_CRASHED && !result->blames_temporary && wire->clues.strided_at &&
-         wire->blocks - wire->clues.strided_at < BLOCKS_TO_GIVE_UP &&
-         (tm_str_starts(tm_str(result->message), "exit") ||
-          strcmp(result->message, strsignal(SIGABRT)) == 0);
+  return tm_ended_itself(result) && !result->blames_temporary && wire->clues.strided_at &&
+         wire->blocks - wire->clues.strided_at < BLOCKS_TO_GIVE_UP;
+}
+
+// Whether the contiguous call wrote to one of the input's tensors, which its results start with.
+static bool was_written(const TmBench *bench, int tensor) {
+  const TmDatum *now = bench->seen[PACKED].results[0].values[tensor], *before;
+  for (const char *at = bench->requests[1];; at += tm_datum_size(before->bytes)) {
+    before = (const TmDatum *)at;
+    if (before->kind == TM_DATUM_TENSOR && !tensor--) break;
+  }
+  return now->bytes != before->bytes || memcmp(now + 1, before + 1, now->bytes) != 0;
 }
 
 // No code is expected to write to an expanded tensor.
-static bool writes_to_expanded(const TmBench *bench) {
-  const TmDatum **after = bench->seen[0].results[0].values;
-  const char *packed = bench->requests[1], *given = bench->requests[0];
-  for (ptrdiff_t index = 0; given < bench->requests[0] + arrlen(bench->requests[0]);) {
-    const TmDatum *before = (const TmDatum *)packed, *arranged = (const TmDatum *)given;
-    packed += tm_datum_size(before->bytes);
-    given += tm_datum_size(arranged->bytes);
-    if (before->kind != TM_DATUM_TENSOR) continue;
-    const TmDatum *now = after[index++];
-    bool expanded = false;
-    for (int d = 0; d < arranged->rank; d++) expanded |= !arranged->strides[d];
-    if (expanded && (now->bytes != before->bytes || memcmp(now + 1, before + 1, now->bytes) != 0))
+static bool writes_to_expanded(const TmBench *bench, TmInput input) {
+  TmTensorRecipe *tensors[TM_MOST_ARGUMENTS * TM_MOST_TENSORS];
+  for (int i = tm_list_tensors(&bench->trial->space, &input, tensors); i--;)
+    if (tensors[i]->arrangement == TM_EXPANDED && tensors[i]->repeats && was_written(bench, i))
       return true;
-  }
   return false;
+}
+
+bool tm_misreading_shows(TmBench *bench, TmInput input, int parameter) {
+  const TmInputSpace *space = &bench->trial->space;
+  TmTensorRecipe *tensors[TM_MOST_ARGUMENTS * TM_MOST_TENSORS];
+  int count = tm_list_tensors(space, &input, tensors);
+  for (int i = 0; i < count; i++) {
+    tensors[i]->misread =
+        (parameter == TM_ANY_PARAMETER || tm_parameter_of(&input, tensors[i]) == parameter) &&
+        tm_is_strided(tensors[i]);
+    if (!tensors[i]->misread) tensors[i]->arrangement = TM_PACKED;
+    if (tensors[i]->misread && was_written(bench, i)) return true;
+  }
+  TM_CLEAR(bench->requests[0]);
+  tm_append_request(&bench->requests[0], space, &input);
+  observe(bench, &input, LAID_OUT, LAID_OUT + 1);
+  TmObservation *right = &bench->seen[PACKED], *wrong = &bench->seen[LAID_OUT];
+  if (tm_outcome(wrong)->ending != TM_RETURNED) return tm_outcome(wrong)->ending != TM_UNMODELLED;
+  // The misread tensors themselves differ in any case.
+  for (int poison = 0; poison < TM_POISONS; poison++) {
+    const TmDatum **values = wrong->results[poison].values,
+                  **others = right->results[poison].values;
+    for (int i = 0; i < arrlen(values) && i < arrlen(others); i++) {
+      int tensor = values[i]->is > 0 ? values[i]->is - 1 : i;
+      if (tensor < count && tensors[tensor]->misread) values[i] = others[i];
+    }
+  }
+  return tm_compare(right, wrong, bench->trial->comparison).kind;
 }
 
 // The end of a message, from the first of the code's own strings in it. What comes before is the
@@ -202,8 +227,9 @@ static TmJudgement judge_side(TmBench *bench, const TmInput *input, int side) {
     if (!judgement.difference.kind) judgement.kind = clean ? TM_AGREED : TM_UNDEFINED;
   }
   if (judgement.kind != TM_DISAGREED) return judgement;
-  bool outside = compares_layouts(bench) ? writes_to_expanded(bench) || gives_up_on_layout(bench) ||
-                                               (got == TM_THREW && refuses_layout(bench, input))
+  bool outside = compares_layouts(bench)
+                     ? writes_to_expanded(bench, *input) || gives_up_on_layout(bench) ||
+                           (got == TM_THREW && refuses_layout(bench, input))
                  : bench->trial->job->mode == TM_COMPARE_LIBRARIES
                      ? !clean && expected != TM_THREW
                      : expected == TM_THREW && has_foreign_dtype_in_place(bench, input);

@@ -6,6 +6,7 @@
 #include "verifier/python/server.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -169,6 +170,11 @@ void tm_runner_receive(TmRunner *runner, TmCallResult *result) {
   for (char *c = result->message; (c = strchr(c, '\n'));) *c = ' ';
   if (answered && lseek(runner->errors, 0, SEEK_CUR) > 0 && ftruncate(runner->errors, 0) == 0)
     lseek(runner->errors, 0, SEEK_SET);
+}
+
+bool tm_ended_itself(const TmCallResult *result) {
+  return result->ending == TM_CRASHED && (tm_str_starts(tm_str(result->message), "exit") ||
+                                          strcmp(result->message, strsignal(SIGABRT)) == 0);
 }
 
 void tm_call_result_free(TmCallResult *result) {

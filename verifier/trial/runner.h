@@ -48,6 +48,8 @@ void tm_runner_restart(TmRunner *runner);
 void tm_runner_send(TmRunner *runner, TmCallRequest request);
 void tm_runner_receive(TmRunner *runner, TmCallResult *result); // reuses the result's memory
 void tm_call_result_free(TmCallResult *result);
+// By `exit`, `abort` or an assertion.
+bool tm_ended_itself(const TmCallResult *result);
 
 // Appends the operators that the unit registers for its device to its entries.
 void tm_find_operators(const TmProgram *program, TmBuildUnit *unit);

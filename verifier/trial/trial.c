@@ -8,6 +8,7 @@
 enum {
   ATTEMPTS_PER_INPUT = 12,
   LEAST_ATTEMPTS = 6000,
+  LATEST_RECORD = 20000, // the attempt after which progress earns no more of them
   EFFORT_PER_INPUT = 1500000,
   QUIET_ATTEMPTS = 100, // without new coverage, before the search may end
   LARGE_ELEMENTS = 512,
@@ -19,6 +20,10 @@ enum {
   TRIED_BITS = 1 << 22,
   MOST_UNKNOWNS_IN_A_ROW = 200,
   MOST_REPAIRS_IN_A_ROW = 12,
+  LEAST_GROUNDS_FOR_ADDRESS = 3,
+  MOST_AIMS = 60,
+  FIRST_ADDRESS = TM_COVERAGE_BYTES,
+  FIRST_ACCESS = FIRST_ADDRESS + TM_MOST_ARGUMENTS,
 };
 
 // Code that must meet many inputs, and the latest one that reached it. It is a change, or else,
@@ -37,15 +42,17 @@ typedef struct {
   TmInput *novel[2];                     // stb_ds arrays: the inputs that added to those
   TmInput *pool;                         // stb_ds array of accepted inputs
   Focus *foci;                           // stb_ds array
-  int visits[TM_MOST_SITES];             // by change; or by block, and then by access
-  TmInput furthest;                      // the rejected input that ran the most code
-  int64_t furthest_score;
+  int visits[TM_MOST_SITES];             // by change; or by block, by parameter and by access
+  uint64_t addressed;                    // a mask of the parameters whose addresses it takes
+  int aims[TM_MOST_ARGUMENTS];
+  TmInput furthest; // the rejected input that ran the most code
+  int64_t furthest_score, record;
   TmInput latest; // that threw
   TmClues furthest_clues, latest_clues;
-  int accepted_at;               // the attempt that started the pool, and with it a new budget
+  int budget_from;               // the attempt that set the record or started the pool
   int repairs;                   // in a row
   uint8_t tried[TRIED_BITS / 8]; // by hash, the inputs that gave grounds; a clash undercounts
-  int attempts, quiet, unknowns, refused, undefined, substantial;
+  int attempts, quiet, unknowns, refused, turned_away, undefined, substantial;
   bool unsteady, has_enough;
   TmDifferenceKind difference; // the gravest so far
   int differed_at;             // the attempt that showed it
@@ -79,6 +86,35 @@ static bool repairs(Search *search, TmInput *input) {
   *input = is_latest ? search->latest : search->furthest;
   return tm_repair_input(&search->trial->space, random,
                          is_latest ? &search->latest_clues : &search->furthest_clues, input);
+}
+
+// The parameter in question that has been aimed at least, or -1.
+static int unanswered(const Search *search) {
+  int least = -1;
+  for (int i = 0; i < TM_MOST_ARGUMENTS; i++)
+    if (search->addressed >> i & 1 &&
+        search->visits[FIRST_ADDRESS + i] < LEAST_GROUNDS_FOR_ADDRESS &&
+        (least < 0 || search->aims[i] < search->aims[least]))
+      least = i;
+  return least;
+}
+
+// Gives an accepted input in which one such parameter alone is rearranged.
+static bool aims(Search *search, TmInput *input) {
+  const TmInputSpace *space = &search->trial->space;
+  int parameter = search->pool ? unanswered(search) : -1;
+  if (parameter < 0 || search->aims[parameter] >= MOST_AIMS || tm_chance(&search->random, 40))
+    return false;
+  search->aims[parameter]++;
+  *input = search->pool[tm_below(&search->random, arrlenu(search->pool))];
+  tm_rearrange_input(space, &search->random, input);
+  TmTensorRecipe *tensors[TM_MOST_ARGUMENTS * TM_MOST_TENSORS];
+  for (int i = tm_list_tensors(space, input, tensors); i--;)
+    tensors[i]->arrangement = tm_parameter_of(input, tensors[i]) != parameter ? TM_PACKED
+                              : tm_chance(&search->random, 60)                ? TM_SLICED
+                                                                              : TM_PERMUTED;
+  tm_constrain(space, input);
+  return true;
 }
 
 static void next_input(Search *search, TmInput *input) {
@@ -150,6 +186,8 @@ static void note_progress(Search *search, const TmInput *input, const uint8_t *c
   search->furthest_score -= search->attempts % 8 == 0;
   if (score < search->furthest_score || result->ending == TM_HUNG) return;
   search->furthest_score = score;
+  if (score > search->record && search->attempts < LATEST_RECORD)
+    search->record = score, search->budget_from = search->attempts;
   search->furthest = *input;
   search->furthest_clues = search->latest_clues;
   if (result->ending != TM_UNMODELLED)
@@ -164,8 +202,10 @@ static void learn(Search *search, const TmInput *input, Traits traits) {
   const TmCallResult *result = tm_outcome(&search->bench.seen[0]);
   bool accepted = tm_is_clean(&search->bench.seen[0]);
   search->latest = *input;
-  search->latest_clues =
-      result->ending == TM_THREW ? search->bench.runners[0].wire->clues : (TmClues){0};
+  bool was_turned_away = result->ending == TM_THREW || tm_ended_itself(result);
+  search->latest_clues = was_turned_away ? search->bench.runners[0].wire->clues : (TmClues){0};
+  if (was_turned_away)
+    tm_read_clues(&search->trial->space, tm_str(result->message), &search->latest_clues);
   if (result->ending == TM_THREW) coverage[slot_of_message(result->message)] = 1;
   if (!search->pool && !traits.empty && !accepted) note_progress(search, input, coverage);
   if (!search->novel[0] && !search->furthest_score) search->furthest = *input;
@@ -177,7 +217,7 @@ static void learn(Search *search, const TmInput *input, Traits traits) {
   }
   if (!accepted || traits.empty || (traits.large && search->pool)) return;
   if (!search->pool) {
-    search->accepted_at = search->attempts;
+    search->budget_from = search->attempts;
     search->bench.effort = 0;
     int64_t patience = LEAST_PATIENCE + PATIENCE_FACTOR * search->bench.runners[0].wire->blocks;
     search->bench.patience = patience < TM_BLOCKS_TO_HANG ? patience : TM_BLOCKS_TO_HANG;
@@ -218,31 +258,74 @@ static void visit_blocks(Search *search, const TmInput *input, Traits traits) {
   if (rarest >= 0) visit(search, rarest, input, traits);
 }
 
-// Whether the tensor that an access depends on is strided. A refusal says something of it only if
-// no other is.
-static bool is_put_to_test(const TmInputSpace *space, const TmChangedSite *access,
-                           const TmInput *input, bool was_refused) {
-  bool is_known = false, own = false, other = false;
-  TM_EACH(parameter, space->entry->parameters) {
-    const TmArgument *argument = &input->arguments[parameter - space->entry->parameters];
-    if (parameter->kind != TM_TAKES_TENSOR) continue;
-    bool is_own = access->tensor && strcmp(access->tensor, parameter->name) == 0;
-    is_known |= is_own;
-    for (int item = 0; !argument->absent && item < argument->count; item++)
-      *(is_own ? &own : &other) |= tm_is_strided(&argument->tensors[item]);
+// What one input says of each parameter's strides.
+typedef struct {
+  const TmInput *input;
+  Traits traits;
+  bool was_refused;
+  uint64_t strided, tested, shown; // masks of parameters
+} Evidence;
+
+// Whether the input could have shown that a parameter's strides are ignored. A refusal says
+// something of it only if no other is strided.
+static bool is_put_to_test(Search *search, Evidence *evidence, int parameter, bool is_proven) {
+  uint64_t bit = 1ULL << parameter, own = parameter == TM_ANY_PARAMETER ? UINT64_MAX : bit;
+  if (!(evidence->strided & own)) return false;
+  if (evidence->was_refused) return !(evidence->strided & ~own);
+  if (!is_proven && !(evidence->tested & bit)) {
+    evidence->tested |= bit;
+    if (tm_misreading_shows(&search->bench, *evidence->input, parameter)) evidence->shown |= bit;
   }
-  return is_known ? own && !(was_refused && other) : other;
+  return is_proven || evidence->shown & bit;
+}
+
+static void visit_use(Search *search, Evidence *evidence, ptrdiff_t site, int parameter) {
+  int *visits = &search->visits[site];
+  *visits += is_put_to_test(search, evidence, parameter, *visits >= LEAST_GROUNDS);
+  visit(search, site, evidence->input, evidence->traits);
+}
+
+static int parameter_named(const TmEntry *entry, const char *name) {
+  TM_EACH(parameter, entry->parameters)
+    if (name && parameter->kind == TM_TAKES_TENSOR && strcmp(name, parameter->name) == 0)
+      return (int)(parameter - entry->parameters);
+  return TM_ANY_PARAMETER;
+}
+
+// Whatever the analysis says, a tensor whose address the contiguous call took is in question. The
+// other call answers for it by refusing it, by packing it first, or by reading it rightly.
+static void visit_addresses(Search *search, Evidence *evidence, TmInput *input) {
+  const TmInputSpace *space = &search->trial->space;
+  uint64_t packed = search->bench.runners[0].wire->clues.addressed,
+           laid_out = search->bench.runners[1].wire->clues.addressed, taken = 0, kept = 0;
+  TmTensorRecipe *tensors[TM_MOST_ARGUMENTS * TM_MOST_TENSORS];
+  int count = tm_list_tensors(space, input, tensors);
+  for (int i = 0; i < count; i++, packed >>= 1, laid_out >>= 1) {
+    int parameter = tm_parameter_of(input, tensors[i]);
+    uint64_t is_strided = tm_is_strided(tensors[i]),
+             can_be = tm_recipe_numel(tensors[i]) > 1 && !space->pins[parameter].arrangements;
+    evidence->strided |= is_strided << parameter;
+    taken |= (packed & (is_strided | can_be)) << parameter;
+    kept |= (laid_out & is_strided) << parameter;
+  }
+  search->addressed |= taken | kept;
+  for (int i = 0; i < TM_MOST_ARGUMENTS; i++)
+    if (kept >> i & 1 && !evidence->was_refused)
+      visit_use(search, evidence, FIRST_ADDRESS + i, i);
+    else if (taken >> i & 1)
+      search->visits[FIRST_ADDRESS + i] += is_put_to_test(search, evidence, i, true);
 }
 
 // The contiguous call shows that these values lead to an access, whichever way the other call goes.
-static void visit_accesses(Search *search, const TmInput *input, Traits traits, bool was_refused) {
+static void visit_accesses(Search *search, TmInput *input, Traits traits, bool was_refused) {
   TmTrial *trial = search->trial;
+  Evidence evidence = {input, traits, .was_refused = was_refused};
+  visit_addresses(search, &evidence, input);
   for (ptrdiff_t i = 0; i < arrlen(trial->sites); i++) {
     if (!search->bench.runners[0].wire->reached[i]) continue;
-    int *visits = &search->visits[TM_COVERAGE_BYTES + i];
-    *visits += is_put_to_test(&trial->space, &trial->sites[i], input, was_refused);
-    trial->reached[i] |= *visits >= LEAST_GROUNDS;
-    visit(search, TM_COVERAGE_BYTES + i, input, traits);
+    visit_use(search, &evidence, FIRST_ACCESS + i,
+              parameter_named(trial->space.entry, trial->sites[i].tensor));
+    trial->reached[i] |= search->visits[FIRST_ACCESS + i] >= LEAST_GROUNDS;
   }
 }
 
@@ -357,6 +440,7 @@ static void try_input(Search *search, TmInput *input) {
     (trial->job->mode == TM_COMPARE_LAYOUTS ? visit_blocks : visit_changes)(search, input, traits);
   bool was_refused =
       judgement.kind == TM_REFUSED && tm_outcome(&search->bench.seen[1])->ending != TM_RETURNED;
+  search->turned_away += trial->job->mode == TM_COMPARE_LAYOUTS && was_refused && !traits.empty;
   if (trial->job->mode == TM_COMPARE_LAYOUTS && (judgement.kind == TM_AGREED || was_refused))
     visit_accesses(search, input, traits, was_refused);
   if (judgement.kind <= TM_REJECTED) note_sites(search, judgement.kind == TM_REJECTED);
@@ -377,7 +461,7 @@ static bool is_done(const Search *search) {
            search->attempts > search->differed_at + QUIET_ATTEMPTS;
   bool is_short = search->pool && search->substantial < LEAST_GROUNDS;
   if (search->unknowns > MOST_UNKNOWNS_IN_A_ROW ||
-      search->attempts - search->accepted_at >= scale * ATTEMPTS_PER_INPUT ||
+      search->attempts - search->budget_from >= scale * ATTEMPTS_PER_INPUT ||
       search->bench.effort > scale * EFFORT_PER_INPUT * (is_short ? 3 : 1))
     return true;
   if (!trial->space.entry->parameters) return search->attempts > 0;
@@ -391,7 +475,13 @@ static const char *doubt_of(Search *search) {
   TmArena *arena = &search->trial->arena;
   if (search->one_sided_lack) return search->one_sided_lack;
   if (search->unsteady) return "a difference came and went: the code may keep state between calls";
-  if (search->substantial && (search->has_enough || search->substantial >= LEAST_GROUNDS))
+  if (unanswered(search) >= 0)
+    return tm_format(arena,
+                     "it takes the address of `%s`, but too few accepted inputs would have shown "
+                     "its strides ignored. A hint or more --inputs may help",
+                     search->trial->space.entry->parameters[unanswered(search)].name);
+  if (search->substantial &&
+      (search->has_enough || search->substantial + search->turned_away >= LEAST_GROUNDS))
     return NULL;
   if (search->substantial)
     return tm_format(arena,
@@ -461,7 +551,7 @@ void tm_run_trial(TmTrial *trial) {
   search->random = XXH3_64bits_withSeed(name, strlen(name), trial->job->seed);
   tm_bench_open(&search->bench, trial);
   for (TmInput input; !is_done(search); search->attempts++) {
-    next_input(search, &input);
+    if (!aims(search, &input)) next_input(search, &input);
     try_input(search, &input);
   }
   conclude(search);

@@ -14,7 +14,11 @@ typedef struct {
   bool advisory; // a difference is worth a note, and is no verdict
 } TmSide;
 
-enum { TM_MOST_SIDES = 4, TM_MOST_ACCESSES = TM_MOST_SITES - TM_COVERAGE_BYTES };
+enum {
+  TM_MOST_SIDES = 4,
+  TM_MOST_ACCESSES = TM_MOST_SITES - TM_COVERAGE_BYTES - TM_MOST_ARGUMENTS,
+  TM_ANY_PARAMETER = TM_MOST_ARGUMENTS,
+};
 
 typedef struct {
   const TmVerifyJob *job;
@@ -68,5 +72,8 @@ void tm_bench_open(TmBench *bench, const TmTrial *trial);
 void tm_bench_close(TmBench *bench);
 // Runs an input on all sides. With `fresh`, in new processes.
 TmJudgement tm_judge(TmBench *bench, const TmInput *input, bool fresh);
+// After layouts have agreed on an input: whether code that ignored the strides of a parameter would
+// have been caught.
+bool tm_misreading_shows(TmBench *bench, TmInput input, int parameter);
 // Makes an input smaller and plainer for as long as it still shows the difference.
 void tm_shrink(TmBench *bench, TmInput *input, TmJudgement found);
