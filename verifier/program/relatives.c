@@ -120,24 +120,25 @@ static size_t nearness(const Family *family, const TmModule *module) {
 // Links the nearest definition that the program lacks, if its path starts with `folder`. A template
 // that a header defines is built by the sources that include that header.
 static bool link_definition(Family *family, TmStr name, const char *folder) {
-  const TmModule *const *holders = tm_modules_with(&family->view, name, TM_CPP), *nearest = NULL;
-  for (const TmModule *const *holder = holders; *holder; holder++)
+  TmModules holders = tm_modules_with(&family->view, name, TM_CPP);
+  const TmModule *nearest = NULL;
+  TM_EACH_IN(holder, holders)
     if (exports(*holder, name) && tm_str_starts(tm_str((*holder)->path), folder) &&
         (tm_is_header(*holder) || is_source_of_project(family, *holder)) &&
         (!nearest || nearness(family, *holder) > nearness(family, nearest)) &&
         !tm_program_file(family->program, (*holder)->path))
       nearest = *holder;
   if (!nearest || !tm_is_header(nearest)) return nearest && unit_for(family, nearest);
-  for (; *holders; holders++)
-    if (is_source_of_project(family, *holders) && includes(*holders, nearest))
-      unit_for(family, *holders);
+  TM_EACH_IN(holder, holders)
+    if (is_source_of_project(family, *holder) && includes(*holder, nearest))
+      unit_for(family, *holder);
   return false;
 }
 
 // `REGISTER(name, CPU, target);` puts a function into a table that `name` looks into.
 static void link_registrations(Family *family, TmStr name) {
-  for (const TmModule *const *holder = tm_modules_with(&family->view, name, TM_CPP); *holder;
-       holder++)
+  TmModules holders = tm_modules_with(&family->view, name, TM_CPP);
+  TM_EACH_IN(holder, holders)
     TM_EACH(binding, (*holder)->bindings)
       if (binding->is_dispatched && tm_str_equal(binding->name, name) &&
           is_source_of_project(family, *holder) && unit_for(family, *holder))
@@ -189,8 +190,8 @@ typedef struct {
 } Ascent;
 
 static void ascend(Family *family, Ascent **steps, Ascent step) {
-  for (const TmModule *const *holder = tm_modules_with(&family->view, step.function->name, TM_CPP);
-       *holder; holder++)
+  TmModules holders = tm_modules_with(&family->view, step.function->name, TM_CPP);
+  TM_EACH_IN(holder, holders)
     TM_EACH(caller, (*holder)->functions)
       if (caller->name.len &&
           (!can_be_called(step.function) || *holder == step.function->module ||
@@ -225,8 +226,8 @@ static void link_callers(Family *family, const TmModule *module) {
 
 // A function that is bound or registered anywhere is no mere helper.
 static bool is_bound(Family *family, const TmFunction *function) {
-  for (const TmModule *const *holder = tm_modules_with(&family->view, function->name, TM_CPP);
-       *holder; holder++)
+  TmModules holders = tm_modules_with(&family->view, function->name, TM_CPP);
+  TM_EACH_IN(holder, holders)
     TM_EACH(binding, (*holder)->bindings)
       if (tm_str_equal(binding->target, function->name) &&
           (*holder == function->module ||
