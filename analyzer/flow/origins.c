@@ -79,8 +79,10 @@ static void visit_choice(Walk *walk, TmValue *choice, Way way) {
   // What has been learnt of an arm since the choice holds too.
   for (int arm = 0; arm < 2; arm++) {
     TmValue *value = arm ? choice->b : choice->a;
-    // The use may lie under the same condition as the choice.
-    if (!value || is_known_to_be(choice->condition, arm, way.use_time, DEEPEST_CONDITION)) continue;
+    // The use, or a later choice on the way to it, may lie under the same condition.
+    if (!value || is_known_to_be(choice->condition, arm, way.use_time, DEEPEST_CONDITION) ||
+        is_known_to_be(choice->condition, arm, way.time, DEEPEST_CONDITION))
+      continue;
     Way inner = way;
     if (!choice->is_loop) inner.bad &= tm_possible_layouts(tm_facts_at(value, way.time));
     TmFacts facts = implied(choice->condition, !arm, value, way.use_time, DEEPEST_CONDITION);

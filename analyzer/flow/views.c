@@ -60,9 +60,11 @@ static bool is_unit(const TmValue *tensor, int dimension) {
   return overlap(one, tensor->shape.units);
 }
 
-// A joint goes by the dimension after it.
+// A joint goes by the dimension after it. A tensor of unknown rank may be a matrix, whose one joint
+// `view(-1, width)` keeps.
 static void mark_joint(TmDimensions *joints, int dimension, int rank) {
-  if (dimension != 0 && dimension != rank && dimension != -rank) mark(joints, dimension, rank);
+  if (dimension != 0 && (rank < 0 ? dimension != 1 : abs(dimension) != rank))
+    mark(joints, dimension, rank);
 }
 
 static void apply_sizes(TmValue *tensor, Sizes sizes) {

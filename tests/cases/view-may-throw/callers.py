@@ -1,3 +1,6 @@
+import torch
+
+
 def pool(x):
     batch, channels = x.shape[0], x.shape[1]
     return x.view(batch, channels, -1).amax(-1)  # <- unsafe: dimensions merged
