@@ -2,16 +2,19 @@
 """Time tensormod's commands beside their peers, in one run, and fail on a missed target.
 
     speed.py tree TREE AST_GREP    check and fix on a source tree, beside ast-grep and ripgrep
+    speed.py edits TREE AST_GREP   check with an empty cache, and after one file changes
     speed.py file FILE             one ordinary file, through check and the language server
     speed.py clang FILE... -- FLAGS...   --clang always, beside clang-tidy given FLAGS
     speed.py growth TREE           ten times the tree, and single files with 100,000 sites
 
-Each figure is the median of several runs. No command writes to the given files.
+Each figure is the median of several runs. No command writes to the given files, and only `edits`
+finds reports in the cache.
 """
 
 import json
 import os
 import pathlib
+import random
 import shutil
 import statistics
 import subprocess
@@ -46,17 +49,20 @@ def run_once(command: Sequence[str], worst_status: int) -> Cost:
         return Cost(wall, usage.ru_utime + usage.ru_stime, int(report.read()) / 1024)
 
 
+def forget_reports() -> None:
+    shutil.rmtree(pathlib.Path(os.environ["TENSORMOD_CACHE_DIR"], "check"), ignore_errors=True)
+
+
 def measure(
     name: str,
     command: Sequence[str],
     runs: int = 7,
-    prepare: Callable[[], object] | None = None,
+    prepare: Callable[[], object] = forget_reports,
     worst_status: int = 1,
 ) -> Cost:
     costs = []
     for _ in range(runs):
-        if prepare:
-            prepare()
+        prepare()
         costs.append(run_once(command, worst_status))
     cost = Cost(*(statistics.median(column) for column in zip(*costs, strict=True)))
     print(f"{name:40} {cost.wall:8.3f} s {cost.cpu:8.3f} CPU s {cost.mebibytes:6.0f} MiB")
@@ -76,10 +82,14 @@ def copy_sources(tree: str, copy: pathlib.Path) -> None:
     shutil.copytree(tree, copy, ignore=others, symlinks=True)
 
 
-def time_tree(scratch: pathlib.Path, tree: str, ast_grep: str) -> bool:
+def time_peer(tree: str, ast_grep: str) -> Cost:
     rules = str(BENCH / "ast-grep" / "sgconfig.yml")
+    return measure("ast-grep", [ast_grep, "scan", "-c", rules, tree], runs=3)
+
+
+def time_tree(scratch: pathlib.Path, tree: str, ast_grep: str) -> bool:
     floor = measure("ripgrep, literal search", ["rg", "-c", "-e", LIKE, "-e", "Resize", tree])
-    peer = measure("ast-grep", [ast_grep, "scan", "-c", rules, tree], runs=3)
+    peer = time_peer(tree, ast_grep)
     check = measure("check", [TOOL, "check", tree])
     for form in ("concise", "json", "sarif", "github", "gitlab"):
         measure(f"check --format {form}", [TOOL, "check", "--format", form, tree], runs=3)
@@ -98,6 +108,30 @@ def time_tree(scratch: pathlib.Path, tree: str, ast_grep: str) -> bool:
         [
             meets("share of ast-grep's time", check.wall / peer.wall, 1 / 10),
             meets("MiB", check.mebibytes, 150),
+        ]
+    )
+
+
+def time_edits(scratch: pathlib.Path, tree: str, ast_grep: str) -> bool:
+    copy = scratch / "copy"
+    copy_sources(tree, copy)
+    files = sorted(path for path in copy.rglob("*") if path.suffix in SOURCES and path.is_file())
+    files = [path for path in files if not path.is_symlink()]
+    draw = random.Random(0)
+
+    def edit() -> None:
+        path = draw.choice(files)
+        path.write_bytes(b"\n" + path.read_bytes())
+
+    check = [TOOL, "check", "--clang", "never", str(copy)]
+    peer = time_peer(str(copy), ast_grep)
+    first = measure("check, empty cache", check)
+    measure("check, nothing changed", check, prepare=lambda: None)
+    edited = measure("check, one file changed", check, runs=31, prepare=edit)
+    return all(
+        [
+            meets("first run's share of ast-grep's time", first.wall / peer.wall, 1 / 3),
+            meets("share after an edit", edited.wall / peer.wall, 1 / 20),
         ]
     )
 
@@ -212,9 +246,12 @@ def time_growth(scratch: pathlib.Path, tree: str) -> bool:
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         scratch = pathlib.Path(folder)
+        os.environ["TENSORMOD_CACHE_DIR"] = str(scratch / "cache")
         match sys.argv[1:]:
             case ["tree", tree, ast_grep]:
                 return not time_tree(scratch, tree, ast_grep)
+            case ["edits", tree, ast_grep]:
+                return not time_edits(scratch, tree, ast_grep)
             case ["file", path]:
                 return not time_file(path)
             case ["clang", *rest] if "--" in rest:
