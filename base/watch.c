@@ -38,12 +38,11 @@ TmProbe *tm_watch_end(void) {
 void tm_watch_pause(bool is_paused) { paused = is_paused; }
 
 static void keep(TmProbe probe) {
-  static const char questions[2];
   if (!watch.arena || paused) return;
   pthread_mutex_lock(&watch.lock);
   // Two answers for one path are both kept, and cannot both hold later.
-  TmAnswer *seen = tm_memo(&watch.seen, &questions[probe.was_read],
-                           (const char *)NULL + probe.answer % 0x7FFFFFFF, tm_str(probe.path));
+  uint64_t key[] = {tm_name_hash(tm_str(probe.path)), probe.was_read, probe.answer};
+  TmAnswer *seen = tm_memo(&watch.seen, __func__, NULL, (TmStr){(const char *)key, sizeof key});
   if (!seen->is_known && tm_remember(seen, true)) {
     probe.path = tm_copy(watch.arena, tm_str(probe.path));
     arrput(watch.probes, probe);

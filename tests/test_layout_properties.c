@@ -7,34 +7,49 @@
 
 enum { PROGRAMS = 600 };
 
-// A line of "file verdict" for each program that is not said to be packed.
-static const char *verdicts(const char *folder, const char *rules) {
-  Result result = shell("tensormod check --clang never --format concise --select %s %s"
-                        " | sed -E 's|^[a-z]*/([0-9]+.py):[0-9:]* ([a-z-]*):.*|\\1 \\2|' | sort -u",
-                        rules, folder);
+static const char *const languages[] = {"py", "cu"};
+
+// A line of "program verdict" for each that is not said to be packed, when spelled in `language`.
+static const char *verdicts(const char *folder, const char *language, const char *more_rules) {
+  if (strcmp(language, "cu") == 0) {
+    assert_status(shell("mkdir cuda%s && cd %s && for f in *.py; do sed -Ezf " PROJECT_ROOT
+                        "/tests/programs/to_cuda.sed $f >../cuda%s/${f%%py}cu; done",
+                        folder, folder, folder),
+                  0);
+    folder = TEXT("cuda%s", folder);
+  }
+  Result result = shell("tensormod check --clang never --format concise --select "
+                        "layout-mismatch,unchecked-layout,unparsed%s %s"
+                        " | sed -E 's|^[a-z]*/([0-9]+)[^ ]* ([a-z-]*):.*|\\1.py \\2|' | sort -u",
+                        more_rules, folder);
   assert_true(count_of(result.out, "layout-mismatch") > PROGRAMS / 4);
+  assert_int_equal(count_of(result.out, "unparsed"), 0);
   return TEXT("\n%s", result.out);
 }
 
-static void claims_agree_with_pytorch(void **state) {
-  (void)state;
-  put_programs("layouts", "py", PROGRAMS);
-  const char *said = verdicts("programs", "bugs,undecided-layout");
-  Result real =
-      shell(TORCH_PYTHON " " PROJECT_ROOT "/tests/programs/layouts.py programs | cut -d/ -f2");
+static void expect_agreement(const char *language, const char *truth) {
+  const char *said = verdicts("programs", language, ",undecided-layout");
   size_t decided = 0, wrong = 0;
-  for (TmStr rest = tm_str(real.out), line, name; tm_str_split(&rest, '\n', &line);) {
+  for (TmStr rest = tm_str(truth), line, name; tm_str_split(&rest, '\n', &line);) {
     tm_str_split(&line, ' ', &name);
     bool is_reported = strstr(said, TEXT("\n%.*s layout-mismatch", TM_FMT(name)));
     if (!is_reported && strstr(said, TEXT("\n%.*s ", TM_FMT(name)))) continue;
     decided++;
     if (is_reported == tm_str_is(line, "strided")) continue;
-    fprintf(stderr, "really %.*s:\n%s\n", TM_FMT(line),
+    fprintf(stderr, "in %s, really %.*s:\n%s\n", language, TM_FMT(line),
             strstr(get(TEXT("programs/%.*s", TM_FMT(name))), "def run"));
     wrong++;
   }
   assert_int_equal(wrong, 0);
   assert_true(decided > PROGRAMS * 2 / 3);
+}
+
+static void claims_agree_with_pytorch(void **state) {
+  (void)state;
+  put_programs("layouts", "py", PROGRAMS);
+  Result real =
+      shell(TORCH_PYTHON " " PROJECT_ROOT "/tests/programs/layouts.py programs | cut -d/ -f2");
+  for (size_t i = 0; i < TM_COUNT(languages); i++) expect_agreement(languages[i], real.out);
 }
 
 // `script` is for awk, and rewrites one program.
@@ -45,11 +60,13 @@ static void expect_same_verdicts(const char *script) {
                       ">../changed/$f; done"),
                 0);
   assert_status(shell("diff -rq programs changed"), 1);
-  put("before", verdicts("programs", "bugs"));
-  put("after", verdicts("changed", "bugs"));
-  assert_status(shell("diff before after | grep -o '[0-9]*.py' | head -3 | (cd programs && xargs "
-                      "-r cat); diff before after"),
-                0);
+  for (size_t i = 0; i < TM_COUNT(languages); i++) {
+    put("before", verdicts("programs", languages[i], ""));
+    put("after", verdicts("changed", languages[i], ""));
+    assert_status(shell("diff before after | grep -o '[0-9]*.py' | head -3 | (cd programs && xargs "
+                        "-r cat); diff before after"),
+                  0);
+  }
 }
 
 static void names_mean_nothing(void **state) {

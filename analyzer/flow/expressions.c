@@ -129,7 +129,7 @@ static TmValue *evaluate_index(TmFlow *flow, const TmNode *node) {
   if (is_slice || plain->is_single ||
       (object->is_tensor && !tm_is_given(plain) && plain->kind != TM_VALUE_GRADIENT &&
        plain->kind != TM_VALUE_INPUT && plain->kind != TM_VALUE_UNKNOWN))
-    return tm_subscript(flow, object, node, indices);
+    return tm_subscript(flow, object, node, first, indices);
   if (!flow->is_python && !object->is_tensor && plain->kind != TM_VALUE_LIST &&
       indices[0]->kind != TM_VALUE_POINTER) {
     TmValue *address = tm_new_value(flow, TM_VALUE_SUM, object, indices[0]);

@@ -267,7 +267,9 @@ TmValue *tm_reshape(TmFlow *flow, const TmCall *call, bool may_copy);
 TmValue *tm_expand(TmFlow *flow, const TmCall *call);
 TmValue *tm_change_units(TmFlow *flow, const TmCall *call);
 TmValue *tm_part(TmFlow *flow, const TmCall *call);
-TmValue *tm_subscript(TmFlow *flow, TmValue *tensor, const TmNode *node, TmValue *const *indices);
+// `index` is the first of the indices, and `values` are theirs.
+TmValue *tm_subscript(TmFlow *flow, TmValue *tensor, const TmNode *node, const TmNode *index,
+                      TmValue *const *values);
 // The rank and shape that a factory's or a view's sizes give, from this argument on.
 void tm_apply_sizes(TmFlow *flow, TmValue *tensor, const TmCall *call, size_t first);
 // The layouts that break a view which merges `joints`: `bad`, unless the tensor's history tells.

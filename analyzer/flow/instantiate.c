@@ -141,14 +141,21 @@ static TmPlace site_of(const Instance *in, const TmValue *exported, TmStr *name)
 
 static TmValue *transplant(Instance *in, const TmValue *exported);
 
-// `x if weight is None else weight` passes `x` only so that the kernel gets some pointer.
+static bool tests_presence(TmValue *value, TmValue *tensor) {
+  while (value->kind == TM_VALUE_NOT) value = tm_plain(value->a);
+  return value->kind == TM_VALUE_TEST && value->otherwise == TM_ABSENT &&
+         tm_plain(value->a) == tm_plain(tensor);
+}
+
+// `x if weight is None else weight` passes `x` only so that the kernel gets some pointer. That
+// shows in `x` being passed again, or in a flag that says whether there is a weight.
 static TmValue *without_placeholder(const Instance *in, TmValue *value) {
   TmValue *choice = tm_plain(value);
   for (size_t i = 0; choice->kind == TM_VALUE_CHOICE && !choice->is_loop && i < in->call->count;
        i++) {
-    const TmValue *other = tm_plain(in->call->values[i]);
-    if (other == tm_plain(choice->a) || other == tm_plain(choice->b)) {
-      int kept = other == tm_plain(choice->a);
+    TmValue *other = tm_plain(in->call->values[i]);
+    int kept = other == tm_plain(choice->a) || tests_presence(other, choice->b);
+    if (kept || other == tm_plain(choice->b) || tests_presence(other, choice->a)) {
       return tm_choice(in->flow, kept ? choice->b : choice->a, choice->times[kept], in->flow->none,
                        0);
     }

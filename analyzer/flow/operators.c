@@ -240,6 +240,15 @@ static TmValue *call_unlisted(TmFlow *flow, TmCall *call) {
       tensor->is_tensor)
     return take_address(flow, call);
   if (tm_str_is(name, "ravel")) return pack(flow, call);
+  if (!flow->is_python && tm_str_is(name, "mT"))
+    return tm_swap_dimensions(flow, tensor, -2, -1, tm_place(flow, call->node));
+  if (!flow->is_python && tm_str_is(name, "index") && call->has_receiver && call->count == 2) {
+    const TmNode *list = call->nodes[1];
+    const TmValue *indices = call->values[1];
+    if (list->kind == TM_LIST && list->size > 1 && indices->kind == TM_VALUE_LIST &&
+        (size_t)indices->number == tm_child_count(list))
+      return tm_subscript(flow, tensor, call->node, list + 1, indices->items);
+  }
   if (tm_str_is(name, "suggest_memory_format")) {
     tm_learn(flow, tensor, TM_NOTHING_KNOWN & ~TM_UNEXAMINED);
     return tm_new_value(flow, TM_VALUE_FORMAT, NULL, NULL);

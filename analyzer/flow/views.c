@@ -448,33 +448,56 @@ TmValue *tm_part(TmFlow *flow, const TmCall *call) {
   return cut(flow, tensor, given ? tm_dimension(given) : 0, how, tm_place(flow, call->node));
 }
 
-static bool is_ellipsis(const TmNode *index) {
-  return index->kind == TM_SLICE && *index->name.at == '.';
+// What one index of a subscript is, if it is no Cut.
+enum { WHOLE = PICK + 1, ELLIPSIS, NEW_DIMENSION };
+
+// C++ spells them `"..."` or `Ellipsis`, `None` and `Slice(start, stop, step)`.
+static int kind_of_cpp_index(const TmNode *index) {
+  if (index->kind == TM_STRING || tm_str_is(index->name, "Ellipsis")) return ELLIPSIS;
+  if (tm_str_is(index->name, "None")) return NEW_DIMENSION;
+  if (index->kind != TM_CALL || !tm_str_is(index->name, "Slice")) return PICK;
+  int kind = WHOLE, position = 0;
+  TM_EACH_ARGUMENT(bound, index) {
+    int64_t step = 0;
+    bool is_step = ++position == 3;
+    if (!tm_str_is(bound->name, "None") && !(is_step && tm_integer(bound, &step) && step == 1))
+      kind = is_step ? STEP : RANGE;
+  }
+  return kind;
 }
 
-TmValue *tm_subscript(TmFlow *flow, TmValue *tensor, const TmNode *node, TmValue *const *indices) {
+static int kind_of_index(const TmFlow *flow, const TmNode *index) {
+  if (!flow->is_python) return kind_of_cpp_index(index);
+  if (tm_is_null(index)) return NEW_DIMENSION;
+  if (index->kind != TM_SLICE) return PICK;
+  if (*index->name.at == '.') return ELLIPSIS;
+  return index->size == 1 ? WHOLE : index->flags & TM_STEPPED ? STEP : RANGE;
+}
+
+TmValue *tm_subscript(TmFlow *flow, TmValue *tensor, const TmNode *node, const TmNode *index,
+                      TmValue *const *values) {
   TmPlace place = tm_whole_place(flow, node);
-  int dimension = 0;
-  for (const TmNode *index = tm_next(node + 1); index; index = tm_next(index), indices++) {
-    if (is_ellipsis(index)) {
+  for (int dimension = 0; index; index = tm_next(index), values++) {
+    int kind = kind_of_index(flow, index);
+    if (kind == ELLIPSIS) {
       dimension = 0;
       for (const TmNode *later = tm_next(index); later; later = tm_next(later))
-        dimension -= !tm_is_null(later);
+        dimension -= kind_of_index(flow, later) != NEW_DIMENSION;
       if (!dimension && tm_next(index)) dimension = -1;
       if (!dimension) break;
-    } else if (tm_is_null(index)) {
+    } else if (kind == NEW_DIMENSION) {
       bool is_final = dimension < 0 && !tm_next(index);
       tensor =
           add_unit(flow, tensor, dimension < 0 && !is_final ? dimension - 1 : dimension, place);
       dimension += dimension >= 0;
-    } else if (index->kind == TM_SLICE) {
-      if (index->size > 1) {
+    } else if (kind != PICK) {
+      if (kind != WHOLE) {
         tm_learn_strided(flow, tensor);
-        tensor = cut(flow, tensor, dimension, index->flags & TM_STEPPED ? STEP : RANGE, place);
+        tensor = cut(flow, tensor, dimension, (Cut)kind, place);
       }
       dimension++;
-    } else if (tm_may_be_tensor(*indices) || (*indices)->kind == TM_VALUE_LIST ||
-               (*indices)->kind == TM_VALUE_FOREIGN || tm_is_condition(*indices)) {
+    } else if (tm_may_be_tensor(*values) || (*values)->kind == TM_VALUE_LIST ||
+               (*values)->kind == TM_VALUE_FOREIGN || tm_is_condition(*values)) {
       // A tensor or a list as an index makes a copy, and a number a view.
       return tm_unknown(flow, TM_DOUBT_SHAPE, place);
     } else {

@@ -53,3 +53,16 @@ def strides_are_compared(a, b, c):
 def strides_are_copied(a):
     b = torch.empty_strided(a.shape, a.stride())
     add_strided[(1,)](b, a, a.stride(0), a.stride(1))
+
+
+@triton.jit
+def add_bias(x, bias, stride, HAS_BIAS: tl.constexpr):
+    row = tl.load(x + tl.arange(0, 4) * stride)
+    if HAS_BIAS:
+        row += tl.load(bias + tl.arange(0, 4))
+
+
+def stands_in_for_a_bias(x, bias):
+    assert bias is None or bias.is_contiguous()
+    flat = x.flatten()
+    add_bias[(1,)](flat, x if bias is None else bias, flat.stride(0), bias is not None)
