@@ -149,7 +149,7 @@ static uint64_t add_demand(Export *out, const TmNeed *need, const TmFound *found
                       demand.use.rank > 3 ? 3 : demand.use.rank - demand.use.is_rank_assumed,
                       demand.has_site,
                       demand.has_allocation,
-                      demand.use.kind};
+                      2 * demand.use.kind + demand.use.suits_matrices};
   demand.key = tm_name_hash((TmStr){(const char *)parts, sizeof parts});
   if (!is_new(out, "demand", &demand.key, sizeof demand.key)) return demand.key;
   demand.tensor = copy_value(out, found->root, 0, 0);

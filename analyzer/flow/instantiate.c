@@ -345,6 +345,7 @@ static void apply_demands(Instance *in) {
     }
     need.belongs_to_caller =
         !demand->has_site && !in->flow->has_tensors && demand->use.kind == TM_USE_SOME_STRIDES;
+    if (demand->use.suits_matrices && tm_known_rank(tm_facts(need.tensor)) == 2) continue;
     if (demand->use.kind == TM_USE_VIEW)
       need.bad = tm_unviewable(need.tensor, demand->use.joints, need.bad);
     TmKinship kinship =

@@ -30,6 +30,7 @@ typedef struct {
   bool is_paired;       // its partner comes from the callers too, but was lost on the way
   bool is_reshaped;     // on the way, so only a layout that every reshape keeps is sure to arrive
   bool is_resized;      // on the way, so only a tensor of the very size keeps its strides
+  bool suits_matrices;  // a view such as `view(-1, width)`, which leaves a matrix as it is
   TmDimensions joints;  // that a view merges, if they are known
   TmPlace place;        // of the address, the view or the check
   TmPlace other;        // the copy, or the other tensor

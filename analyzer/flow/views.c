@@ -333,14 +333,19 @@ TmValue *tm_reshape(TmFlow *flow, const TmCall *call, bool may_copy) {
   bool may_undo = tm_plain(tensor)->is_split && !is_twisted;
   view->is_split = !merge.is_evident && sizes.count > rank_of(tensor);
   if (may_copy || may_undo || !merge.is_evident || (is_twisted && !is_broken)) return view;
-  tm_need(flow, (TmNeed){tensor, .bad = tm_unviewable(tensor, merge.joints, view->otherwise),
-                         .use = {TM_USE_VIEW, 3, .joints = merge.joints,
-                                 .is_expected = flow->packs_parameter ||
-                                                tm_is_call(tm_method_on(call->node), "contiguous"),
-                                 .place = place},
-                         .site = tm_whole_place(flow, call->nodes[0])});
+  bool suits_matrices = sizes.count == 2 && !sizes.is_open && !view->shape.units.from_first;
+  tm_need(flow,
+          (TmNeed){tensor, .bad = tm_unviewable(tensor, merge.joints, view->otherwise),
+                   .use = {TM_USE_VIEW, 3, .joints = merge.joints, .suits_matrices = suits_matrices,
+                           .is_expected = flow->packs_parameter ||
+                                          tm_is_call(tm_method_on(call->node), "contiguous"),
+                           .place = place},
+                   .site = tm_whole_place(flow, call->nodes[0])});
   // Code after a view that did not throw has a tensor that it suits.
-  tm_learn(flow, tensor, tm_only_layouts(TM_ANY_LAYOUT & ~(is_twisted ? 0 : view->otherwise)));
+  TmLayouts refused = is_twisted ? 0 : view->otherwise;
+  if (suits_matrices && tm_facts(tensor) & tm_only_ranks(2, 2) & TM_ANY_RANK)
+    refused &= ~TM_TRANSPOSED;
+  tm_learn(flow, tensor, tm_only_layouts(TM_ANY_LAYOUT & ~refused));
   return view;
 }
 

@@ -31,3 +31,10 @@ def moves_by_pattern(x: torch.Tensor):
 def gives_a_library_column_major(x: torch.Tensor):
     columns = x.contiguous().t()
     solve(columns.data_ptr(), columns.shape[0], columns.shape[1])
+
+
+def a_matrix_passes_a_view_as_it_is(x):
+    rows = x.view(-1, x.shape[-1])
+    out = torch.empty_like(rows)  # <- unsafe: row-major
+    copy_rows[(1,)](rows.contiguous(), out, rows.shape[1])
+    return out

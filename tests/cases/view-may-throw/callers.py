@@ -23,3 +23,11 @@ def merges_what_it_split(x):
     rows, width = x.contiguous().shape
     blocks = x.view(rows, width // 32, 32)
     return (blocks / 2).view(rows, width).contiguous()
+
+
+def rows_of(x):
+    return x.view(-1, x.shape[-1])
+
+
+def rows_of_a_matrix(weight):
+    return rows_of(weight.contiguous().t())
