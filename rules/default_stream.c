@@ -43,7 +43,7 @@ static void check_launch(TmLint *lint, const TmToken *open) {
   finding->help = "pass the current stream";
   TmEditor editor = tm_editor(lint, &finding->fix);
   // A file without PyTorch's headers may be built without their paths.
-  if (!tm_source_has(lint->source, "Tensor") || tm_source_has(lint->source, "stable::Tensor")) {
+  if (!tm_source_has(lint->source, "Tensor") || tm_uses_stable_abi(lint->source)) {
     tm_withhold(&finding->fix, TM_FIX_NONE,
                 "the stream must come from a caller that has ATen's headers");
     return;

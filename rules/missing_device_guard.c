@@ -7,7 +7,7 @@ static void add_guard(TmLint *lint, TmFix *fix, TmPlace tensor) {
   const TmNode *first =
       model && model->root && !model->errors ? tm_first(tm_last(model->root)) : NULL;
   if (first && first->flags & TM_BRACED) first = tm_first(first);
-  if (!first || first->flags & TM_PREPROCESSOR || tm_source_has(lint->source, "stable::Tensor") ||
+  if (!first || first->flags & TM_PREPROCESSOR || tm_uses_stable_abi(lint->source) ||
       tm_unit_has_word(lint->unit, "device_guard"))
     return;
   TM_EACH_CHILD(parameter, model->root) {

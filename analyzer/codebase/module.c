@@ -109,8 +109,11 @@ static void index_names(TmModule *module) {
 
 static void read_imports(TmModule *module, const TmOutline *outline) {
   TM_EACH(alias, outline->aliases)
-    arrput(module->imports, ((TmImport){alias->name, tm_copy(&module->arena, tm_str(alias->target)),
-                                        alias->scope, alias->statement[1].symbol == '='}));
+    if (outline->language == TM_PYTHON ||
+        tm_str_in(tm_str(alias->target), "torch::stable ::torch::stable"))
+      arrput(module->imports,
+             ((TmImport){alias->name, tm_copy(&module->arena, tm_str(alias->target)), alias->scope,
+                         alias->statement[1].symbol == '='}));
   TM_SORT(module->imports, compare_imports);
 }
 
@@ -164,9 +167,9 @@ TmModule *tm_module_new(TmSource *source, TmPurpose purpose) {
   }
   if (source->language == TM_PYTHON) {
     if (outline->module.first < outline->module.end) add_function(module, &outline->module);
-    read_imports(module, outline);
     read_exports(module, outline);
   }
+  read_imports(module, outline);
   TM_EACH(include, outline->tokens.includes) arrput(module->includes, *include);
   // These are kept for the whole run.
   TM_FIT(module->functions);

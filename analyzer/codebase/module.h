@@ -58,7 +58,7 @@ struct TmModule {
                          // Python's own code
   size_t function_count; // before the macros
   TmNamed *by_name, *by_owner;
-  TmImport *imports; // by name
+  TmImport *imports; // by name; in C++, only the aliases of `torch::stable`
   TmSpan *includes;
   TmBoundName *bindings;
   TmStr *prefixes;    // of the names that Python puts together to look a function up
@@ -94,6 +94,12 @@ TmNamedRange tm_methods_of(const TmModule *module, TmStr owner);
 TmFunction *tm_function_at(const TmModule *module, uint32_t offset);
 // The first import of this name, or NULL. Any others follow it.
 const TmImport *tm_first_import(const TmModule *module, TmStr name);
+// Whether a text ends in the C++ qualifier `torch::stable`, or in an alias of it.
+static inline bool tm_is_stable_space(const TmModule *module, TmStr qualifier) {
+  if (tm_str_ends(qualifier, "::")) qualifier.len -= 2;
+  qualifier = tm_str_last_part(qualifier, ":< ,");
+  return tm_str_is(qualifier, "stable") || (qualifier.len && tm_first_import(module, qualifier));
+}
 bool tm_module_exports(const TmModule *module, TmStr name);
 
 // Lexes the function again. The caller frees the unit's outline. NULL if it cannot be read alone.

@@ -56,16 +56,21 @@ TmValue *tm_call_cpp_name(TmFlow *flow, const TmValue *callee, TmCall *call) {
   TmStr scope = callee->node ? callee->node->scope : (TmStr){0}, root = {scope.at, 0};
   if (tm_str_starts(scope, "::")) root.at = (scope = tm_str_from(scope, 2)).at;
   while (root.len < scope.len && tm_is_word_byte(scope.at[root.len])) root.len++;
-  bool is_torch = tm_str_in(root, "at torch c10 native"),
+  bool is_torch = tm_str_in(root, "at torch c10 native") || tm_is_stable_space(flow->module, root),
        is_standard = tm_str_in(root, "std thrust cub sycl py");
   bool is_own = tm_module_defines(flow->module, call->name) && !is_standard;
   TmValue *result =
       is_own && !is_torch && !tm_str_starts(call->name, "TORCH_")
           ? NULL
           : tm_call_library(flow, call, is_torch ? TM_LIBRARY_TORCH : TM_LIBRARY_BUILT_IN);
-  if (!result && (is_torch || (!scope.len && !is_own && call->count &&
-                               (call->values[0]->is_tensor || tm_api(call->name) == TM_API_LIKE))))
-    result = tm_call_tensor_operator(flow, call);
+  if (!result &&
+      (is_torch || (!scope.len && !is_own && call->count &&
+                    (call->values[0]->is_tensor || tm_api(call->name) == TM_API_LIKE)))) {
+    // The stable ABI has `new_empty(x, sizes)` for `x.new_empty(sizes)`.
+    TmCall method = *call;
+    method.has_receiver = call->count && tm_str_starts(call->name, "new_");
+    result = tm_call_tensor_operator(flow, &method);
+  }
   if (!result && is_torch && tm_str_in(call->name, "TensorOptions dtype device"))
     result = tm_new_value(flow, TM_VALUE_OPTIONS, NULL, NULL),
     result->number = tm_str_is(call->name, "TensorOptions") && call->count;

@@ -114,6 +114,13 @@ TmValue **tm_slot_named(TmFlow *flow, const TmNode *node, TmStr name) {
 void tm_apply_type(TmFlow *flow, TmValue *value, const TmNode *declaration) {
   if (!declaration->type.len || tm_str_is(declaration->type, "auto")) return;
   TmType type = tm_type_named(flow->unit, declaration->type, declaration->flags & TM_POINTER);
+  // Layouts are the same on the stable ABI, whose tensors take no format and so are no
+  // TM_TYPE_TENSOR.
+  const char *name = memmem(declaration->type.at, declaration->type.len, "::Tensor", 8);
+  TmStr before = {declaration->type.at, name ? name - declaration->type.at : 0};
+  if (name && !tm_is_word_byte(name[8]) && tm_is_stable_space(flow->module, before))
+    type = tm_str_has(before, "<") || declaration->flags & TM_POINTER ? TM_TYPE_TENSOR_HOLDER
+                                                                      : TM_TYPE_TENSOR;
   bool is_tensor =
       type == TM_TYPE_TENSOR || type == TM_TYPE_TENSOR_HOLDER || type == TM_TYPE_TENSOR_LIST;
   bool is_number = type == TM_TYPE_INTEGER || type == TM_TYPE_NUMBER ||

@@ -41,11 +41,28 @@ static const TmModule *open_module(TmFileLayouts *layouts) {
   return layouts->summaries.view.module;
 }
 
+TmSummaries *tm_file_summaries(TmFileLayouts *layouts) {
+  open_module(layouts);
+  return &layouts->summaries;
+}
+
+bool tm_uses_stable_abi(const TmSource *source) {
+  return source->language == TM_CPP &&
+         (tm_source_has(source, "torch::stable") || tm_source_has(source, "stable::Tensor") ||
+          tm_source_has(source, "torch/csrc/stable") ||
+          tm_source_has(source, "STABLE_TORCH_LIBRARY"));
+}
+
+bool tm_is_stable_code(const TmSource *source, TmSpan function) {
+  TmStr text = tm_source_text(source, function);
+  return tm_uses_stable_abi(source) && !tm_str_has(text, "at::Tensor") &&
+         !tm_str_has(text, "torch::Tensor");
+}
+
 static bool names_other_tensor(const TmSource *source) {
   const char *at = tm_source_find(source, source->text, tm_str("::Tensor"));
-  return at && !tm_is_word_byte(at[strlen("::Tensor")]) &&
-         !tm_source_has(source, "stable::Tensor") && !tm_source_has(source, "DLTensor") &&
-         !tm_source_has(source, "ffi::");
+  return at && !tm_is_word_byte(at[strlen("::Tensor")]) && !tm_uses_stable_abi(source) &&
+         !tm_source_has(source, "DLTensor") && !tm_source_has(source, "ffi::");
 }
 
 bool tm_may_have_layout_bugs(const TmSource *source) {
@@ -53,7 +70,7 @@ bool tm_may_have_layout_bugs(const TmSource *source) {
     return tm_source_has(source, "torch") || tm_source_has(source, "triton") ||
            tm_source_has(source, ".view(");
   if (!tm_source_has(source, "Tensor") && !tm_source_has(source, "data_ptr"))
-    return tm_source_has(source, "<<<");
+    return tm_source_has(source, "<<<") || tm_uses_stable_abi(source);
   if (!tm_source_has(source, "data_ptr") && !tm_source_has(source, "at::") &&
       !tm_source_has(source, "torch") && !tm_source_has(source, "ATen") &&
       !tm_source_has(source, "TORCH_"))

@@ -32,6 +32,12 @@ typedef struct TmFileLayouts TmFileLayouts;
 TmFileLayouts *tm_layouts_new(TmCodebase *codebase, const TmSource *source, TmFlowOptions options);
 void tm_layouts_free(TmFileLayouts *layouts);
 
+// For a rule that asks about other files, or about what a function does.
+TmSummaries *tm_file_summaries(TmFileLayouts *layouts);
+
+bool tm_uses_stable_abi(const TmSource *source);
+// Whether a function's tensors are the stable ABI's. A file that is being ported has both kinds.
+bool tm_is_stable_code(const TmSource *source, TmSpan function);
 // False if the text shows that the file has no bugs to find.
 bool tm_may_have_layout_bugs(const TmSource *source);
 // An stb_ds array in source order, with what stayed undecided.

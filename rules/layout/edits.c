@@ -2,6 +2,7 @@
 
 #include "analyzer/meaning/effects.h"
 #include "analyzer/meaning/types.h"
+#include "rewriters/includes.h"
 
 #define TEXT(...) TM_TEXT(mender.lint, __VA_ARGS__)
 
@@ -18,6 +19,18 @@ static const char *object_text(TmMender mender, const TmNode *node) {
   bool is_tight = node->kind <= TM_CALL || node->kind == TM_INDEX || *text_of(mender, node) == '(';
   return TEXT(is_tight && node->kind != TM_LITERAL ? "%s%s" : "(%s)%s", text_of(mender, node),
               parent->kind == TM_MEMBER && parent->flags & TM_ARROW ? "->" : ".");
+}
+
+bool tm_mends_stable_code(TmMender mender) {
+  return tm_is_stable_code(mender.lint->source, tm_unit_span(mender.lint->unit));
+}
+
+static const char *packed_text(TmMender mender, const TmNode *tensor) {
+  if (!tm_mends_stable_code(mender)) return TEXT("%scontiguous()", object_text(mender, tensor));
+  static const char header[] = "torch/csrc/stable/ops.h";
+  if (!tm_is_included(mender.lint->unit->outline, header, tensor->span.start))
+    tm_edit_add_include(editor(mender), header, tensor->span.start);
+  return TEXT("torch::stable::contiguous(%s)", text_of(mender, tensor));
 }
 
 // Whether statements can be added beside this node.
@@ -69,8 +82,7 @@ bool tm_pack_in_place(TmMender mender, const TmNode *tensor) {
   if (tensor->kind == TM_SPLAT) return false;
   bool is_arrow = tensor->parent->kind == TM_MEMBER && tensor->parent->flags & TM_ARROW;
   if (is_arrow) return false;
-  tm_edit_replace(editor(mender), tensor->span,
-                  TEXT("%scontiguous()", object_text(mender, tensor)));
+  tm_edit_replace(editor(mender), tensor->span, packed_text(mender, tensor));
   return true;
 }
 
@@ -156,17 +168,17 @@ bool tm_pack_variable(TmMender mender, const TmNode *name) {
   bool is_pointed_to = name->parent->kind == TM_MEMBER && name->parent->flags & TM_ARROW;
   if (is_pointed_to || declaration->flags & TM_POINTER ||
       tm_str_hints(declaration->type, "optional vector list") ||
-      tm_str_has(declaration->type, "stable") || tm_str_has(declaration->type, "View"))
+      tm_str_has(declaration->type, "View"))
     return false;
   if (!(declaration->flags & (TM_CONST | TM_REFERENCE))) {
     tm_edit_insert_line(editor(mender), statement->span.start,
-                        TEXT("%1$s = %1$s.contiguous();", text));
+                        TEXT("%s = %s;", text, packed_text(mender, name)));
     return true;
   }
   if (variable->bindings > 1 || statement->parent->flags & TM_PREPROCESSOR) return false;
   const char *packed = new_name(mender, name, "packed");
   tm_edit_insert_line(editor(mender), statement->span.start,
-                      TEXT("auto %s = %s.contiguous();", packed, text));
+                      TEXT("auto %s = %s;", packed, packed_text(mender, name)));
   for (const TmNode *use = variable->first_use; use; use = use->next_use)
     if (use > statement && tm_contains(statement->parent, use) &&
         (use == name || depends_on_layout(use)))
@@ -174,19 +186,13 @@ bool tm_pack_variable(TmMender mender, const TmNode *name) {
   return true;
 }
 
-// The name of the check that the function's neighbours use, since not all code has ATen's.
-static const char *cpp_check(TmMender mender) {
-  const TmSource *source = mender.lint->unit->outline->source;
-  return tm_source_has(source, "stable::Tensor") ? "STD_TORCH_CHECK" : "TORCH_CHECK";
-}
-
 static const char *check_text(TmMender mender, const char *condition, const char *name) {
   // The message is a string literal, so it takes only a plain name.
   if (name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")])
     name = "the tensor";
-  return is_python(mender)
-             ? TEXT("assert %s, \"%s must be contiguous\"", condition, name)
-             : TEXT("%s(%s, \"%s must be contiguous\");", cpp_check(mender), condition, name);
+  return is_python(mender) ? TEXT("assert %s, \"%s must be contiguous\"", condition, name)
+                           : TEXT("%sTORCH_CHECK(%s, \"%s must be contiguous\");",
+                                  tm_mends_stable_code(mender) ? "STD_" : "", condition, name);
 }
 
 static bool is_pure(const TmNode *tensor) {
@@ -195,6 +201,15 @@ static bool is_pure(const TmNode *tensor) {
         (node->kind == TM_UNARY && node->name.len == 2) ||
         (node->kind == TM_CALL && !tm_str_in(node->name, "value at front back")))
       return false;
+  return true;
+}
+
+bool tm_allocate_with_sizes(TmMender mender, const TmNode *call) {
+  const TmNode *source = tm_argument(call, 0);
+  if (!tm_is_call(call, "empty_like") || !is_pure(source)) return false;
+  tm_edit_replace(editor(mender), call->name_span, "new_empty");
+  tm_edit_replace(editor(mender), (TmSpan){source->span.end, source->span.end},
+                  TEXT(", %ssizes()", object_text(mender, source)));
   return true;
 }
 
@@ -226,6 +241,7 @@ static const char *binding(TmMender mender, const char *name, const char *value)
   return TEXT(is_python(mender) ? "%s = %s" : "auto %s = %s;", name, value);
 }
 
+// The stable `copy_` takes only a variable that is not const, so such code gets checks instead.
 static void copy_after(TmMender mender, const TmNode *statement, const char *object,
                        const char *copy) {
   tm_edit_append_line(editor(mender), statement->span,
@@ -235,7 +251,7 @@ static void copy_after(TmMender mender, const TmNode *statement, const char *obj
 bool tm_write_through_copy(TmMender mender, const TmNode *tensor) {
   const TmNode *statement = statement_of(mender, tensor);
   if (!statement || statement->kind != TM_STATEMENT || !always_runs(tensor, statement) ||
-      tensor->kind == TM_SPLAT || tensor->parent->flags & TM_ARROW)
+      tensor->kind == TM_SPLAT || tensor->parent->flags & TM_ARROW || tm_mends_stable_code(mender))
     return false;
   const char *packed = new_name(mender, tensor, "packed"), *object = object_text(mender, tensor);
   tm_edit_insert_line(editor(mender), statement->span.start,
@@ -274,7 +290,7 @@ bool tm_copy_back(TmMender mender, const TmNode *tensor, uint32_t offset) {
   const TmNode *statement = statement_of(mender, tensor), *write = sibling_at(statement, offset);
   if (!statement) return false;
   if (!write || write->kind == TM_RETURN || !always_runs(tensor, statement) || !is_pure(tensor) ||
-      tensor->parent->flags & TM_ARROW)
+      tensor->parent->flags & TM_ARROW || tm_mends_stable_code(mender))
     return check_instead_of_copying(mender, tensor, statement) || tm_check_before(mender, tensor);
   // The statement may rebind the tensor's own name.
   const char *given = new_name(mender, tensor, "given"),
@@ -321,7 +337,8 @@ bool tm_hold_copy(TmMender mender, const TmNode *tensor, uint32_t offset) {
   const char *held = new_name(mender, tensor, "copies");
   tensor = tm_definition(tensor);
   tm_edit_insert_line(editor(mender), before->span.start,
-                      TEXT("std::vector<at::Tensor> %s;", held));
+                      TEXT("std::vector<%s::Tensor> %s;",
+                           tm_mends_stable_code(mender) ? "torch::stable" : "at", held));
   tm_edit_replace(editor(mender), tensor->span,
                   TEXT("%s.emplace_back(%s)", held, text_of(mender, tensor)));
   return true;

@@ -9,6 +9,10 @@ typedef struct {
   TmFix *fix;
 } TmMender;
 
+// Whether the function works on `torch::stable::Tensor`, which has few methods and takes no format.
+bool tm_mends_stable_code(TmMender mender);
+// The stable `empty_like(x)` becomes `new_empty(x, x.sizes())`.
+bool tm_allocate_with_sizes(TmMender mender, const TmNode *call);
 // `x` becomes `x.contiguous()`.
 bool tm_pack_in_place(TmMender mender, const TmNode *tensor);
 // Rebinds a variable to a packed tensor before anything depends on its layout.

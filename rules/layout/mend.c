@@ -15,6 +15,11 @@ static const TmNode *source_of(const TmNode *call) {
 
 static const char *write_format(TmMender mender, const TmNode *call, TmFormat format) {
   TmLint *lint = mender.lint;
+  if (tm_mends_stable_code(mender))
+    return format == TM_FORMAT_CONTIGUOUS &&
+                   (tm_allocate_with_sizes(mender, call) || tm_pack_in_place(mender, call))
+               ? "allocate it contiguous"
+               : NULL;
   TmCallee callee = tm_callee(&lint->analysis, lint->unit, call);
   TmSpelling chosen = lint->settings->spelling;
   tm_write_format(lint, mender.fix, call, callee,
@@ -61,7 +66,7 @@ static const char *mend_allocation(TmMender mender, const TmBug *bug, const TmNo
 }
 
 static const char *mend_view(TmMender mender, const TmClaim *claim, const TmNode *tensor) {
-  const TmNode *view = tm_method_on(tensor);
+  const TmNode *view = tm_mends_stable_code(mender) ? tensor->parent : tm_method_on(tensor);
   if (!tm_is_call(view, "view")) return NULL;
   if (claim->use.is_written) return mend_tensor(mender, claim, tensor);
   tm_edit_replace(tm_editor(mender.lint, mender.fix), view->name_span, "reshape");
