@@ -10,6 +10,7 @@ static const struct {
     {"at::Tensor", TM_TAKES_TENSOR},
     {"at::TensorBase", TM_TAKES_TENSOR},
     {"std::vector<at::Tensor>", TM_TAKES_TENSOR},
+    {"torch::stable::Tensor", TM_TAKES_TENSOR},
     {"float", TM_TAKES_REAL},
     {"double", TM_TAKES_REAL},
     {"bool", TM_TAKES_BOOL},
@@ -77,7 +78,7 @@ bool tm_parse_parameter_type(TmArena *arena, const char *spelling, bool is_enum,
 
   parameter->optional = unwrap(&type, "std::optional c10::optional");
   if (unwrap(&type, "c10::OptionalArrayRef")) parameter->optional = parameter->list = true;
-  if (unwrap(&type, "std::vector c10::ArrayRef")) parameter->list = true;
+  if (unwrap(&type, "std::vector c10::ArrayRef c10::HeaderOnlyArrayRef")) parameter->list = true;
   if (unwrap(&type, "std::array")) {
     TmStr length = type;
     tm_str_split(&length, ',', &type);
@@ -101,7 +102,15 @@ bool tm_parse_parameter_type(TmArena *arena, const char *spelling, bool is_enum,
 bool tm_is_comparable_type(const char *spelling) {
   return only_words(tm_str(spelling), INTEGERS
                     " void const bool float double at c10 std Tensor Scalar ScalarType MemoryFormat"
-                    " tuple pair vector array ArrayRef optional basic_string");
+                    " tuple pair vector array ArrayRef optional basic_string"
+                    " torch stable HeaderOnlyArrayRef");
+}
+
+bool tm_is_misboxed_type(const char *spelling) {
+  static const char *const words[] = {"float", "int", "short", "Scalar", NULL};
+  for (const char *const *word = words; *word; word++)
+    if (tm_str_has_word(tm_str(spelling), tm_str(*word))) return true;
+  return false;
 }
 
 static void append_item(char **buffer, const TmParameter *parameter, ptrdiff_t index) {
@@ -110,7 +119,8 @@ static void append_item(char **buffer, const TmParameter *parameter, ptrdiff_t i
                                        [TM_TAKES_DTYPE] = "dtype",
                                        [TM_TAKES_DEVICE] = "device",
                                        [TM_TAKES_TEXT] = "text"};
-  const char *maker = makers[parameter->kind];
+  bool is_stable = strcmp(parameter->element, "torch::stable::Tensor") == 0;
+  const char *maker = is_stable ? "handle" : makers[parameter->kind];
   tm_appendf(buffer,
              parameter->nested ? "%s{::tmv::%s(%td, %s)}" : "static_cast<%s>(::tmv::%s(%td, %s))",
              parameter->element, maker ? maker : "number", index, parameter->list ? "tmv_i" : "0");

@@ -42,6 +42,7 @@ typedef struct {
   const char *obstacle; // why it cannot be called, or NULL
   int defaults;         // how many of the last parameters have one
   bool returns, internal;
+  bool misboxed;         // TORCH_BOX would garble a parameter or the result
   bool called, exported; // by another function; to Python, a registry or main
   bool makes_tensors;    // Python that takes none and launches a kernel: its own stand for inputs
   // stb_ds arrays. An operator's parameters are its inputs, its outputs, then its arguments.
@@ -54,6 +55,8 @@ typedef struct {
 bool tm_parse_parameter_type(TmArena *arena, const char *spelling, bool is_enum,
                              TmParameter *parameter);
 bool tm_is_comparable_type(const char *spelling);
+// TORCH_BOX copies bits, and a schema's numbers are all 64 bits wide.
+bool tm_is_misboxed_type(const char *spelling);
 
 // Appends the C++ that calls the entries for the runner, and then reports the global variables.
 // Both are stb_ds arrays.

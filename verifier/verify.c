@@ -174,6 +174,15 @@ static const TmChangedSite *missed_by(const TmWorkbench *workbench, const TmTria
   return missed;
 }
 
+static bool is_garbled_by_box(const TmTrial *trial) {
+  const TmSide *after = &trial->sides[1];
+  if (!trial->space.compares_versions || !after->entry->misboxed || !after->entry->exported)
+    return false;
+  TM_EACH(unit, after->program->units)
+    if (tm_source_has(unit->files[0]->source, "TORCH_BOX")) return true;
+  return false;
+}
+
 static void report_trial(Report *report, TmTrial *trial) {
   const TmWorkbench *workbench = report->workbench;
   TmVerdict verdict = trial->verdict;
@@ -184,6 +193,9 @@ static void report_trial(Report *report, TmTrial *trial) {
     verdict.kind = TM_INCONCLUSIVE, verdict.reason = "a hint says to skip it";
   if (missed && verdict.kind == TM_SAME)
     verdict.kind = TM_INCONCLUSIVE, verdict.reason = doubt_at(report, missed);
+  if (verdict.kind == TM_SAME && is_garbled_by_box(trial))
+    verdict.kind = TM_INCONCLUSIVE,
+    verdict.reason = "TORCH_BOX needs `double` and `int64_t` for numbers, and it is not run";
   bool bystander = workbench->job->mode == TM_COMPARE_VERSIONS && !missed &&
                    !reaches_a_change(workbench, trial) && !tm_unit_is_changed(workbench, unit);
   bool vouched_for = !missed && (trial->space.skipped || (entry->called && !entry->exported));

@@ -9,6 +9,9 @@
 #include <tuple>
 #include <utility>
 
+// A tensor of the stable ABI points to one of these, which is an at::Tensor on the heap.
+struct AtenTensorOpaque;
+
 namespace tmv {
 
 // The arguments of the current call. One that is no list has the single item 0.
@@ -16,6 +19,9 @@ bool given(int argument);
 int omitted();
 int count(int argument);
 at::Tensor tensor(int argument, int item);
+inline AtenTensorOpaque *handle(int argument, int item) {
+  return reinterpret_cast<AtenTensorOpaque *>(new at::Tensor(tensor(argument, item)));
+}
 double number(int argument, int item);
 at::Scalar scalar(int argument, int item);
 at::ScalarType dtype(int argument, int item);
@@ -48,6 +54,11 @@ void give(T value, Preferred) {
 template <class T, std::enable_if_t<std::is_floating_point<T>::value, int> = 0>
 void give(T value, Preferred) {
   give_real(static_cast<double>(value));
+}
+template <class T>
+auto give(const T &value, Preferred)
+    -> decltype(void(static_cast<AtenTensorOpaque *>(value.get()))) {
+  give_tensor(*reinterpret_cast<const at::Tensor *>(value.get()));
 }
 template <class T> auto give(const T &value, Fallback) -> decltype(void(value.has_value())) {
   value.has_value() ? give(*value, Preferred()) : give_none();

@@ -213,6 +213,8 @@ static void walk_function(Walk *walk, const TmToken *start, const TmToken *open)
 
 // `end` is its semicolon.
 static void walk_declaration(Walk *walk, const TmToken *start, const TmToken *end, bool member) {
+  if (is(walk, start, "namespace") && start[1].kind && start[2].symbol == '=')
+    return set(walk, start, end + 1, (TmProbePoint){.name = start + 1, .role = TM_IN_DEFINITION});
   const TmToken *name = declared_name(walk, start, end + 1);
   if (!name) return;
   bool is_function =

@@ -34,7 +34,9 @@ static const struct {
 
 static bool is_narrow_type(const TmSource *source, const TmToken *token) {
   bool names_dtype =
-      token[-1].symbol == '<' && tm_token_in(source, token - 2, "dtype data data_ptr mutable_data");
+      token[-1].symbol == '<' &&
+      tm_token_in(source, token - 2,
+                  "dtype data data_ptr mutable_data const_data_ptr mutable_data_ptr");
   return !names_dtype &&
          tm_token_in(
              source, token,
@@ -120,10 +122,21 @@ static const char *doubt_about_place(const TmSource *source, const TmToken *toke
   return NULL;
 }
 
+// Such a check must be seen to fail, and its words are then compared.
+static bool is_message_of_stable_check(const TmSource *source, const TmToken *token) {
+  const TmToken *open = token->kind == TM_TOKEN_STRING &&
+                                (token[-1].symbol == ',' || token[-1].kind == TM_TOKEN_STRING)
+                            ? tm_enclosing_bracket(token)
+                            : NULL;
+  return open && tm_token_is(source, open - 1, "STD_TORCH_CHECK");
+}
+
 const char *tm_blind_spot(const TmListing *listing, const TmPiece *piece, bool has_one_device) {
   const TmSource *source = listing->file->source;
   const TmProbePoint *anchor = &piece->anchor;
   if (!piece->token || !piece->token->kind) return NULL;
+  if (listing->is_ported && tm_doubt_in_port(piece->text)) return tm_doubt_in_port(piece->text);
+  if (listing->is_ported && is_message_of_stable_check(source, piece->token)) return NULL;
   // Nothing can have counted on how a new function is declared.
   if (anchor->role == TM_IN_HEAD && anchor->name && tm_piece_of(listing, anchor->name)->edited)
     return NULL;

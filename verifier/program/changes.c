@@ -70,7 +70,7 @@ static void number_arms(TmListing *listing) {
 }
 
 static TmListing list_file(TmFile *file) {
-  TmListing listing = {file, NULL};
+  TmListing listing = {.file = file};
   if (!file) return listing;
   add_tokens(&listing, file->tokens.code, false);
   add_tokens(&listing, file->tokens.macros, true);
@@ -112,22 +112,32 @@ static TmStr spelling_of(const TmPiece *piece, const TmFileVersions *pairs, int 
   return text;
 }
 
-static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs) {
+static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is_port) {
   TmStr *texts[2] = {NULL, NULL};
+  TmPiece **compared[2] = {NULL, NULL};
   bool *changed[2], differ = false;
   for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
-    TM_EACH(piece, sides[side]->pieces) arrput(texts[side], spelling_of(piece, pairs, side));
+    TM_EACH(piece, sides[side]->pieces) {
+      const TmSource *source = sides[side]->file->source;
+      TmStr text = spelling_of(piece, pairs, side);
+      bool is_respelled = is_port && piece->token && piece->token->kind;
+      if (is_respelled && tm_only_wraps(source, piece->token)) continue;
+      arrput(texts[side], is_respelled ? tm_spelling_in_port(source, piece->token, text) : text);
+      arrput(compared[side], piece);
+    }
     changed[side] = tm_alloc(arrlenu(texts[side]) + 1);
   }
   tm_mark_differences(texts[0], texts[1], changed[0], changed[1]);
   for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
     for (ptrdiff_t i = 0; i < arrlen(texts[side]); i++) {
-      TmPiece *piece = &sides[side]->pieces[i];
+      TmPiece *piece = compared[side][i];
       differ |= changed[side][i];
       // An edit may as well be said to start at the semicolon before it.
       bool leads = tm_str_is(piece->text, ";") && changed[side][i + 1];
       piece->edited = changed[side][i] && !leads && !includes_a_library(piece);
+      piece->edited |= sides[side]->is_ported && tm_doubt_in_port(piece->text);
     }
+    arrfree(compared[side]);
     arrfree(texts[side]);
     free(changed[side]);
   }
@@ -135,9 +145,11 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs) {
 }
 
 void tm_list_changes(TmFileVersions *pairs, TmListing *listings[2]) {
+  bool is_port = tm_is_port(pairs);
   TM_EACH(pair, pairs) {
     TmListing sides[] = {list_file(pair->files[TM_BEFORE]), list_file(pair->files[TM_AFTER])};
-    pair->differ = mark_edits((TmListing *[]){&sides[0], &sides[1]}, pairs);
+    sides[TM_AFTER].is_ported = is_port;
+    pair->differ = mark_edits((TmListing *[]){&sides[0], &sides[1]}, pairs, is_port) || is_port;
     for (int side = TM_BEFORE; side <= TM_AFTER; side++)
       if (sides[side].file) arrput(listings[side], sides[side]);
   }

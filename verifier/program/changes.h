@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
   TmFile *file;
   TmPiece *pieces; // stb_ds array, in the order of the text
+  bool is_ported;  // it is of the new version, and only that uses the stable ABI
 } TmListing;
 
 // Fills an stb_ds array of listings for each version, and sets each pair's `differ`.
@@ -37,6 +38,15 @@ const TmToken *tm_enclosing_bracket(const TmToken *token);
 
 // Marks what the edits to declarations and macros affect, and the uses of state.
 void tm_spread_changes(const TmProgram *program, TmListing *listings);
+
+// Whether only the new version uses the stable ABI.
+bool tm_is_port(const TmFileVersions *pairs);
+// Whether a token is part of what a registration puts around a name, such as `TORCH_BOX(&` `)`.
+bool tm_only_wraps(const TmSource *source, const TmToken *token);
+// One spelling for a check or a registration in both ABIs; else `text`.
+TmStr tm_spelling_in_port(const TmSource *source, const TmToken *token, TmStr text);
+// Why a word in ported code may act differently although it was not edited, or NULL.
+const char *tm_doubt_in_port(TmStr word);
 
 extern const char tm_may_be_inactive[];
 // Why running an edited piece would not show its whole effect, or NULL.

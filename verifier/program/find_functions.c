@@ -39,6 +39,7 @@ static void read_function(TmBuildUnit *unit, const json_t *function) {
                    .last_line = json_integer_value(json_object_get(function, "last")),
                    .defaults = (int)json_integer_value(json_object_get(function, "defaults")),
                    .returns = strcmp(result, "void") != 0,
+                   .misboxed = tm_is_misboxed_type(result),
                    .internal = json_is_true(json_object_get(function, "internal"))};
   bool is_main = strcmp(entry.name, "main") == 0, has_tensors = strstr(result, "Tensor");
   if (!tm_is_comparable_type(result))
@@ -49,7 +50,9 @@ static void read_function(TmBuildUnit *unit, const json_t *function) {
     TmParameter parameter = {.name = text_of(arena, given, "name")};
     if (!*parameter.name) parameter.name = tm_format(arena, "argument%zu", index);
     const char *type = tm_json_get(given, "type");
-    has_tensors |= strstr(type, "at::Tensor") && !strstr(type, "Accessor");
+    has_tensors |=
+        (strstr(type, "at::Tensor") || strstr(type, "stable::Tensor")) && !strstr(type, "Accessor");
+    entry.misboxed |= tm_is_misboxed_type(type);
     if (!tm_parse_parameter_type(arena, type, json_is_true(json_object_get(given, "enum")),
                                  &parameter) ||
         parameter.length > LONGEST_ARRAY)

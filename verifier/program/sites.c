@@ -11,7 +11,8 @@ static const char *const probe_forms[][2] = {
 
 static const char checks[] =
     "TORCH_CHECK TORCH_CHECK_INDEX TORCH_CHECK_VALUE TORCH_CHECK_TYPE TORCH_CHECK_NOT_IMPLEMENTED "
-    "TORCH_INTERNAL_ASSERT AT_CHECK AT_ASSERT AT_ASSERTM CAFFE_ENFORCE CHECK assert";
+    "TORCH_INTERNAL_ASSERT AT_CHECK AT_ASSERT AT_ASSERTM CAFFE_ENFORCE CHECK assert "
+    "STD_TORCH_CHECK";
 
 typedef struct {
   uint32_t offset;
@@ -49,7 +50,7 @@ static ptrdiff_t add_site(Prober *prober, const TmPiece *piece, TmSiteKind kind,
 
 static bool always_throws(const TmSource *source, const TmToken *token) {
   return tm_token_in(source, token, "throw AT_ERROR CAFFE_THROW C10_THROW_ERROR") ||
-         (tm_token_is(source, token, "TORCH_CHECK") && token[1].kind &&
+         (tm_token_in(source, token, "TORCH_CHECK STD_TORCH_CHECK") && token[1].kind &&
           tm_token_is(source, token + 2, "false"));
 }
 

@@ -54,6 +54,7 @@ static const char *spread_from(Version version, const TmListing *listing, const 
   const TmProbePoint *anchor = &piece->anchor;
   // These do nothing if they are not used.
   bool is_idle =
+      tm_token_is(listing->file->source, anchor->name - 1, "namespace") ||
       (anchor->role == TM_IN_MACRO && is_function_macro(anchor->name) &&
        keeps_its_macros(version, listing)) ||
       (anchor->name[-1].kind && tm_token_is(listing->file->source, anchor->name - 2, "THCState"));

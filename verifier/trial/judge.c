@@ -1,6 +1,8 @@
 // Runs one input on every side, and says what it shows.
 #include "verifier/trial/trial.h"
 
+#include <stdio.h>
+
 // What a call and a dead process cost, in basic blocks.
 enum { EFFORT_OF_CALL = 5000, EFFORT_OF_DEATH = 100000, EFFORT_OF_BYTE = 3 };
 enum { BLOCKS_TO_GIVE_UP = 20 };
@@ -203,8 +205,21 @@ static const char *own_words(const TmTrial *trial, const char *message) {
   return first;
 }
 
+// What follows the "function, file:line, " of STD_TORCH_CHECK, or NULL if the error is another.
+static const char *stable_check_message(const TmCallResult *result) {
+  int length = 0;
+  if (strcmp(result->error_type, "St13runtime_error") == 0)
+    (void)sscanf(result->message, "%*[^,], %*[^:]:%*[0-9], %n", &length);
+  return length ? result->message + length : NULL;
+}
+
 static bool is_same_error(const TmTrial *trial, const TmCallResult *a, const TmCallResult *b) {
-  const char *words = own_words(trial, a->message);
+  const char *old_check = stable_check_message(a), *new_check = stable_check_message(b);
+  const char *words = own_words(trial, old_check ? old_check : a->message);
+  // A port cannot keep c10::Error, and must put ATen's checks in words of its own.
+  bool is_ported = tm_str_starts(tm_str(a->error_type), "N3c10");
+  if (new_check && (old_check || is_ported))
+    return (is_ported && !*words) || strcmp(words, own_words(trial, new_check)) == 0;
   return strcmp(words, own_words(trial, b->message)) == 0 &&
          ((!*words && !trial->sides[0].program->python) ||
           strcmp(a->error_type, b->error_type) == 0);

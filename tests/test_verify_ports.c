@@ -1,0 +1,169 @@
+// `verify` between ATen and the stable ABI. Cases share a file, since building takes the time.
+#include "tests/support/scratch.h"
+#include "tests/support/torch.h"
+
+typedef struct {
+  const char *name, *aten, *stable; // the bodies of `Tensor name(Tensor x)`
+  const char *said;
+} Port;
+
+#define ATEN                                                                                       \
+  "#include <ATen/ATen.h>\n#include <ATen/Parallel.h>\n#include <torch/library.h>\nusing "         \
+  "at::Tensor;\n"
+#define STABLE                                                                                     \
+  "#include <torch/csrc/stable/library.h>\n#include <torch/csrc/stable/ops.h>\n"                   \
+  "#include <torch/headeronly/core/TensorAccessor.h>\n"                                            \
+  "using torch::stable::Tensor;\nnamespace ts = torch::stable;\nnamespace ho = "                   \
+  "torch::headeronly;\n"
+#define VERIFY "tensormod verify --format concise --before aten.cpp --after stable.cpp"
+
+static const char aten[] = ATEN
+    "// verify: x = [N, C]; bias = [C] | none\n"
+    "static std::tuple<Tensor, Tensor> shift(const Tensor &x, const c10::optional<Tensor> &bias, "
+    "double by) {\n"
+    "  TORCH_CHECK(x.is_cpu(), \"x must be on the CPU\");\n"
+    "  TORCH_CHECK(x.size(0) != 3, \"cannot shift \", x.size(0), \" rows\");\n"
+    "  Tensor in = x.contiguous(), out = at::zeros(x.sizes(), x.options());\n"
+    "  if (bias) out.copy_(*bias);\n"
+    "  AT_DISPATCH_FLOATING_TYPES_AND_HALF(x.scalar_type(), \"shift\", [&] {\n"
+    "    for (int64_t i = 0; i < in.numel(); i++)\n"
+    "      out.data_ptr<scalar_t>()[i] += in.data_ptr<scalar_t>()[i] + by;\n"
+    "  });\n"
+    "  return {out, in.transpose(0, 1)};\n"
+    "}\n"
+    "std::vector<Tensor> totals(std::vector<Tensor> all, at::IntArrayRef dims) {\n"
+    "  for (Tensor &x : all) x = x.sum(dims);\n"
+    "  return all;\n"
+    "}\n"
+    "TORCH_LIBRARY(demo, m) { m.def(\"shift(Tensor x, Tensor? bias, float by) -> (Tensor, "
+    "Tensor)\"); }\n"
+    "TORCH_LIBRARY_IMPL(demo, CPU, m) { m.impl(TORCH_SELECTIVE_NAME(\"demo::shift\"), shift); }\n";
+
+static const char stable[] =
+    STABLE "// verify: x = [N, C]; bias = [C] | none\n"
+           "static std::tuple<Tensor, Tensor> shift(const Tensor &x, const std::optional<Tensor> "
+           "&bias, double by) {\n"
+           "  STD_TORCH_CHECK(x.is_cpu(), \"x must be on the CPU\");\n"
+           "  STD_TORCH_CHECK(x.size(0) != 3, \"cannot shift \", x.size(0), \" rows\");\n"
+           "  Tensor in = ts::contiguous(x), out = ts::new_zeros(x, x.sizes());\n"
+           "  if (bias) ts::copy_(out, *bias);\n"
+           "  THO_DISPATCH_V2(x.scalar_type(), \"shift\", AT_WRAP([&] {\n"
+           "    for (int64_t i = 0; i < in.numel(); i++)\n"
+           "      out.mutable_data_ptr<scalar_t>()[i] += in.const_data_ptr<scalar_t>()[i] + by;\n"
+           "  }), AT_EXPAND(AT_FLOATING_TYPES), ho::ScalarType::Half);\n"
+           "  return {out, ts::transpose(in, 0, 1)};\n"
+           "}\n"
+           "std::vector<ts::Tensor> totals(std::vector<ts::Tensor> all, ho::IntHeaderOnlyArrayRef "
+           "dims) {\n"
+           "  for (Tensor &x : all) x = ts::sum(x, dims);\n"
+           "  return all;\n"
+           "}\n"
+           "STABLE_TORCH_LIBRARY(demo, m) { m.def(\"shift(Tensor x, Tensor? bias, float by) -> "
+           "(Tensor, Tensor)\"); }\n"
+           "STABLE_TORCH_LIBRARY_IMPL(demo, CPU, m) { m.impl(\"shift\", TORCH_BOX(&shift)); }\n";
+
+static const Port traps[] = {
+    {"zeros", "return at::zeros_like(x);", "return ts::new_zeros(x, x.sizes());",
+     "differs: the result has other strides"},
+    {"packed", "return x.clone(at::MemoryFormat::Contiguous);", "return ts::clone(x);",
+     "differs: the result has other strides"},
+    {"sevens", "return at::full({1}, 7);", "return ts::full({1}, 7);",
+     "differs: the result has another dtype"},
+    {"large", "return at::empty({1}, at::kLong).fill_(9007199254740993);",
+     "return ts::fill_(ts::empty({1}, ho::ScalarType::Long), 9007199254740993);",
+     "differs: the result has other values"},
+    {"minus", "return x - x;", "return ts::subtract(x, x);", "differs"},
+    {"head", "return x.slice(0, 0, 2);", "return ts::narrow(x, 0, 0, 2);", "differs"},
+    {"untyped", "x.data_ptr<float>(); return x;", "static_cast<float *>(x.data_ptr()); return x;",
+     "differs"},
+    {"unranked", "x.accessor<float, 2>(); return x;",
+     "ho::HeaderOnlyTensorAccessor<float, 2>(x.mutable_data_ptr<float>(), x.sizes().data(), "
+     "x.strides().data()); return x;",
+     "differs"},
+    {"reworded", "TORCH_CHECK(x.dim(), \"needs a rank\"); return x;",
+     "STD_TORCH_CHECK(x.dim(), \"needs a size\"); return x;", "differs"},
+    {"threaded", "at::parallel_for(0, 4, 1, [](int64_t, int64_t) {}); return x;",
+     "ts::parallel_for(0, 4, 1, [](int64_t, int64_t) {}); return x;", "inconclusive"},
+    // The rest need the runtime, for its pretend GPU and to be sure of the fault.
+    {"elsewhere", "return at::empty({0}, x.options());", "return ts::empty({0}, x.scalar_type());",
+     "differs"},
+    {"dangling", "return x.sum(1);", "return ts::sum(x, 1);", "differs"},
+    {"braced", "return x.sum(1);", "return ts::sum(x, {1});", "differs"},
+};
+enum { NEED_THE_RUNTIME = 3 };
+
+static void expect_traps(size_t count, const char *flags) {
+  const char *before = aten, *after = stable;
+  for (const Port *port = traps; port < traps + count; port++) {
+    before = TEXT("%sTensor %s(Tensor x) { %s }\n", before, port->name, port->aten);
+    after = TEXT("%sTensor %s(Tensor x) { %s }\n", after, port->name, port->stable);
+  }
+  put("aten.cpp", before);
+  put("stable.cpp", after);
+  Result result = shell(VERIFY " %s", flags);
+  assert_status(result, 1);
+  for (const Port *port = traps; port < traps + count; port++)
+    assert_contains(result.out, TEXT(" %s: %s", port->name, port->said));
+  assert_contains(result.out, "totals: same on");
+}
+
+static void a_faithful_port_is_the_same(void **state) {
+  (void)state;
+  put("aten.cpp", aten);
+  put("stable.cpp", stable);
+  Result result = shell(VERIFY);
+  assert_status(result, 0);
+  assert_contains(result.out, "shift: same on");
+  assert_contains(result.out, "totals: same on");
+
+  assert_status(shell("sed -i 's/demo, CPU/demo, CUDA/' stable.cpp && " VERIFY), 2);
+}
+
+static void traps_differ(void **state) {
+  (void)state;
+  expect_traps(TM_COUNT(traps), "");
+}
+
+static void traps_differ_on_the_real_library(void **state) {
+  (void)state;
+  if (shell("grep -q permute " TORCH_ROOT "/include/torch/csrc/stable/ops.h").status) {
+    print_message("Skipped, since it needs PyTorch 2.14. See TENSORMOD_TEST_TORCH.\n");
+    skip();
+  }
+  expect_traps(TM_COUNT(traps) - NEED_THE_RUNTIME, "--libtorch " TORCH_ROOT);
+}
+
+static void bindings_that_are_not_run_are_inconclusive(void **state) {
+  (void)state;
+  put("aten.cpp", ATEN "Tensor f(Tensor x, float by) { return x.fill_(by); }\n"
+                       "TORCH_LIBRARY_IMPL(demo, CPU, m) { m.impl(\"f\", &f); }\n");
+  put("stable.cpp",
+      STABLE "Tensor f(Tensor x, float by) { return ts::fill_(x, by); }\n"
+             "STABLE_TORCH_LIBRARY_IMPL(demo, CPU, m) { m.impl(\"f\", TORCH_BOX(&f)); }\n");
+  assert_contains(shell(VERIFY).out, "f: inconclusive: TORCH_BOX needs");
+  Result result =
+      shell("sed -i '$c PYBIND11_MODULE(demo, m) { m.def(\"f\", &f); }' *.cpp && " VERIFY);
+  assert_status(result, 2);
+  assert_contains(result.out, "cannot pass a stable tensor");
+}
+
+static void layouts_of_stable_code_are_tried(void **state) {
+  (void)state;
+  put("stable.cpp", TEXT("%sdouble last(Tensor x) { return x.numel() ? "
+                         "x.const_data_ptr<double>()[x.numel() - 1] : 0; }\n",
+                         stable));
+  Result result = shell("tensormod verify --layouts stable.cpp");
+  assert_contains(result.out, "last: differs");
+  assert_contains(result.out, "shift: same on");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      SCRATCH_TEST(a_faithful_port_is_the_same),
+      SCRATCH_TEST(traps_differ),
+      SCRATCH_TEST(traps_differ_on_the_real_library),
+      SCRATCH_TEST(bindings_that_are_not_run_are_inconclusive),
+      SCRATCH_TEST(layouts_of_stable_code_are_tried),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
