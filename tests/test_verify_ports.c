@@ -147,6 +147,26 @@ static void bindings_that_are_not_run_are_inconclusive(void **state) {
   assert_contains(result.out, "cannot pass a stable tensor");
 }
 
+static void unqualified_calls_must_be_reached(void **state) {
+  (void)state;
+  const char *code = "Tensor f(Tensor x) { return empty_like(x); }\n"
+                     "Tensor g(Tensor x) { if (x.dim() > 9) return full({1}, 7); return x; }\n";
+  put("aten.cpp", TEXT("#include <ATen/ATen.h>\nusing namespace at;\n%s"
+                       "void h(Tensor x, Tensor y) {\n"
+                       "TensorArg a{x, \"x\", 1}, b{y, \"y\", 2}; CheckedFrom from = \"h\"; "
+                       "checkAllSameType(from, {a, b}); }\n",
+                       code));
+  put("stable.cpp", TEXT("#include <torch/csrc/stable/ops.h>\nusing namespace torch::stable;\n%s"
+                         "void h(Tensor x, Tensor y) {\n"
+                         "STD_TORCH_CHECK(x.device() == y.device(), \"two devices\");\n"
+                         "STD_TORCH_CHECK(x.scalar_type() == y.scalar_type(), \"two dtypes\"); }\n",
+                         code));
+  Result result = shell(VERIFY);
+  assert_contains(result.out, "f: same on");
+  assert_contains(result.out, "g: inconclusive: no accepted input reached");
+  assert_contains(result.out, "h: same on");
+}
+
 static void layouts_of_stable_code_are_tried(void **state) {
   (void)state;
   put("stable.cpp", TEXT("%sdouble last(Tensor x) { return x.numel() ? "
@@ -163,6 +183,7 @@ int main(void) {
       SCRATCH_TEST(traps_differ),
       SCRATCH_TEST(traps_differ_on_the_real_library),
       SCRATCH_TEST(bindings_that_are_not_run_are_inconclusive),
+      SCRATCH_TEST(unqualified_calls_must_be_reached),
       SCRATCH_TEST(layouts_of_stable_code_are_tried),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

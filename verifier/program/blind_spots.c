@@ -122,6 +122,17 @@ static const char *doubt_about_place(const TmSource *source, const TmToken *toke
   return NULL;
 }
 
+// Its name and number only go into ATen's own messages, which are not compared.
+static bool labels_an_argument(const TmSource *source, const TmToken *token) {
+  if (token->kind != TM_TOKEN_STRING && token->kind != TM_TOKEN_NUMBER) return false;
+  if (token[-1].symbol == '=')
+    return token[-2].kind && tm_token_is(source, token - 3, "CheckedFrom");
+  const TmToken *at = tm_enclosing_bracket(token);
+  while (at && at[-1].kind == TM_TOKEN_WORD && at[-2].symbol == ',' && at[-3].partner < 0)
+    at += at[-3].partner - 3;
+  return at && at[-1].kind && tm_token_is(source, at - 2, "TensorArg");
+}
+
 // Such a check must be seen to fail, and its words are then compared.
 static bool is_message_of_stable_check(const TmSource *source, const TmToken *token) {
   const TmToken *open = token->kind == TM_TOKEN_STRING &&
@@ -137,6 +148,7 @@ const char *tm_blind_spot(const TmListing *listing, const TmPiece *piece, bool h
   if (!piece->token || !piece->token->kind) return NULL;
   if (listing->is_ported && tm_doubt_in_port(piece->text)) return tm_doubt_in_port(piece->text);
   if (listing->is_ported && is_message_of_stable_check(source, piece->token)) return NULL;
+  if (labels_an_argument(source, piece->token)) return NULL;
   // Nothing can have counted on how a new function is declared.
   if (anchor->role == TM_IN_HEAD && anchor->name && tm_piece_of(listing, anchor->name)->edited)
     return NULL;

@@ -136,6 +136,10 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is
       bool leads = tm_str_is(piece->text, ";") && changed[side][i + 1];
       piece->edited = changed[side][i] && !leads && !includes_a_library(piece);
       piece->edited |= sides[side]->is_ported && tm_doubt_in_port(piece->text);
+      // Without a namespace these read as before, and act differently.
+      piece->affected = sides[side]->is_ported && piece->token &&
+                        tm_str_in(piece->text, "full fill_ subtract sum") &&
+                        piece->token[1].symbol == '(';
     }
     arrfree(compared[side]);
     arrfree(texts[side]);

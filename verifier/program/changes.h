@@ -41,7 +41,8 @@ void tm_spread_changes(const TmProgram *program, TmListing *listings);
 
 // Whether only the new version uses the stable ABI.
 bool tm_is_port(const TmFileVersions *pairs);
-// Whether a token is part of what a registration puts around a name, such as `TORCH_BOX(&` `)`.
+// Whether a token is left out when a port is compared: it is part of `using namespace at;`, or of
+// what a registration puts around a name, such as `TORCH_BOX(&` and `)`.
 bool tm_only_wraps(const TmSource *source, const TmToken *token);
 // One spelling for a check or a registration in both ABIs; else `text`.
 TmStr tm_spelling_in_port(const TmSource *source, const TmToken *token, TmStr text);

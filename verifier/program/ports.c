@@ -27,7 +27,18 @@ static TmStr library_of(const TmSource *source, const TmToken *token) {
              : (TmStr){0};
 }
 
+// As in `using namespace torch::stable;`.
+static bool opens_torch_namespace(const TmSource *source, const TmToken *token) {
+  while (token[-1].kind &&
+         tm_str_in(tm_token_text(source, token), "namespace at c10 torch stable headeronly :: ;") &&
+         token[-1].symbol != ';')
+    token--;
+  return tm_token_is(source, token, "using") && tm_token_is(source, token + 1, "namespace") &&
+         tm_token_in(source, token + 2, "at c10 torch");
+}
+
 bool tm_only_wraps(const TmSource *source, const TmToken *token) {
+  if (opens_torch_namespace(source, token)) return true;
   if (token->symbol == '&') return tm_token_among(token - 1, "(,") && library_of(source, token).len;
   if (token->symbol == ')') token += token->partner;
   return tm_token_in(source, token - (token->symbol == '('), wrappers);
