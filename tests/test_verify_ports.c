@@ -12,7 +12,7 @@ typedef struct {
   "at::Tensor;\n"
 #define STABLE                                                                                     \
   "#include <torch/csrc/stable/library.h>\n#include <torch/csrc/stable/ops.h>\n"                   \
-  "#include <torch/headeronly/core/TensorAccessor.h>\n"                                            \
+  "#include <torch/csrc/stable/tensor.h>\n#include <torch/headeronly/core/TensorAccessor.h>\n"     \
   "using torch::stable::Tensor;\nnamespace ts = torch::stable;\nnamespace ho = "                   \
   "torch::headeronly;\n"
 #define VERIFY "tensormod verify --format concise --before aten.cpp --after stable.cpp"
