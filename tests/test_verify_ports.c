@@ -177,6 +177,25 @@ static void layouts_of_stable_code_are_tried(void **state) {
   assert_contains(result.out, "shift: same on");
 }
 
+static void stable_kernels_are_emulated(void **state) {
+  (void)state;
+  put("copy.cu", STABLE
+      "__global__ void copy(const float *from, float *to) { to[blockIdx.x] = from[blockIdx.x]; }\n"
+      "Tensor packed(Tensor x) {\n"
+      "  ts::accelerator::DeviceGuard guard(x.get_device_index());\n"
+      "  void *stream;\n"
+      "  TORCH_ERROR_CODE_CHECK(aoti_torch_get_current_cuda_stream(x.get_device_index(), "
+      "&stream));\n"
+      "  Tensor y = ts::new_empty(x, x.sizes());\n"
+      "  copy<<<x.numel(), 1, 0, static_cast<cudaStream_t>(stream)>>>(\n"
+      "      x.const_data_ptr<float>(), y.mutable_data_ptr<float>());\n"
+      "  STD_CUDA_KERNEL_LAUNCH_CHECK();\n"
+      "  return y;\n"
+      "}\n");
+  assert_contains(shell("tensormod verify --layouts copy.cu").out,
+                  "packed: differs: the result has other values");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(a_faithful_port_is_the_same),
@@ -185,6 +204,7 @@ int main(void) {
       SCRATCH_TEST(bindings_that_are_not_run_are_inconclusive),
       SCRATCH_TEST(unqualified_calls_must_be_reached),
       SCRATCH_TEST(layouts_of_stable_code_are_tried),
+      SCRATCH_TEST(stable_kernels_are_emulated),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
