@@ -1,6 +1,8 @@
 // The C++ types that can be passed and compared, and the code that passes them.
 #include "verifier/entry.h"
 
+#include "rules/stable/schema.h"
+
 #define INTEGERS "char short int long signed unsigned"
 
 static const struct {
@@ -107,10 +109,7 @@ bool tm_is_comparable_type(const char *spelling) {
 }
 
 bool tm_is_misboxed_type(const char *spelling) {
-  static const char *const words[] = {"float", "int", "short", "Scalar", NULL};
-  for (const char *const *word = words; *word; word++)
-    if (tm_str_has_word(tm_str(spelling), tm_str(*word))) return true;
-  return false;
+  return tm_wide_type_for(tm_str(spelling)) || tm_str_has_word(tm_str(spelling), tm_str("Scalar"));
 }
 
 static void append_item(char **buffer, const TmParameter *parameter, ptrdiff_t index) {

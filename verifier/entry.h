@@ -55,7 +55,6 @@ typedef struct {
 bool tm_parse_parameter_type(TmArena *arena, const char *spelling, bool is_enum,
                              TmParameter *parameter);
 bool tm_is_comparable_type(const char *spelling);
-// TORCH_BOX copies bits, and a schema's numbers are all 64 bits wide.
 bool tm_is_misboxed_type(const char *spelling);
 
 // Appends the C++ that calls the entries for the runner, and then reports the global variables.

@@ -26,15 +26,6 @@ static const TmFunction *function_named(const Checker *checker, TmPhrase address
              : NULL;
 }
 
-// A boxed value has 64 bits. Returns the type that takes the place of a narrower one, or NULL.
-static const char *wide_type_for(TmStr type) {
-  if (tm_str_has_word(type, tm_str("float"))) return "double";
-  for (TmStr rest = tm_str("int short int8_t int16_t int32_t uint8_t uint16_t uint32_t"), word;
-       tm_str_split(&rest, ' ', &word);)
-    if (tm_str_has_word(type, word) && !tm_str_has_word(type, tm_str("long"))) return "int64_t";
-  return NULL;
-}
-
 // How a schema spells a C++ type, or NULL unless it is a single value that we know.
 static const char *schema_type_of(TmLint *lint, TmStr type) {
   bool is_optional =
@@ -76,7 +67,7 @@ static void check_parameter(const Checker *checker, Box box, const TmNode *param
                             TmStr given) {
   TmLint *lint = checker->lint;
   TmStr name = tm_source_text(box.function->module->source, parameter->name_span);
-  const char *wide = wide_type_for(parameter->type);
+  const char *wide = tm_wide_type_for(parameter->type);
   TmFinding *finding;
   if (wide) {
     finding = tm_report(lint, box.site,
@@ -124,7 +115,7 @@ static void check_signature(const Checker *checker, Box box, TmUnit *unit) {
     check_parameter(checker, box, child, position++, given);
   }
   TmSpan result = {unit->first->span.start, unit->parameters[-1].span.start};
-  const char *wide = wide_type_for(tm_source_text(unit->outline->source, result));
+  const char *wide = tm_wide_type_for(tm_source_text(unit->outline->source, result));
   if (!wide) return;
   TmFinding *finding =
       tm_report(checker->lint, box.site, "the result fills only some bits of the boxed `%s`", wide);

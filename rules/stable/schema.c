@@ -33,6 +33,14 @@ bool tm_next_schema_type(TmStr *arguments, TmStr *type) {
   return type->len;
 }
 
+const char *tm_wide_type_for(TmStr type) {
+  if (tm_str_has_word(type, tm_str("float"))) return "double";
+  for (TmStr rest = tm_str("int short int8_t int16_t int32_t uint8_t uint16_t uint32_t"), word;
+       tm_str_split(&rest, ' ', &word);)
+    if (tm_str_has_word(type, word) && !tm_str_has_word(type, tm_str("long"))) return "int64_t";
+  return NULL;
+}
+
 static void read_module(TmSchemas *schemas, const TmModule *module) {
   TmAnswer *read = tm_memo(&schemas->read, __func__, NULL, tm_str(module->path));
   if (read->is_known) return;

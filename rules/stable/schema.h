@@ -15,6 +15,9 @@ typedef struct {
 TmSchema tm_schema_in(TmArena *arena, const TmUnit *unit, const TmToken *open);
 // Moves past the next argument, and gives its type, such as `Tensor(a!)?`.
 bool tm_next_schema_type(TmStr *arguments, TmStr *type);
+// A schema's numbers have 64 bits, which TORCH_BOX copies as they are. Returns the C++ type that
+// must take the place of a narrower one, or NULL.
+const char *tm_wide_type_for(TmStr type);
 
 typedef struct {
   const TmView *view;
