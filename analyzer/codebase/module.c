@@ -108,12 +108,15 @@ static void index_names(TmModule *module) {
 }
 
 static void read_imports(TmModule *module, const TmOutline *outline) {
-  TM_EACH(alias, outline->aliases)
-    if (outline->language == TM_PYTHON ||
-        tm_str_in(tm_str(alias->target), "torch::stable ::torch::stable"))
-      arrput(module->imports,
-             ((TmImport){alias->name, tm_copy(&module->arena, tm_str(alias->target)), alias->scope,
-                         alias->statement[1].symbol == '='}));
+  TM_EACH(alias, outline->aliases) {
+    TmStr name = alias->name, target = tm_str(alias->target);
+    if (outline->language == TM_CPP) {
+      if (!tm_str_in(target, "torch::stable ::torch::stable")) continue;
+      name.at = tm_copy(&module->arena, name); // It may belong to the outline.
+    }
+    arrput(module->imports, ((TmImport){name, tm_copy(&module->arena, target), alias->scope,
+                                        alias->statement[1].symbol == '='}));
+  }
   TM_SORT(module->imports, compare_imports);
 }
 
