@@ -47,10 +47,12 @@ TmSummaries *tm_file_summaries(TmFileLayouts *layouts) {
 }
 
 bool tm_uses_stable_abi(const TmSource *source) {
+  // Nearly every C++ file is asked, so one scan rules out the three spellings.
   return source->language == TM_CPP &&
-         (tm_source_has(source, "torch::stable") || tm_source_has(source, "stable::Tensor") ||
-          tm_source_has(source, "torch/csrc/stable") ||
-          tm_source_has(source, "STABLE_TORCH_LIBRARY"));
+         (tm_source_has(source, "STABLE_TORCH_LIBRARY") ||
+          (tm_source_has(source, "stable") &&
+           (tm_source_has(source, "torch::stable") || tm_source_has(source, "stable::Tensor") ||
+            tm_source_has(source, "torch/csrc/stable"))));
 }
 
 bool tm_is_stable_code(const TmSource *source, TmSpan function) {
