@@ -104,8 +104,26 @@ static void a_broken_or_missing_cache_does_no_harm(void **state) {
   assert_int_equal(findings("project"), 1);
 }
 
+static void a_word_that_appears_elsewhere_reaches_a_report(void **state) {
+  (void)state;
+  put("project/kernel.cpp",
+      "using torch::stable::Tensor;\nTensor f(Tensor x) { return x; }\n"
+      "STABLE_TORCH_LIBRARY_IMPL(d, CPU, m) { m.impl(\"shift\", TORCH_BOX(&f)); }\n"
+      "PYBIND11_MODULE(d, m) { m.def(\"f\", &f); }\n");
+  put("project/other.cpp", "int unrelated;\n");
+  assert_contains(shell(CHECK "project").out, "pybind11 cannot convert");
+  put("project/other.cpp", "template <> struct type_caster<Tensor> {};\n");
+  assert_status(shell(CHECK "project"), 0);
+  put("project/other.cpp", "int unrelated;\n");
+  assert_contains(shell(CHECK "project").out, "pybind11 cannot convert");
+  put("project/other.cpp",
+      "STABLE_TORCH_LIBRARY(d, m) { m.def(\"shift(Tensor? x) -> Tensor\"); }\n");
+  assert_contains(shell(CHECK "project").out, "the schema's `Tensor?`");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {SCRATCH_TEST(edits_elsewhere_reach_a_report),
+                                     SCRATCH_TEST(a_word_that_appears_elsewhere_reaches_a_report),
                                      SCRATCH_TEST(files_that_are_not_checked_count_too),
                                      SCRATCH_TEST(an_unchanged_project_is_not_analysed_again),
                                      SCRATCH_TEST(a_broken_or_missing_cache_does_no_harm)};

@@ -174,12 +174,22 @@ static const TmModules *keep_modules(const TmView *view, const void *question, T
   return tm_keep(view, question, word, tm_arena_copy(view->lasting, &kept, sizeof kept));
 }
 
-TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language) {
+static TmModules holders_of(const TmView *view, TmStr word, TmLanguage language) {
   static const char questions[TM_HOST];
   const TmModules *known = tm_recall(view, &questions[language], word);
   if (known) return *known;
   const TmModule **modules = open_holders(view, word, language, 0);
   return *keep_modules(view, &questions[language], word, modules, arrlenu(modules));
+}
+
+TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language) {
+  tm_depend(TM_ON_MENTIONS, tm_word_hash(word));
+  return holders_of(view, word, language);
+}
+
+TmModules tm_modules_defining_by(const TmView *view, TmStr word, TmLanguage language) {
+  tm_depend(TM_ON_DEFINITIONS, 0);
+  return holders_of(view, word, language);
 }
 
 TmModules tm_modules_defining(const TmView *view, TmStr name, bool as_binding,

@@ -41,6 +41,9 @@ typedef TM_SLICE_OF(const TmModule *const) TmModules;
 
 // Those that may hold a word.
 TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language);
+// The same, for a caller that reads only the names that they define or bind, so that fewer edits
+// make its answer stale.
+TmModules tm_modules_defining_by(const TmView *view, TmStr word, TmLanguage language);
 // Those that define a function, a method or a macro, or else that register one under this name.
 TmModules tm_modules_defining(const TmView *view, TmStr name, bool as_binding, TmLanguage language);
 // The path that the user would type.

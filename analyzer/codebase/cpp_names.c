@@ -134,8 +134,7 @@ TmMeaning tm_bound_meaning(const TmView *view, const TmModule *from, TmBindingKi
                            TmStr space, TmStr name, size_t arguments) {
   BindingSearch search = {kind, space, name, .arguments = arguments};
   if (kind == TM_BOUND_BY_PREFIX) {
-    tm_depend(TM_ON_DEFINITIONS, 0);
-    TmModules modules = tm_modules_with(view, tm_str("def"), TM_CPP);
+    TmModules modules = tm_modules_defining_by(view, tm_str("def"), TM_CPP);
     TM_EACH_IN(module, modules) search_bindings(view, in_view(view, *module), &search);
     return search.best;
   }

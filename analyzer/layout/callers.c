@@ -167,7 +167,6 @@ static const Uses *uses_of(TmSummaries *summaries, Name name) {
   const Uses *known = tm_recall(&view, question, name.text);
   if (known) return known;
   TmTopic outer = tm_enter_topic(topic);
-  tm_depend(TM_ON_MENTIONS, tm_word_hash(name.text));
   TmSummaries saved;
   tm_summaries_open(&saved, view, summaries->options);
   saved.stack_base = summaries->stack_base;
@@ -231,11 +230,11 @@ typedef TM_SLICE_OF(const TmStr) Prefixes;
 
 static const Prefixes *prefixes_of(const TmView *from) {
   TmView view = tm_saved_view(from);
-  tm_depend(TM_ON_DEFINITIONS, 0);
+  // Asked first, since a recalled answer rests on them too.
+  TmModules modules = tm_modules_defining_by(&view, tm_str("getattr"), TM_PYTHON);
   const Prefixes *known = tm_recall(&view, __func__, (TmStr){0});
   if (known) return known;
   TmStr *all = NULL;
-  TmModules modules = tm_modules_with(&view, tm_str("getattr"), TM_PYTHON);
   TM_EACH_IN(module, modules)
     TM_EACH(prefix, (*module)->prefixes) arrput(all, *prefix);
   Prefixes *prefixes = TM_NEW(view.lasting, Prefixes);
