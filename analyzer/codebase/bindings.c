@@ -199,6 +199,10 @@ void tm_read_bindings(TmModule *module, TmOutline *outline) {
        tm_str_split(&rest, ' ', &verb);)
     read_calls(module, outline, tm_copy(&outline->arena, verb));
   if (is_python) read_prefixes(module, outline);
+  TM_EACH(function, module->functions)
+    if (function->takes_th_tensors && !function->is_static)
+      arrput(module->bindings,
+             ((TmBoundName){function->name, function->name, .function = function}));
   TM_EACH(unit, outline->units) {
     if (!is_python) read_named_registrations(module, unit);
     if (unit->kind == TM_UNIT_STATEMENTS) read_registration(module, unit);

@@ -9,6 +9,9 @@ static void read_cpp_parameters(TmFunction *function, const TmUnit *unit) {
   const TmToken *close = unit->parameters + unit->parameters->partner;
   uint32_t position = 0, angles = 0;
   bool has_default = false, is_variadic = false;
+  // Python has no state to pass, so such a function is one of TH's own.
+  bool is_in_th =
+      tm_str_starts(unit->name, "TH") || tm_token_is(source, unit->parameters + 1, "THCState");
   for (const TmToken *token = unit->parameters + 1; token <= close && unit->parameters->partner > 1;
        token = tm_token_skip(token)) {
     uint32_t bit = position < 32 && !angles ? 1U << position : 0;
@@ -16,7 +19,9 @@ static void read_cpp_parameters(TmFunction *function, const TmUnit *unit) {
     has_default |= token->symbol == '=';
     is_variadic |= token->symbol == '.' && token[1].symbol == '.';
     if (token->symbol == '*' && !has_default) function->pointer_parameters |= bit;
-    if (tm_token_is(source, token, "Tensor")) function->tensor_parameters |= bit;
+    bool is_th = !is_in_th && tm_is_th_tensor(tm_token_text(source, token));
+    if (is_th || tm_token_is(source, token, "Tensor")) function->tensor_parameters |= bit;
+    function->takes_th_tensors |= is_th;
     function->takes_context |= tm_token_is(source, token, "AutogradContext");
     if (token != close && (token->symbol != ',' || angles)) continue;
     position++;

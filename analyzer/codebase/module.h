@@ -20,6 +20,7 @@ typedef struct TmFunction {
   uint32_t tensor_parameters, pointer_parameters; // by position, where C++ declares them so
   bool returns_object;                            // of a class that is not ATen's
   bool takes_context;                             // of autograd, in C++
+  bool takes_th_tensors;                          // so `torch.utils.ffi` binds it by its name
   bool is_lambda;                                 // that is bound under a name
   bool takes_object;                              // as such a lambda does, if bound to a class
   bool is_static;                                 // no other C++ file can call it
@@ -99,6 +100,10 @@ static inline bool tm_is_stable_space(const TmModule *module, TmStr qualifier) {
   if (tm_str_ends(qualifier, "::")) qualifier.len -= 2;
   qualifier = tm_str_last_part(qualifier, ":< ,");
   return tm_str_is(qualifier, "stable") || (qualifier.len && tm_first_import(module, qualifier));
+}
+// `THFloatTensor` and its kin, but not the generic names that TH itself is written in.
+static inline bool tm_is_th_tensor(TmStr type) {
+  return tm_str_starts(type, "TH") && tm_str_ends(type, "Tensor") && type.len > strlen("THCTensor");
 }
 bool tm_module_exports(const TmModule *module, TmStr name);
 

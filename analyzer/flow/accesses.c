@@ -169,13 +169,34 @@ static Launch survey(const Reading *reading, const Reading *end) {
   return launch;
 }
 
-// A tensor that stands in for an absent one is addressed as that one would be, on a dead path.
-static bool is_strided_elsewhere(const Reading *reading, const Reading *first, const Reading *end) {
+// The strides of a tensor that any access of the launch uses.
+static Reading all_readings(const Reading *reading, const Reading *first, const Reading *end) {
   enum { FARTHEST = 256 };
+  Reading all = *reading;
   if (reading - first > FARTHEST) first = reading - FARTHEST;
-  for (const Reading *other = first; other < end && other < reading + FARTHEST; other++)
-    if (other->has_own && tm_memory_of(other->tensor) == tm_memory_of(reading->tensor)) return true;
-  return false;
+  for (const Reading *other = first; other < end && other < reading + FARTHEST; other++) {
+    if (!other->has_own || tm_memory_of(other->tensor) != tm_memory_of(reading->tensor)) continue;
+    all.has_own = true;
+    all.has_any_stride |= other->has_any_stride;
+    all.strides.from_first |= other->strides.from_first;
+    all.strides.from_last |= other->strides.from_last;
+  }
+  return all;
+}
+
+// `x + batch_and_head * x.stride(1)` steps from one batch to the next by the heads' stride.
+static bool merges_first_dimensions(Reading reading) {
+  TmFacts facts = tm_facts_at(reading.tensor, reading.access->time);
+  int rank = tm_known_rank(facts);
+  unsigned from_first = reading.strides.from_first, from_last = reading.strides.from_last;
+  if (reading.has_any_stride || reading.is_murky || reading.lender || !reading.has_exact ||
+      reading.tensor->shape.units.from_first & 3)
+    return false;
+  // Code that counts its rows from `numel` takes any rank.
+  if (rank < 0 && from_last)
+    return !from_first && from_last == 3 && tm_memory_of(reading.tensor)->is_counted;
+  for (int i = 0; i < rank; i++) from_first |= (from_last >> i & 1) << (rank - 1 - i);
+  return (from_first & 3) == 2 && tm_least_rank(facts) > 2;
 }
 
 static void need_packing(TmFlow *flow, const Reading *reading, const Launch *launch,
@@ -207,12 +228,17 @@ static void judge_launch(TmFlow *flow, const Reading *first, const Reading *end)
   Launch launch = survey(first, end);
   for (const Reading *reading = first; reading < end; reading++) {
     if (!reading->moves) continue;
-    bool is_placeholder = !reading->has_own && is_strided_elsewhere(reading, first, end);
+    // A tensor that stands in for an absent one is addressed as that one would be, on a dead path.
+    bool is_placeholder = !reading->has_own && all_readings(reading, first, end).has_own;
     if (reading->lender && !is_placeholder) need_equal_strides(flow, reading);
     if (reading->kin) need_dense_source(flow, reading);
     if (reading->has_own && reading->access->access.is_written)
       need(flow, reading, (TmNeed){.bad = TM_BROADCAST, .use.kind = TM_USE_OVERLAP});
-    if (reading->has_own)
+    if (reading->has_own && !reading->has_bare_term && !(reading->strides.from_first & 1) &&
+        merges_first_dimensions(all_readings(reading, first, end)))
+      need(flow, reading,
+           (TmNeed){.bad = TM_OUTER_PERMUTED | TM_OUTER_GAPS, .use = {TM_USE_SOME_STRIDES, 3}});
+    else if (reading->has_own)
       need_missing_strides(flow, reading);
     else if (!reading->lender)
       need_packing(flow, reading, &launch, is_placeholder);

@@ -335,6 +335,7 @@ TmValue *tm_evaluate_call(TmFlow *flow, const TmNode *node) {
   if (!result && grid) result = tm_launch_unread(flow, grid, &call);
   if (!result) {
     result = tm_call_unread(flow, &call);
+    tm_note_unread_launch(flow, callee, &call);
     if (result->kind == TM_VALUE_UNKNOWN && is_operator(flow, callee, &call)) {
       result->number = TM_DOUBT_OPERATOR;
       result->is_tensor = callee->a && tm_str_is(callee->a->name, "functional");

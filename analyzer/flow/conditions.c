@@ -28,6 +28,8 @@ static TmValue *stride_equals(TmFlow *flow, const TmValue *stride, TmValue *othe
   TmValue *tensor = stride->a;
   if (other->kind == TM_VALUE_STRIDE) {
     tm_plain(tensor)->is_compared = tm_plain(other->a)->is_compared = true;
+    // One stride that two tensors share says nothing of how either is packed.
+    if (stride->number == other->number && stride->number < TM_ALL_DIMENSIONS) return NULL;
     return tm_new_value(flow, TM_VALUE_AND, examine(flow, tensor), examine(flow, other->a));
   }
   if (!tm_is_exactly(other, 1)) return other->is_exact ? NULL : examine(flow, tensor);

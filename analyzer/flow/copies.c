@@ -31,6 +31,27 @@ void tm_note_handed_over(TmFlow *flow, const TmValue *callee, const TmCall *call
   }
 }
 
+// A function that returns its argument, after it gave only a copy of it to a kernel that cannot be
+// read, means the kernel to fill it.
+void tm_note_returned(TmFlow *flow, TmValue *result) {
+  TM_EACH(handed, flow->handed)
+    if (tm_plain(tm_memory_of(handed->tensor)->a) == tm_plain(result))
+      arrput(flow->writes, *handed);
+}
+
+void tm_note_unread_launch(TmFlow *flow, const TmValue *callee, const TmCall *call) {
+  enum { FEWEST_ARGUMENTS = 4 };
+  bool is_known = callee->is_tensor ||
+                  (callee->kind == TM_VALUE_FOREIGN && callee->number != TM_LIBRARY_OTHER &&
+                   callee->number != TM_LIBRARY_TORCH_OPS);
+  if (is_known || call->node->parent->kind != TM_STATEMENT || call->count < FEWEST_ARGUMENTS)
+    return;
+  for (size_t i = call->has_receiver; i < call->count; i++)
+    if (tm_memory_of(call->values[i])->role == TM_ROLE_PACKED)
+      arrput(flow->handed,
+             ((TmWrite){call->values[i], flow->now + 2, 0, tm_place(flow, call->node), false}));
+}
+
 // The copies and the given tensors that a value may be a view of.
 static void find_memories(TmValue *value, TmValue ***found, int depth) {
   value = tm_memory_of(value);

@@ -63,6 +63,7 @@ TmValue *tm_call_cpp_name(TmFlow *flow, const TmValue *callee, TmCall *call) {
       is_own && !is_torch && !tm_str_starts(call->name, "TORCH_")
           ? NULL
           : tm_call_library(flow, call, is_torch ? TM_LIBRARY_TORCH : TM_LIBRARY_BUILT_IN);
+  if (!result && tm_str_starts(call->name, "TH")) result = tm_call_th(flow, call);
   if (!result &&
       (is_torch || (!scope.len && !is_own && call->count &&
                     (call->values[0]->is_tensor || tm_api(call->name) == TM_API_LIKE)))) {

@@ -124,13 +124,14 @@ static bool is_new(Export *out, const char *question, const void *bytes, size_t 
   return !answer->is_known && tm_remember(answer, true);
 }
 
-static uint64_t add_demand(Export *out, const TmNeed *need, const TmFound *found, bool has_site) {
+static uint64_t add_demand(Export *out, const TmNeed *need, const TmFound *found,
+                           const TmModule *claimed_in) {
   TmValue *partner = need->partner ? tm_memory_of(need->partner) : NULL;
   if (partner && (!tm_is_given(partner) || tm_memory_of(need->tensor) != found->root))
     partner = NULL;
   TmDemand demand = {.bad = found->origin.layouts,
                      .bad_if_same = need->bad_if_same,
-                     .has_site = has_site,
+                     .claimed_in = claimed_in,
                      .use = need->use,
                      .has_allocation =
                          found->allocation || (need->demand && need->demand->has_allocation)};
@@ -139,6 +140,7 @@ static uint64_t add_demand(Export *out, const TmNeed *need, const TmFound *found
   demand.use.is_rank_assumed =
       found->rank < 2 && (demand.use.is_rank_assumed || (found->allocation && !demand.use.rank));
   if (found->allocation && !demand.use.rank) demand.use.rank = 2;
+  demand.use.is_behind_decorator |= out->flow->summary.has_unread_decorator;
   demand.use.is_paired &= !partner;
   demand.use.is_reshaped |= found->is_reshaped;
   demand.use.is_resized |= found->is_resized;
@@ -147,7 +149,7 @@ static uint64_t add_demand(Export *out, const TmNeed *need, const TmFound *found
                       hash_given(partner),
                       demand.bad,
                       demand.use.rank > 3 ? 3 : demand.use.rank - demand.use.is_rank_assumed,
-                      demand.has_site,
+                      claimed_in != NULL,
                       demand.has_allocation,
                       2 * demand.use.kind + demand.use.suits_matrices};
   demand.key = tm_name_hash((TmStr){(const char *)parts, sizeof parts});
@@ -175,7 +177,8 @@ static void add_claim(Export *out, const TmNeed *need, const TmFound *found, TmO
                    need->call,
                    allocation ? allocation->place.span.start : identity(need->tensor),
                    identity(found->root),
-                   allocation};
+                   allocation,
+                   false};
   claim.use.is_reshaped |= found->is_reshaped;
   if (found->rank > claim.use.rank && found->rank > 1) claim.use.rank = found->rank;
   if (allocation && !claim.use.rank) claim.use.rank = 2;
@@ -194,25 +197,40 @@ static void add_claim(Export *out, const TmNeed *need, const TmFound *found, TmO
   arrput(out->claims, claim);
 }
 
+// A call that makes a layout which another file cannot handle is a bug of its own. The finding over
+// there shows only one way in, and may lie in a baseline or outside what is checked.
+static bool breaks_other_file(const Export *out, const TmNeed *need, const TmOrigin *origin) {
+  return (origin->kind == TM_FROM_GRADIENT ||
+          (origin->kind == TM_FROM_OPERATION && tm_moves(origin->effect))) &&
+         need->use.kind <= TM_USE_LENT && !need->use.is_behind_decorator &&
+         !need->demand->has_allocation && need->demand->claimed_in != out->flow->module;
+}
+
+// The need, if any, that a callee has of this tensor and reports itself.
+static TmAnswer *misread_source(Export *out, uint32_t tensor) {
+  return tm_memo(&out->seen, __func__, NULL, (TmStr){(const char *)&tensor, sizeof tensor});
+}
+
 static void settle(Export *out, const TmNeed *need, TmFound *found) {
   const TmDemand *demand = need->demand;
   TmOrigin origin = tm_weigh_origin(need, found);
   if ((demand && demand->has_allocation) || need->use.kind == TM_USE_DANGLING ||
       need->use.kind == TM_USE_LOST_FLAG)
     found->allocation = NULL;
-  bool is_own = !demand || !demand->has_site || found->allocation;
+  bool is_own = !demand || !demand->claimed_in || found->allocation;
   // A check that throws is no bug, unless the project itself trips it.
   bool is_check = need->use.kind >= TM_USE_OVERLAP && is_own;
   if (is_own && ((is_check && !found->allocation && origin.kind != TM_FROM_GRADIENT) ||
                  ((out->is_adapter || need->belongs_to_caller) && !found->allocation))) {
-    if (origin.kind == TM_FROM_CALLER) add_demand(out, need, found, false);
+    if (origin.kind == TM_FROM_CALLER) add_demand(out, need, found, NULL);
     return;
   }
-  if (origin.kind == TM_FROM_CALLER) origin.key = add_demand(out, need, found, true);
-  if (is_own) {
-    add_claim(out, need, found, origin);
-    return;
-  }
+  if (origin.kind == TM_FROM_CALLER)
+    origin.key = add_demand(out, need, found, is_own ? out->flow->module : demand->claimed_in);
+  if (is_own || breaks_other_file(out, need, &origin)) add_claim(out, need, found, origin);
+  if (is_own) return;
+  if (need->use.kind <= TM_USE_LENT && origin.kind > TM_FROM_UNDECIDED)
+    misread_source(out, identity(found->root))->found = need;
   uint64_t parts[] = {(uintptr_t)need->callee, demand->key, origin.kind, origin.key};
   if (is_new(out, "link", parts, sizeof parts))
     arrput(out->links, ((TmLink){need->callee, demand->key, origin, need->call}));
@@ -237,7 +255,7 @@ static void settle_needs(Export *out) {
     if (need->use.kind == TM_USE_SOME_STRIDES &&
         tm_known_rank(tm_facts_at(need->tensor, need->time)) == 2)
       need->bad &= TM_LAST_STRIDE_NOT_1;
-    tm_find_origins(need->tensor, need->bad, need->time, &found);
+    tm_find_origins(need->tensor, need->bad, need->use.kind, need->time, &found);
     TM_EACH(each, found) {
       if (may_match && each->origin.kind == TM_FROM_OPERATION)
         each->origin = (TmOrigin){TM_FROM_UNDECIDED, TM_DOUBT_SHAPE, .place = each->origin.place};
@@ -245,6 +263,11 @@ static void settle_needs(Export *out) {
     }
   }
   arrfree(found);
+  TM_EACH(claim, out->claims) {
+    const TmNeed *need = claim->is_allocation ? misread_source(out, claim->source)->found : NULL;
+    claim->source_is_misread = need;
+    if (need) claim->use.is_written = need->use.is_written;
+  }
 }
 
 static TmValue *copy_beside(Export *out, TmValue *beside) {
@@ -298,7 +321,7 @@ static TmOutcomeOfGiven *copy_outcomes(Export *out) {
     if (flow->is_async || flow->summary.has_unread_decorator || flow->is_wrapped)
       facts |= TM_MAY_BE_SPARSE;
     // A wrapper that packs gives the function a copy.
-    if (flow->is_packed_by_wrapper) facts |= TM_ANY_LAYOUT | TM_UNEXAMINED;
+    if (flow->first_packed != SIZE_MAX) facts |= TM_ANY_LAYOUT | TM_UNEXAMINED;
     if (facts == TM_NOTHING_KNOWN && !given.stored && !given.given->is_written) continue;
     out->limit = out->values + MOST_RESULT_VALUES / 4;
     TmOutcomeOfGiven outcome = {copy_value(out, given.given, 0, 0), facts,

@@ -83,7 +83,10 @@ TmValue *tm_member(TmFlow *flow, TmValue *object, const TmNode *node) {
   }
   if (tm_accessed(plain) != plain && flow->is_python && tm_str_is(name, "ctypes"))
     return tm_pointer_to(flow, plain->a, plain->place);
-  if (plain->kind == TM_VALUE_POINTER && flow->is_python && tm_str_is(name, "data")) return plain;
+  // TH's `x->storage->data`.
+  if (!flow->is_python && plain->is_single && tm_str_is(name, "storage"))
+    return tm_pointer_to(flow, object, tm_whole_place(flow, node + 1));
+  if (plain->kind == TM_VALUE_POINTER && tm_str_is(name, "data")) return plain;
   TmValue *attribute =
       flow->is_python && tm_may_be_tensor(object) ? tensor_attribute(flow, object, node) : NULL;
   if (attribute) return attribute;
@@ -208,8 +211,10 @@ static TmValue *evaluate_logical(TmFlow *flow, const TmNode *node, TmValue *left
   return tm_new_value(flow, is_and ? TM_VALUE_AND : TM_VALUE_OR, left, right);
 }
 
-static TmValue *concatenate(TmFlow *flow, TmValue *a, TmValue *b, TmPlace place) {
-  if (a->kind != TM_VALUE_LIST || b->kind != TM_VALUE_LIST || a->a || a->fields || b->fields)
+TmValue *tm_concatenate(TmFlow *flow, TmValue *a, TmValue *b, TmPlace place) {
+  enum { LONGEST_LIST = 256 };
+  if (a->kind != TM_VALUE_LIST || b->kind != TM_VALUE_LIST || a->a || a->fields || b->fields ||
+      a->number + b->number > LONGEST_LIST)
     return tm_list(flow, NULL, 0,
                    tm_either(flow, tm_element(flow, a, TM_ANY_ELEMENT, place),
                              tm_element(flow, b, TM_ANY_ELEMENT, place)));
@@ -222,7 +227,6 @@ static TmValue *concatenate(TmFlow *flow, TmValue *a, TmValue *b, TmPlace place)
 }
 
 static TmValue *evaluate_binary(TmFlow *flow, const TmNode *node) {
-  enum { LONGEST_LIST = 256 };
   TmStr sign = node->name;
   TmValue *a = tm_evaluate(flow, node + 1), *b = a;
   if (tm_str_in(sign, "&& and || or"))
@@ -244,9 +248,8 @@ static TmValue *evaluate_binary(TmFlow *flow, const TmNode *node) {
   if (strchr("=!<>in", *sign.at) && !tm_str_in(sign, "<< >>"))
     return tm_next(second) ? tm_new_value(flow, TM_VALUE_MIX, a, b)
                            : tm_comparison(flow, sign, a, b);
-  if (*sign.at == '+' && (a->kind == TM_VALUE_LIST || b->kind == TM_VALUE_LIST) &&
-      a->number < LONGEST_LIST && b->number < LONGEST_LIST)
-    return concatenate(flow, a, b, tm_place(flow, node));
+  if (*sign.at == '+' && (a->kind == TM_VALUE_LIST || b->kind == TM_VALUE_LIST))
+    return tm_concatenate(flow, a, b, tm_place(flow, node));
   if (tm_is_condition(a) && tm_is_condition(b) && strchr("&|", *sign.at))
     return tm_new_value(flow, *sign.at == '&' ? TM_VALUE_AND : TM_VALUE_OR, a, b);
   if (*sign.at == '-' && b->is_exact) b = tm_constant(flow, -(int64_t)b->number);
@@ -306,6 +309,21 @@ static TmValue *evaluate_list(TmFlow *flow, const TmNode *node) {
   return list;
 }
 
+// In `wrapper(context, *args)`, what stands before the rest is often only passed on.
+static uint8_t count_spared(const TmNode *wrapper) {
+  uint8_t count = 0;
+  TM_EACH_CHILD(parameter, wrapper) {
+    if (parameter->kind != TM_PARAMETER || !parameter->variable) continue;
+    if (parameter->flags & TM_VARIADIC) return count;
+    const TmNode *use = parameter->variable->first_use;
+    if (!use || use->next_use || use->parent->kind != TM_CALL || !use->parent[1].variable ||
+        !use->parent[1].variable->declaration)
+      break;
+    count++;
+  }
+  return 0;
+}
+
 // A function that is called only by its name is run at those calls. Any other is run by code that
 // we cannot see, and so once at the end.
 static TmValue *evaluate_function(TmFlow *flow, const TmNode *node) {
@@ -316,6 +334,7 @@ static TmValue *evaluate_function(TmFlow *flow, const TmNode *node) {
       tm_evaluate(flow, child + 1);
   TmValue *closure = tm_new_value(flow, TM_VALUE_CLOSURE, NULL, NULL);
   closure->node = node;
+  if (flow->is_python && node->name.len) flow->summary.spared = count_spared(node);
   if (node->variable) tm_set(flow, &flow->variables[node->variable->index], closure);
   const TmNode *parent = node->parent;
   const TmVariable *variable = node->variable               ? node->variable

@@ -85,7 +85,7 @@ typedef struct {
   TmGiven *givens;
   TmNeed *needs;
   TmTimedAccess *accesses;
-  TmWrite *writes, *reads;
+  TmWrite *writes, *reads, *handed;
   TmSite **sites;
   TmValue **closures;
   const TmFunction **callees, **mentioned;
@@ -101,9 +101,9 @@ typedef struct {
   size_t work;       // how many nodes it may yet visit: some are visited twice, and they nest
   bool is_dead, has_returned, is_over;
   bool has_pointers, has_tensors, packs_parameter;
-  bool is_async;   // or a generator: a call does not run it
-  bool is_wrapped; // in a decorator of the project's
-  bool is_packed_by_wrapper;
+  bool is_async;       // or a generator: a call does not run it
+  bool is_wrapped;     // in a decorator of the project's
+  size_t first_packed; // of the parameters, by such a decorator; or SIZE_MAX
 } TmFlow;
 
 static inline TmPlace tm_place(const TmFlow *flow, const TmNode *node) {
@@ -180,6 +180,7 @@ TmValue *tm_run_comprehension(TmFlow *flow, const TmNode *node);
 
 // expressions.c
 TmValue *tm_evaluate(TmFlow *flow, const TmNode *node);
+TmValue *tm_concatenate(TmFlow *flow, TmValue *a, TmValue *b, TmPlace place);
 TmValue *tm_member(TmFlow *flow, TmValue *object, const TmNode *node);
 // `&accessor[i][0]` and `accessor[i].data()` hand on a row as if its elements were adjacent.
 void tm_take_row(TmFlow *flow, const TmNode *row, const TmNode *use);
@@ -256,6 +257,7 @@ const TmSummary *tm_ask(TmFlow *flow, const TmFunction *function);
 TmValue *tm_call_tensor_operator(TmFlow *flow, TmCall *call);                // operators.c
 TmValue *tm_call_library(TmFlow *flow, TmCall *call, TmLibraryKind library); // libraries.c
 TmValue *tm_call_holder_method(TmFlow *flow, TmCall *call);                  // libraries.c
+TmValue *tm_call_th(TmFlow *flow, const TmCall *call);                       // th_calls.c
 
 TmValue *tm_rearrange(TmFlow *flow, const TmCall *call); // einops.c
 
@@ -265,6 +267,7 @@ TmValue *tm_swap_dimensions(TmFlow *flow, TmValue *tensor, int first, int second
 TmValue *tm_reorder(TmFlow *flow, TmValue *tensor, const int *order, int rank, TmPlace place);
 TmValue *tm_reshape(TmFlow *flow, const TmCall *call, bool may_copy);
 TmValue *tm_expand(TmFlow *flow, const TmCall *call);
+TmValue *tm_broadcast(TmFlow *flow, const TmCall *call);
 TmValue *tm_change_units(TmFlow *flow, const TmCall *call);
 TmValue *tm_part(TmFlow *flow, const TmCall *call);
 // `index` is the first of the indices, and `values` are theirs.
@@ -320,6 +323,8 @@ static inline void tm_need(TmFlow *flow, TmNeed need) {
 }
 void tm_write(TmFlow *flow, TmValue *tensor, TmPlace place);
 void tm_note_handed_over(TmFlow *flow, const TmValue *callee, const TmCall *call);
+void tm_note_unread_launch(TmFlow *flow, const TmValue *callee, const TmCall *call);
+void tm_note_returned(TmFlow *flow, TmValue *result);
 void tm_note_copied_back(TmValue *tensor);
 // Turns the accesses to tensors' memory, and the writes, into needs.
 void tm_judge_accesses(TmFlow *flow);

@@ -25,7 +25,8 @@ static void read_decorator(TmFlow *flow, const TmNode *decorator) {
     flow->is_wrapped = true;
     for (size_t i = 0; i < value->meaning->count; i++) {
       const TmSummary *wrapper = tm_ask(flow, value->meaning->functions[i]);
-      flow->is_packed_by_wrapper |= wrapper->packs;
+      if (wrapper->packs && wrapper->spared < flow->first_packed)
+        flow->first_packed = wrapper->spared;
       flow->summary.chooses_device |= wrapper->chooses_device;
     }
   } else if (value->kind == TM_VALUE_FOREIGN && value->number == TM_LIBRARY_OTHER && !value->a &&
@@ -55,7 +56,8 @@ static TmValue *parameter_value(TmFlow *flow, const TmNode *node, size_t positio
   value->place = (TmPlace){flow->module, node->name_span};
   tm_apply_type(flow, value, node);
   flow->has_tensors |= value->is_tensor;
-  if (flow->is_packed_by_wrapper && !flow->in_kernel) value->facts = tm_only_layouts(TM_ROW_MAJOR);
+  if (position >= flow->first_packed && !flow->in_kernel)
+    value->facts = tm_only_layouts(TM_ROW_MAJOR);
   return value;
 }
 
@@ -215,6 +217,7 @@ static void free_flow(TmFlow *flow) {
   arrfree(flow->accesses);
   arrfree(flow->writes);
   arrfree(flow->reads);
+  arrfree(flow->handed);
   arrfree(flow->sites);
   arrfree(flow->closures);
   arrfree(flow->callees);
@@ -234,6 +237,7 @@ TmSummary *tm_summarise_function(TmSummaries *summaries, const TmFunction *funct
                  .is_python = function->module->source->language == TM_PYTHON,
                  .summary.asked = tm_module_bit(function->module),
                  .frame = &frame,
+                 .first_packed = SIZE_MAX,
                  .now = 1};
   const TmModel *model = flow.unit ? tm_model(flow.unit) : NULL;
   TmFormal *parameters = NULL;

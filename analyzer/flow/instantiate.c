@@ -247,6 +247,8 @@ static TmValue *transplant_node(Instance *in, const TmValue *exported) {
   value->fields = NULL;
   if (value->kind == TM_VALUE_DERIVED && !value->hides_kind)
     value->facts &= a->facts | ~TM_MAY_BE_SPARSE;
+  if (value->kind == TM_VALUE_DERIVED && value->role >= TM_ROLE_CONVERTED)
+    value->is_split |= tm_plain(a)->is_split;
   if (value->kind == TM_VALUE_DERIVED && value->role == TM_ROLE_SAME) {
     if (!tm_may_be_tensor(a)) return a;
     value->shape = a->shape;
@@ -344,7 +346,7 @@ static void apply_demands(Instance *in) {
       need.tensor = need.tensor->a;
     }
     need.belongs_to_caller =
-        !demand->has_site && !in->flow->has_tensors && demand->use.kind == TM_USE_SOME_STRIDES;
+        !demand->claimed_in && !in->flow->has_tensors && demand->use.kind == TM_USE_SOME_STRIDES;
     if (demand->use.suits_matrices && tm_known_rank(tm_facts(need.tensor)) == 2) continue;
     if (demand->use.kind == TM_USE_VIEW)
       need.bad = tm_unviewable(need.tensor, demand->use.joints, need.bad);

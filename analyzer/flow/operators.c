@@ -235,10 +235,13 @@ static TmValue *change_in_place(TmFlow *flow, TmCall *call) {
 static TmValue *call_unlisted(TmFlow *flow, TmCall *call) {
   TmStr name = call->name;
   TmValue *tensor = call->values[0];
-  if (tm_str_in(name, "is_contiguous is_non_overlapping_and_dense")) return test_layout(flow, call);
+  if (tm_str_in(name, "is_contiguous IsContiguous is_non_overlapping_and_dense"))
+    return test_layout(flow, call);
   if (!flow->is_python && tm_str_is(name, "data") && call->node->type.len && call->has_receiver &&
       tensor->is_tensor)
     return take_address(flow, call);
+  if (!call->has_receiver && tm_str_in(name, "broadcast_tensors expand_outplace expand_inplace"))
+    return tm_broadcast(flow, call);
   if (tm_str_is(name, "ravel")) return pack(flow, call);
   if (!flow->is_python && tm_str_is(name, "mT"))
     return tm_swap_dimensions(flow, tensor, -2, -1, tm_place(flow, call->node));
@@ -250,7 +253,6 @@ static TmValue *call_unlisted(TmFlow *flow, TmCall *call) {
       return tm_subscript(flow, tensor, call->node, list + 1, indices->items);
   }
   if (tm_str_is(name, "suggest_memory_format")) {
-    tm_learn(flow, tensor, TM_NOTHING_KNOWN & ~TM_UNEXAMINED);
     return tm_new_value(flow, TM_VALUE_FORMAT, NULL, NULL);
   }
   if (tm_str_in(name, "storage untyped_storage"))

@@ -9,6 +9,7 @@ typedef struct {
   TmValue *allocation;
   const TmValue *twist; // the operation that makes even a packed source bad
   uint8_t rank, permutations, doubt;
+  TmUseKind use;
   bool is_doubtful, is_reshaped, is_resized, is_squeezed, is_converted;
 } Way;
 
@@ -40,8 +41,8 @@ static void arrive(Walk *walk, TmValue *root, Way way, TmSourceKind kind) {
     origin.doubt = way.is_doubtful                  ? way.doubt
                    : root->kind == TM_VALUE_UNKNOWN ? root->number
                                                     : TM_DOUBT_SOURCE;
-  arrput(*walk->found,
-         ((TmFound){origin, root, way.allocation, way.rank, way.is_reshaped, way.is_resized}));
+  arrput(*walk->found, ((TmFound){origin, root, way.allocation, way.rank, way.is_reshaped,
+                                  way.is_resized, way.twist && way.twist->may_be_whole}));
 }
 
 static void visit(Walk *walk, TmValue *value, Way way);
@@ -94,7 +95,14 @@ static void visit_choice(Walk *walk, TmValue *choice, Way way) {
 }
 
 static void pass_effect(const TmValue *value, Way *way) {
-  TmLayouts before = tm_layouts_before((TmEffect)value->effect, way->bad);
+  // A kernel for three dimensions or more that has the first stride takes gaps after the first.
+  // Wide rows are such gaps once a view has split them.
+  bool takes_outer_gaps = way->use == TM_USE_SOME_STRIDES && way->bad & TM_OUTER_PERMUTED &&
+                          !(way->bad & TM_OUTER_GAPS);
+  if (takes_outer_gaps && value->is_split && value->role <= TM_ROLE_RESHAPED)
+    way->bad &= ~TM_WIDE_ROWS;
+  TmLayouts before = tm_layouts_before(
+      takes_outer_gaps && value->cuts_second ? TM_CUTS_OUTER : (TmEffect)value->effect, way->bad);
   bool is_permutation = tm_moves(value->effect);
   bool twists = before & TM_ROW_MAJOR && !(way->bad & TM_ROW_MAJOR);
   if (tm_is_allocation(value) && !(way->bad & TM_ROW_MAJOR) && !way->allocation)
@@ -103,12 +111,15 @@ static void pass_effect(const TmValue *value, Way *way) {
   // both.
   if (is_permutation && way->permutations++) doubt(way, TM_DOUBT_SHAPE);
   if (twists && ((way->is_reshaped && (is_permutation || value->is_expansion)) ||
-                 (way->is_squeezed && is_permutation) || (value->is_expansion && value->is_vague)))
+                 (way->is_squeezed && is_permutation)))
     doubt(way, TM_DOUBT_SHAPE);
+  // With sizes or an order that are computed, only code that has no strides at all is sure to
+  // break.
+  if (twists && value->is_computed && way->use > TM_USE_IN_STEP) doubt(way, TM_DOUBT_SHAPE);
   if (twists) way->twist = value;
   // With the rank unknown, the last dimension may be among those that were moved or cut.
-  bool may_reach_last =
-      (value->is_vague && (is_permutation || value->is_expansion)) || value->is_unsure_of_last;
+  bool may_reach_last = (value->is_vague && is_permutation) || value->is_computed ||
+                        (value->is_unsure_of_last && !takes_outer_gaps);
   if (may_reach_last && !(before & TM_ROW_MAJOR) && way->bad & TM_LAST_STRIDE_NOT_1) {
     doubt(way, TM_DOUBT_SHAPE);
     before |= TM_ROW_MAJOR;
@@ -142,6 +153,9 @@ static void visit_arithmetic(Walk *walk, TmValue *value, Way way) {
 static void visit(Walk *walk, TmValue *value, Way way) {
   TmFacts facts = tm_facts_at(value, way.time);
   way.bad &= tm_possible_layouts(facts);
+  // A parameter's layout never changes, so a check of it counts whenever it was made.
+  if (value->kind == TM_VALUE_PARAMETER)
+    way.bad &= tm_possible_layouts(tm_facts_at(value, way.use_time));
   if (!way.bad) return;
   if (!(facts & TM_UNEXAMINED)) doubt(&way, TM_DOUBT_EXAMINED);
   if (tm_least_rank(facts) > way.rank) way.rank = tm_least_rank(facts);
@@ -169,8 +183,9 @@ static void visit(Walk *walk, TmValue *value, Way way) {
   }
 }
 
-void tm_find_origins(TmValue *tensor, TmLayouts bad, uint32_t time, TmFound **found) {
+void tm_find_origins(TmValue *tensor, TmLayouts bad, TmUseKind use, uint32_t time,
+                     TmFound **found) {
   Walk walk = {.found = found};
-  visit(&walk, tensor, (Way){.bad = bad, .time = time, .use_time = time});
+  visit(&walk, tensor, (Way){.bad = bad, .time = time, .use_time = time, .use = use});
   arrfree(walk.visits);
 }

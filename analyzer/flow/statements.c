@@ -291,6 +291,7 @@ void tm_return(TmFlow *flow, TmValue *value) {
     tm_arrive(flow, frame->returns);
   } else {
     flow->has_returned = true;
+    tm_note_returned(flow, value);
     TM_EACH(given, flow->givens) {
       given->at_exit |= given->given->facts;
       if (!given->slot || !*given->slot || tm_plain(*given->slot) == given->given) continue;

@@ -30,10 +30,11 @@ typedef struct {
   bool is_paired;       // its partner comes from the callers too, but was lost on the way
   bool is_reshaped;     // on the way, so only a layout that every reshape keeps is sure to arrive
   bool is_resized;      // on the way, so only a tensor of the very size keeps its strides
-  bool suits_matrices;  // a view such as `view(-1, width)`, which leaves a matrix as it is
-  TmDimensions joints;  // that a view merges, if they are known
-  TmPlace place;        // of the address, the view or the check
-  TmPlace other;        // the copy, or the other tensor
+  bool is_behind_decorator; // that was not read, and may pack it
+  bool suits_matrices;      // a view such as `view(-1, width)`, which leaves a matrix as it is
+  TmDimensions joints;      // that a view merges, if they are known
+  TmPlace place;            // of the address, the view or the check
+  TmPlace other;            // the copy, or the other tensor
 } TmUse;
 
 // Where a layout that breaks a use can come from.
@@ -66,6 +67,7 @@ typedef struct {
   uint32_t tensor; // the same for all uses of one tensor
   uint32_t source; // the same for an allocation and for the uses of what it is made from
   bool is_allocation;
+  bool source_is_misread; // of an allocation: what it is made from needs packing too
 } TmClaim;
 
 // What the function needs of something that its callers give it.
@@ -73,8 +75,8 @@ typedef struct {
   uint64_t key;
   TmValue *tensor, *partner; // the partner, if any, may have the same strides instead
   TmLayouts bad, bad_if_same;
-  bool has_site;       // some claim waits for the answer
-  bool has_allocation; // that claim is about an allocation
+  const TmModule *claimed_in; // the file in which some claim waits for the answer, or NULL
+  bool has_allocation;        // that claim is about an allocation
   TmUse use;
 } TmDemand;
 
@@ -138,6 +140,7 @@ typedef struct TmSummary {
   uint64_t asked; // a Bloom filter of the files that it depends on
   bool has_self;  // its first parameter is the object, if it is called as a method
   bool packs;     // something in it makes a tensor contiguous, or checks that one is
+  uint8_t spared; // as a decorator, how many of the first arguments it passes on as they are
   bool never_returns;
   uint8_t shaped_by_rest; // from 1, a macro's parameter whose sizes must be its variadic arguments
   bool is_triton;         // a kernel, to which Python gives each tensor as an address

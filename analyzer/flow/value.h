@@ -129,12 +129,16 @@ struct TmValue {
   bool is_expansion : 1, is_squeezed : 1, is_split : 1;
   bool is_resized : 1;        // to sizes that were put together, and so are likely new
   bool is_unsure_of_last : 1; // a cut that may be of the last dimension or of an outer one
-  bool hides_kind : 1;        // it may be of another kind than its source
-  bool is_blank : 1;          // from `empty`, and handed to nothing yet
-  bool is_temporary : 1;      // a pointer into a tensor that nothing holds
+  bool is_computed : 1;  // an expansion or a permutation that does not show which dimensions it
+                         // changes
+  bool cuts_second : 1;  // of unknown rank, so the first stride takes up the gaps
+  bool may_be_whole : 1; // a cut from the start to a bound that is computed
+  bool hides_kind : 1;   // it may be of another kind than its source
+  bool is_blank : 1;     // from `empty`, and handed to nothing yet
+  bool is_temporary : 1; // a pointer into a tensor that nothing holds
   bool is_written : 1, is_read : 1, is_copied_back : 1;
   bool strides_read : 1, strides_escape : 1, strides_escape_alone : 1, is_tested : 1,
-      is_counted : 1, is_compared : 1, is_packed_somewhere : 1;
+      is_counted : 1, is_measured : 1, is_compared : 1, is_packed_somewhere : 1;
   uint16_t depth;
   int32_t number;
   TmFacts facts, otherwise;

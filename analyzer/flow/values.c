@@ -77,6 +77,7 @@ TmValue *tm_about(TmFlow *flow, TmValueKind kind, TmValue *tensor, int dimension
   value->place = place;
   value->hash = kind == TM_VALUE_POINTER ? 0 : scramble(kind + 64 * dimension);
   if (kind == TM_VALUE_COUNT) tm_memory_of(tensor)->is_counted = true;
+  if (kind == TM_VALUE_SIZE && !dimension) tm_memory_of(tensor)->is_measured = true;
   if (kind == TM_VALUE_STRIDE) tm_memory_of(tensor)->strides_read = true;
   if ((kind == TM_VALUE_SIZE || kind == TM_VALUE_STRIDE) && dimension < TM_ALL_DIMENSIONS)
     tm_learn(flow, tensor, tm_only_ranks(dimension < 0 ? -dimension : dimension + 1, TM_MOST_RANK));
@@ -91,7 +92,7 @@ TmValue *tm_derive(TmFlow *flow, TmValue *source, TmEffect effect, TmRole role, 
   value->is_tensor = role != TM_ROLE_SAME || source->is_tensor;
   value->is_number = role == TM_ROLE_SAME && !tm_may_be_tensor(source);
   value->hash = source->hash;
-  value->is_split = source->is_split && role >= TM_ROLE_CONVERTED;
+  value->is_split = tm_plain(source)->is_split && role >= TM_ROLE_CONVERTED;
   value->facts &= source->facts | ~TM_MAY_BE_SPARSE;
   value->shape.units = source->shape.units;
   if (effect == TM_KEEPS ||

@@ -121,6 +121,7 @@ void tm_apply_type(TmFlow *flow, TmValue *value, const TmNode *declaration) {
   if (name && !tm_is_word_byte(name[8]) && tm_is_stable_space(flow->module, before))
     type = tm_str_has(before, "<") || declaration->flags & TM_POINTER ? TM_TYPE_TENSOR_HOLDER
                                                                       : TM_TYPE_TENSOR;
+  if (tm_is_th_tensor(declaration->type)) type = TM_TYPE_TENSOR;
   bool is_tensor =
       type == TM_TYPE_TENSOR || type == TM_TYPE_TENSOR_HOLDER || type == TM_TYPE_TENSOR_LIST;
   bool is_number = type == TM_TYPE_INTEGER || type == TM_TYPE_NUMBER ||
@@ -229,11 +230,13 @@ TmValue *tm_run_assignment(TmFlow *flow, const TmNode *node) {
       return old;
     }
     char sign = node->name.len == 2 ? *node->name.at : 0;
-    value = tm_new_value(flow,
-                         sign == '+' || sign == '-' ? TM_VALUE_SUM
-                         : sign == '*'              ? TM_VALUE_PRODUCT
-                                                    : TM_VALUE_MIX,
-                         old, value);
+    value = sign == '+' && flow->is_python && old->kind == TM_VALUE_LIST
+                ? tm_concatenate(flow, old, value, tm_place(flow, node))
+                : tm_new_value(flow,
+                               sign == '+' || sign == '-' ? TM_VALUE_SUM
+                               : sign == '*'              ? TM_VALUE_PRODUCT
+                                                          : TM_VALUE_MIX,
+                               old, value);
   }
   tm_assign(flow, target, value);
   return value;

@@ -96,6 +96,13 @@ static TmValue *view_of(TmFlow *flow, TmValue *tensor, TmEffect effect, int adde
   return view;
 }
 
+static TmValue *permute_somehow(TmFlow *flow, TmValue *tensor, TmPlace place) {
+  TmValue *view = view_of(flow, tensor, TM_MOVES_LAST, 0, place);
+  view->is_computed = true;
+  view->shape = (TmShape){0};
+  return view;
+}
+
 static bool is_permutation(const TmValue *value) {
   return value->kind == TM_VALUE_DERIVED && tm_moves(value->effect);
 }
@@ -149,7 +156,7 @@ TmValue *tm_reorder(TmFlow *flow, TmValue *tensor, const int *order, int rank, T
 }
 
 TmValue *tm_swap_dimensions(TmFlow *flow, TmValue *tensor, int first, int second, TmPlace place) {
-  if (first > TM_MOST_RANK || second > TM_MOST_RANK) return tm_unknown(flow, TM_DOUBT_SHAPE, place);
+  if (first > TM_MOST_RANK || second > TM_MOST_RANK) return permute_somehow(flow, tensor, place);
   int rank = rank_of(tensor), order[TM_MOST_RANK];
   if (first == second || rank == 0 || rank == 1) return view_of(flow, tensor, TM_KEEPS, 0, place);
   if (rank > 0 && first < rank && second < rank && -first <= rank && -second <= rank) {
@@ -194,7 +201,7 @@ TmValue *tm_permute(TmFlow *flow, const TmCall *call) {
         second = tm_dimension(tm_call_argument(call, 2, "dim1"));
     bool is_swap = !tm_str_starts(call->name, "move") || abs(first - second) == 1;
     return is_swap ? tm_swap_dimensions(flow, tensor, first, second, place)
-                   : tm_unknown(flow, TM_DOUBT_SHAPE, place);
+                   : permute_somehow(flow, tensor, place);
   }
   Sizes dimensions = read_sizes(flow, call, 1);
   int order[TM_MOST_RANK], rank = dimensions.count;
@@ -205,7 +212,7 @@ TmValue *tm_permute(TmFlow *flow, const TmCall *call) {
       seen |= 1U << (order[i] = (dimension + rank) % rank);
   }
   if (dimensions.is_open || rank >= TM_MOST_RANK || seen != (1U << rank) - 1)
-    return tm_unknown(flow, TM_DOUBT_SHAPE, place);
+    return permute_somehow(flow, tensor, place);
   return tm_reorder(flow, tensor, order, rank, place);
 }
 
@@ -373,10 +380,27 @@ TmValue *tm_expand(TmFlow *flow, const TmCall *call) {
                                          : TM_CUTS_LAST,
                             TM_ROLE_VIEW, place);
   view->is_expansion = true;
-  view->is_vague = !repeats;
+  view->is_computed = !repeats;
   apply_sizes(view, sizes);
   view->shape.breaks = breaks;
   return view;
+}
+
+// `expand_inplace` takes the tensor to match first, and gives a lone result as it is.
+TmValue *tm_broadcast(TmFlow *flow, const TmCall *call) {
+  TmValue **views = NULL;
+  bool has_model = tm_str_is(call->name, "expand_inplace");
+  for (size_t i = has_model; i < call->positional && tm_may_be_tensor(call->values[i]); i++) {
+    arrput(views, tm_derive(flow, call->values[i], TM_CUTS_LAST, TM_ROLE_VIEW,
+                            tm_place(flow, call->node)));
+    arrlast(views)->is_expansion = arrlast(views)->is_computed = true;
+    arrlast(views)->shape = (TmShape){0};
+  }
+  TmValue *result = !views || call->is_open           ? NULL
+                    : has_model && arrlen(views) == 1 ? *views
+                                                      : tm_list(flow, views, arrlenu(views), NULL);
+  arrfree(views);
+  return result;
 }
 
 static TmDimensions insert_dimension(TmDimensions set, int dimension, int rank) {
@@ -427,14 +451,19 @@ static TmValue *cut(TmFlow *flow, TmValue *tensor, int dimension, Cut how, TmPla
   for (int i = 0; i < dimension; i++) is_first &= is_unit(tensor, i);
   // With the rank unknown, the dimension is the last if nothing shows another after it.
   bool may_be_last = rank < 0 && dimension >= 0 && tm_least_rank(tm_facts(tensor)) <= dimension + 1;
+  // Picking an index leaves wide rows if just one dimension follows.
+  bool widens_rows =
+      how == PICK &&
+      (dimension < 0 ? dimension == -2 : tm_least_rank(tm_facts(tensor)) <= dimension + 2);
   TmEffect effect = is_unit(tensor, dimension)   ? TM_KEEPS
                     : how == STEP                ? (is_last ? TM_SKIPS_LAST : TM_CUTS_LAST)
                     : is_first                   ? (how == PICK ? TM_PICKS_FIRST : TM_CUTS_FIRST)
                     : is_last                    ? (how == PICK ? TM_SKIPS_LAST : TM_CUTS_LAST)
-                    : how == PICK || may_be_last ? TM_CUTS_LAST
+                    : widens_rows || may_be_last ? TM_CUTS_LAST
                                                  : TM_CUTS_OUTER;
   TmValue *view = view_of(flow, tensor, effect, -(how == PICK), place);
   view->is_unsure_of_last = may_be_last && (!is_first || how == STEP);
+  view->cuts_second = rank < 0 && dimension == 1 && how != STEP && effect == TM_CUTS_LAST;
   if (how != RANGE) return view;
   view->shape.breaks = tensor->shape.breaks;
   if (!is_first && effect != TM_KEEPS) mark_joint(&view->shape.breaks, dimension, rank);
@@ -479,6 +508,15 @@ static int kind_of_index(const TmFlow *flow, const TmNode *index) {
   return index->size == 1 ? WHOLE : index->flags & TM_STEPPED ? STEP : RANGE;
 }
 
+// `i:i + 1`.
+static bool is_one_wide(const TmFlow *flow, const TmNode *slice) {
+  const TmNode *start = tm_first(slice), *stop = start ? tm_next(start) : NULL;
+  int64_t added;
+  return flow->is_python && stop && stop->kind == TM_BINARY && tm_str_is(stop->name, "+") &&
+         tm_str_equal(tm_node_text(flow->unit, start), tm_node_text(flow->unit, stop + 1)) &&
+         tm_integer(tm_last(stop), &added) && added == 1;
+}
+
 TmValue *tm_subscript(TmFlow *flow, TmValue *tensor, const TmNode *node, const TmNode *index,
                       TmValue *const *values) {
   TmPlace place = tm_whole_place(flow, node);
@@ -499,6 +537,9 @@ TmValue *tm_subscript(TmFlow *flow, TmValue *tensor, const TmNode *node, const T
       if (kind != WHOLE) {
         tm_learn_strided(flow, tensor);
         tensor = cut(flow, tensor, dimension, (Cut)kind, place);
+        tensor->may_be_whole = kind == RANGE && flow->is_python && *index->name.at == ':' &&
+                               index[1].kind != TM_LITERAL && index[1].kind != TM_UNARY;
+        if (is_one_wide(flow, index)) mark(&tensor->shape.units, dimension, rank_of(tensor));
       }
       dimension++;
     } else if (tm_may_be_tensor(*values) || (*values)->kind == TM_VALUE_LIST ||

@@ -11,7 +11,7 @@ typedef struct {
 
 static Promise promise_of(TmValue *result) {
   TmFound *found = NULL;
-  tm_find_origins(result, TM_NOT_PACKED, 0, &found);
+  tm_find_origins(result, TM_NOT_PACKED, TM_USE_ROW_MAJOR, 0, &found);
   Promise promise = {.is_packed = !found && result->is_tensor};
   for (const TmValue *value = result; value && !promise.place.module; value = value->a)
     if (value->kind != TM_VALUE_DERIVED || value->role != TM_ROLE_SAME)
@@ -64,7 +64,7 @@ static void compare(const TmFunction *fake, const TmSummary *real, TmValue *fake
                    kept->root->name,
                    .tensor = kept->root->number,
                    .is_allocation = fake_keeps};
-  arrput(*bugs, ((TmBug){TM_BUG_FAKE, claim, NULL, false}));
+  arrput(*bugs, ((TmBug){TM_BUG_FAKE, claim, NULL}));
 }
 
 void tm_compare_fakes(TmSummaries *summaries, const TmModule *module, TmBug **bugs) {

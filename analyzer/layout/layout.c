@@ -76,7 +76,7 @@ bool tm_may_have_layout_bugs(const TmSource *source) {
   if (!tm_source_has(source, "data_ptr") && !tm_source_has(source, "at::") &&
       !tm_source_has(source, "torch") && !tm_source_has(source, "ATen") &&
       !tm_source_has(source, "TORCH_"))
-    return false;
+    return tm_source_has(source, "Tensor_data(") || tm_source_has(source, "->storage->data");
   // Other libraries have a class of that name too, and Caffe2's is always contiguous.
   return tm_source_has(source, "at::Tensor") || tm_source_has(source, "torch::Tensor") ||
          (!tm_source_has(source, "namespace caffe2") &&
@@ -150,7 +150,7 @@ static void fold_sources(TmBug *bugs) {
     if (at == arrlenu(bugs) || subject_of(&bugs[at]) != source ||
         bugs[at].kind > TM_BUG_UNCHECKED || bugs[at].claim.use.kind >= TM_USE_LOST_WRITE)
       continue;
-    bug->source_is_misread = bugs[at].source_is_misread = true;
+    bug->claim.source_is_misread = bugs[at].claim.source_is_misread = true;
     bug->claim.origin.layouts |= bugs[at].claim.origin.layouts;
     bug->claim.use.is_written = bugs[at].claim.use.is_written;
   }
@@ -180,7 +180,7 @@ static void judge_function(TmFileLayouts *layouts, const TmFunction *function) {
   fold_sources(bugs);
   TM_EACH(bug, bugs)
     if ((bug == bugs || subject_of(bug - 1) != subject_of(bug)) &&
-        (bug->claim.is_allocation || !bug->source_is_misread))
+        (bug->claim.is_allocation || !bug->claim.source_is_misread))
       arrput(layouts->bugs, *bug);
   arrfree(bugs);
 }

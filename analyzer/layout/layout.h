@@ -21,9 +21,8 @@ typedef enum {
 
 typedef struct {
   TmBugKind kind;
-  TmClaim claim;          // its origin is the first one, in whatever function that lies
-  const TmStep *steps;    // the last first
-  bool source_is_misread; // of an allocation: what it is made from needs packing too
+  TmClaim claim;       // its origin is the first one, in whatever function that lies
+  const TmStep *steps; // the last first
 } TmBug;
 
 typedef struct TmFileLayouts TmFileLayouts;

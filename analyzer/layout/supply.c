@@ -58,7 +58,7 @@ static void offer_stores(Question *question, const TmDemand *demand) {
         continue;
       is_stored = true;
       TM_CLEAR(found);
-      tm_find_origins(outcome->stored, demand->bad, 0, &found);
+      tm_find_origins(outcome->stored, demand->bad, demand->use.kind, 0, &found);
       TM_EACH(one, found) {
         bool is_argument = one->root->kind == TM_VALUE_PARAMETER && one->root->is_tensor &&
                            one->origin.kind == TM_FROM_CALLER &&

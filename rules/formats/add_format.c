@@ -235,7 +235,7 @@ TmFinding *tm_report_missing_format(TmLint *lint, const TmNode *call, TmCallee c
               "Preserve may not be meant: see undecided-layout"
             : "the result is used as if contiguous, and Preserve would make that look "
               "deliberate: see layout-mismatch");
-  if (facts.bug && facts.bug->source_is_misread)
+  if (facts.bug && facts.bug->claim.source_is_misread)
     tm_withhold(fix, TM_FIX_NONE, "a format alone would hide a layout bug: see layout-mismatch");
   tm_write_format(lint, fix, call, callee, argument, spelling);
   return finding;

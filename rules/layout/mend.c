@@ -52,7 +52,7 @@ static const char *mend_tensor(TmMender mender, const TmClaim *claim, const TmNo
 }
 
 static const char *mend_allocation(TmMender mender, const TmBug *bug, const TmNode *call) {
-  if (!bug->source_is_misread)
+  if (!bug->claim.source_is_misread)
     return makes_like(mender.lint, call)    ? write_format(mender, call, TM_FORMAT_CONTIGUOUS)
            : tm_pack_in_place(mender, call) ? "make the result contiguous"
                                             : NULL;
@@ -148,8 +148,11 @@ static const char *mend(TmMender mender, const TmBug *bug, const TmNode *site) {
 void tm_mend_layout_bug(TmLint *lint, const TmBug *bug, const TmNode *site, TmFinding *finding) {
   TmFix *fix = &finding->fix;
   tm_withhold(fix, TM_FIX_UNSAFE, "it changes what such inputs give");
-  finding->help =
-      site && !lint->unit->model->errors ? mend((TmMender){lint, fix}, bug, site) : NULL;
+  const TmFunction *function = tm_function_at(bug->claim.site.module, bug->claim.site.span.start);
+  bool has_aten = !function || !function->takes_th_tensors;
+  finding->help = site && has_aten && !lint->unit->model->errors
+                      ? mend((TmMender){lint, fix}, bug, site)
+                      : NULL;
   if (finding->help) return;
   finding->help = bug->kind == TM_BUG_FAKE ? "allocate it as the real kernel does"
                   : bug->kind == TM_BUG_DANGLING

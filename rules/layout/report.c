@@ -186,11 +186,13 @@ static TmFinding *report(TmLint *lint, const TmBug *bug) {
   const TmClaim *claim = &bug->claim;
   if (bug->kind == TM_BUG_FAKE) return report_fake(lint, claim);
   bool is_undecided = bug->kind == TM_BUG_UNDECIDED;
-  TmFinding *finding = tm_report(lint, claim->site.span, "%s %s%s%s %s", subject(lint, claim),
-                                 claim->is_allocation ? "keeps its input's strides but " : "",
-                                 stories[claim->use.kind].problem,
-                                 is_undecided ? ", and its layout is undecided:" : ":",
-                                 is_undecided ? doubts[claim->origin.doubt] : consequence(bug));
+  TmFinding *finding =
+      tm_report(lint, claim->site.span, "%s %s%s%s%s %s", subject(lint, claim),
+                claim->is_allocation ? "keeps its input's strides but " : "",
+                stories[claim->use.kind].problem,
+                claim->source_is_misread && !is_undecided ? ", and the input is misread too" : "",
+                is_undecided ? ", and its layout is undecided:" : ":",
+                is_undecided ? doubts[claim->origin.doubt] : consequence(bug));
   explain(lint, finding, bug);
   return finding;
 }
