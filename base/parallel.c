@@ -27,10 +27,11 @@ static void *work(void *argument) {
 
 void tm_parallel_for(size_t count, int jobs, TmTask *task, void *context) {
   Pool pool = {.task = task, .context = context, .count = count};
-  // Without these, every large buffer is mapped, faulted in and unmapped again.
+  // Without these, every large buffer is mapped, faulted in and unmapped again, and a
+  // thread's heap grows by a system call for each page.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
-  mallopt(M_TOP_PAD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  mallopt(M_TOP_PAD, 64 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, STACK_BYTES);

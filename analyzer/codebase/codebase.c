@@ -16,6 +16,9 @@ struct TmCodebase {
   TmArena arena;
 };
 
+// The key of a file that binds some name, or puts some together.
+enum { ANY_BINDING = 1 };
+
 static const char no_module;
 
 TmCodebase *tm_codebase_new(const char *const *paths, size_t count) {
@@ -102,6 +105,7 @@ TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, bool ope
   TM_EACH(named, module->by_name) arrput(keys, named->hash);
   TM_EACH(binding, module->bindings) arrput(keys, tm_definition_key(binding->name, true));
   TM_EACH(prefix, module->prefixes) arrput(keys, ~tm_name_hash(*prefix));
+  if (module->bindings || module->prefixes) arrput(keys, ANY_BINDING);
   TM_SORT(keys, tm_compare_hashes);
   TmDefinitions names = {tm_arena_copy(arena, keys, arrlenu(keys) * sizeof *keys), arrlenu(keys)};
   arrfree(keys);
@@ -174,22 +178,39 @@ static const TmModules *keep_modules(const TmView *view, const void *question, T
   return tm_keep(view, question, word, tm_arena_copy(view->lasting, &kept, sizeof kept));
 }
 
-static TmModules holders_of(const TmView *view, TmStr word, TmLanguage language) {
-  static const char questions[TM_HOST];
-  const TmModules *known = tm_recall(view, &questions[language], word);
+static TmModules holders_of(const TmView *view, TmStr word, TmLanguage language, bool binds_any) {
+  static const char questions[2][TM_HOST];
+  const TmModules *known = tm_recall(view, &questions[binds_any][language], word);
   if (known) return *known;
-  const TmModule **modules = open_holders(view, word, language, 0);
-  return *keep_modules(view, &questions[language], word, modules, arrlenu(modules));
+  const TmModule **modules = open_holders(view, word, language, binds_any ? ANY_BINDING : 0);
+  return *keep_modules(view, &questions[binds_any][language], word, modules, arrlenu(modules));
 }
 
 TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language) {
   tm_depend(TM_ON_MENTIONS, tm_word_hash(word));
-  return holders_of(view, word, language);
+  return holders_of(view, word, language, false);
 }
 
-TmModules tm_modules_defining_by(const TmView *view, TmStr word, TmLanguage language) {
+const TmModule **tm_modules_where(const TmView *view, TmStr word, TmLanguage language,
+                                  bool (*matters)(const TmSource *, const void *), const void *context) {
+  tm_depend(TM_ON_MENTIONS, tm_word_hash(word));
+  const TmModule **modules = NULL;
+  TmHolder **holders = tm_project_holders(view->codebase->project, word, language);
+  TM_EACH(holder, holders) {
+    TmError ignored;
+    const TmModule *module = (*holder)->opened;
+    TmSource *text = module ? NULL : tm_source_read((*holder)->path, &ignored);
+    if (text && matters(text, context)) (*holder)->opened = module = saved_module(view, (*holder)->path, text);
+    if (module) arrput(modules, module);
+    tm_source_free(text);
+  }
+  arrfree(holders);
+  return modules;
+}
+
+TmModules tm_modules_binding_by(const TmView *view, TmStr word, TmLanguage language) {
   tm_depend(TM_ON_DEFINITIONS, 0);
-  return holders_of(view, word, language);
+  return holders_of(view, word, language, true);
 }
 
 TmModules tm_modules_defining(const TmView *view, TmStr name, bool as_binding,

@@ -41,9 +41,13 @@ typedef TM_SLICE_OF(const TmModule *const) TmModules;
 
 // Those that may hold a word.
 TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language);
-// The same, for a caller that reads only the names that they define or bind, so that fewer edits
-// make its answer stale.
-TmModules tm_modules_defining_by(const TmView *view, TmStr word, TmLanguage language);
+// The same as an stb_ds array, less some whose text does not matter. Those are only read, which
+// costs a tenth of opening them.
+const TmModule **tm_modules_where(const TmView *view, TmStr word, TmLanguage language,
+                                  bool (*matters)(const TmSource *, const void *), const void *context);
+// Those of them that may bind names, for a caller that reads only those, so that fewer edits make
+// its answer stale.
+TmModules tm_modules_binding_by(const TmView *view, TmStr word, TmLanguage language);
 // Those that define a function, a method or a macro, or else that register one under this name.
 TmModules tm_modules_defining(const TmView *view, TmStr name, bool as_binding, TmLanguage language);
 // The path that the user would type.
@@ -84,6 +88,9 @@ static inline void tm_add_function(TmMeaning *meaning, const TmFunction *functio
 // A Python name that is not local, where it stands at `offset`.
 TmMeaning tm_python_meaning(const TmView *view, const TmModule *module, TmStr name,
                             uint32_t offset);
+// The same, for the summaries of the module's own functions, which all rest on what the first of
+// them noted. It follows each import once.
+TmMeaning tm_python_global(const TmView *view, const TmModule *module, TmStr name, uint32_t offset);
 // An attribute of a package or a class, inherited ones included.
 TmMeaning tm_member_meaning(const TmView *view, const TmMeaning *object, TmStr name);
 

@@ -62,19 +62,21 @@ TmMeaning tm_cpp_meaning(const TmView *view, const TmModule *module, TmCppCall c
   TmMeaning best = defined_in(module, call, true);
   if (best.count || module->host) return best;
   TmModules holders = tm_modules_defining(view, call.name, false, TM_CPP);
-  uint64_t asked = best.asked;
-  for (size_t best_score = 0, end, i = neighbours(holders, module, &end); i < end; i++) {
-    const TmModule *other = in_view(view, holders.at[i]);
-    bool is_included = includes(module, other);
-    TmMeaning meaning = defined_in(other, call, is_included || tm_is_header(other));
-    size_t score = 1 + tm_shared_length(tm_str(module->path), tm_str(other->path)) +
-                   (is_included ? PATH_MAX : 0);
-    asked |= meaning.asked;
-    if (!meaning.count || score <= best_score) continue;
-    best = meaning;
-    best_score = score;
+  size_t scores[2 * NEIGHBOURS], end, first = neighbours(holders, module, &end);
+  for (size_t i = first; i < end; i++)
+    scores[i - first] = 1 + tm_shared_length(tm_str(module->path), tm_str(holders.at[i]->path)) +
+                        (includes(module, holders.at[i]) ? PATH_MAX : 0);
+  // Nearest first, so that the answer rests on as few files as it can.
+  for (size_t left = end - first; left && !best.count; left--) {
+    size_t nearest = 0;
+    for (size_t i = 1; i < end - first; i++)
+      if (scores[i] > scores[nearest]) nearest = i;
+    const TmModule *other = in_view(view, holders.at[first + nearest]);
+    uint64_t asked = best.asked;
+    best = defined_in(other, call, scores[nearest] > PATH_MAX || tm_is_header(other));
+    best.asked |= asked;
+    scores[nearest] = 0;
   }
-  best.asked = asked;
   return best;
 }
 
@@ -134,7 +136,7 @@ TmMeaning tm_bound_meaning(const TmView *view, const TmModule *from, TmBindingKi
                            TmStr space, TmStr name, size_t arguments) {
   BindingSearch search = {kind, space, name, .arguments = arguments};
   if (kind == TM_BOUND_BY_PREFIX) {
-    TmModules modules = tm_modules_defining_by(view, tm_str("def"), TM_CPP);
+    TmModules modules = tm_modules_binding_by(view, tm_str("def"), TM_CPP);
     TM_EACH_IN(module, modules) search_bindings(view, in_view(view, *module), &search);
     return search.best;
   }

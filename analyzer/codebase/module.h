@@ -42,6 +42,7 @@ typedef struct {
   const char *target;
   TmSpan scope;
   bool is_assigned; // `name = target`, not an import
+  bool renames;     // `name` is not the last part of the target
 } TmImport;
 
 typedef struct {

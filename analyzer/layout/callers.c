@@ -68,23 +68,38 @@ static Mention python_mention_at(const TmModule *module, TmStr name) {
 
 // In C++, a function of the project's is called, has its address taken, or is a macro's first
 // argument. A library's function may have its name, and so may a word in a string.
-static Mention mention_at(const TmModule *module, TmStr name, NameKind kind) {
-  if (module->source->language != TM_CPP)
-    return kind == FUNCTION ? python_mention_at(module, name) : CALLED;
+static Mention cpp_mention_at(const TmSource *source, TmStr name, NameKind kind) {
   bool is_method = kind == METHOD;
-  TmStr before = {module->source->text, name.at - module->source->text};
+  TmStr before = {source->text, name.at - source->text};
   if ((!is_method && (tm_str_ends(before, ".") || tm_str_ends(before, "->"))) ||
-      tm_str_ends(before, "std::") ||
-      (tm_str_ends(before, "at::") && !tm_module_defines(module, name)))
+      tm_str_ends(before, "std::"))
     return UNRELATED;
-  before = tm_text_before(module->source, before.len);
-  char next = *tm_text_after(module->source, name.at + name.len - module->source->text);
+  before = tm_text_before(source, before.len);
+  char next = *tm_text_after(source, name.at + name.len - source->text);
   if (tm_str_is_capitals(name) || next == '(' || next == '<' || (is_method && next == ':') ||
       (tm_str_ends(before, "=") && next == ';') || tm_str_ends(before, "&") ||
       (before.len > 1 && tm_str_ends(before, "(") &&
        isupper((unsigned char)before.at[before.len - 2])))
     return CALLED;
   return strchr(",);}>", next) ? HANDED_ON : UNRELATED;
+}
+
+static Mention mention_at(const TmModule *module, TmStr name, NameKind kind) {
+  const TmSource *source = module->source;
+  if (source->language != TM_CPP) return kind == FUNCTION ? python_mention_at(module, name) : CALLED;
+  return tm_str_ends((TmStr){source->text, name.at - source->text}, "at::") && !tm_module_defines(module, name)
+             ? UNRELATED
+             : cpp_mention_at(source, name, kind);
+}
+
+// False only where survey_module would find nothing.
+static bool may_use(const TmSource *source, const void *context) {
+  const Name *name = context;
+  for (const char *at = source->text; (at = tm_source_find(source, at, name->text)); at++)
+    if (is_word_at(source, at, name->text.len) &&
+        (source->language != TM_CPP || cpp_mention_at(source, (TmStr){at, name->text.len}, name->kind)))
+      return true;
+  return false;
 }
 
 // Searching the file at hand once for each of its functions would take quadratic time.
@@ -129,12 +144,12 @@ static void survey_module(TmSummaries *summaries, const TmModule *module, Name s
   }
   survey->is_exported |= tm_module_exports(module, name);
   TM_EACH(import, module->imports)
-    if (!tm_str_equal(import->name, name) && !tm_str_is(import->name, "*") &&
+    if ((import->renames || import->is_assigned) && !tm_str_equal(import->name, name) &&
         (tm_str_equal(tm_str_last_part(tm_str(import->target), "."), name) ||
          (import->is_assigned && tm_str_has_word(tm_str(import->target), name))))
       arrput(survey->other_names, import->name);
   TM_EACH(binding, module->bindings)
-    if (tm_str_equal(binding->target, name) && !binding->is_fake)
+    if (tm_str_equal(binding->target, name) && !binding->is_fake && (source->language != TM_CPP || cpp_mention_at(source, binding->target, sought.kind)))
       arrput(survey->bindings, *binding);
 }
 
@@ -171,11 +186,12 @@ static const Uses *uses_of(TmSummaries *summaries, Name name) {
   tm_summaries_open(&saved, view, summaries->options);
   saved.stack_base = summaries->stack_base;
   Survey survey = {0};
-  TmModules modules = tm_modules_with(&view, name.text, name.language);
-  TM_EACH_IN(module, modules)
+  const TmModule **modules = tm_modules_where(&view, name.text, name.language, may_use, &name);
+  TM_EACH(module, modules)
     if (!(*module)->is_sample &&
         (name.kind == BINDING || !defines_outside_classes(*module, name.text)))
       survey_module(&saved, *module, name, &survey);
+  arrfree(modules);
   tm_summaries_close(&saved);
   tm_leave_topic(outer);
   TM_SORT(survey.edges, compare_edges);
@@ -231,7 +247,7 @@ typedef TM_SLICE_OF(const TmStr) Prefixes;
 static const Prefixes *prefixes_of(const TmView *from) {
   TmView view = tm_saved_view(from);
   // Asked first, since a recalled answer rests on them too.
-  TmModules modules = tm_modules_defining_by(&view, tm_str("getattr"), TM_PYTHON);
+  TmModules modules = tm_modules_binding_by(&view, tm_str("getattr"), TM_PYTHON);
   const Prefixes *known = tm_recall(&view, __func__, (TmStr){0});
   if (known) return known;
   TmStr *all = NULL;

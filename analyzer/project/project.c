@@ -215,6 +215,21 @@ static int compare_nearness(const void *left, const void *right) {
   return strcmp(a->entry->holder.path, b->entry->holder.path);
 }
 
+// Few files hold any one name, so they are tested several at a time.
+static size_t next_holder(const uint64_t *words, size_t at, size_t count, uint64_t bits) {
+  enum { BATCH = 16 };
+  for (; at + BATCH <= count; at += BATCH) {
+    uint64_t signs = 0;
+    for (int i = 0; i < BATCH; i++) {
+      uint64_t missing = bits & ~words[at + i];
+      signs |= ~missing & (missing - 1); // the top bit is set only if none is missing
+    }
+    if (signs >> 63) break;
+  }
+  while (at < count && bits & ~words[at]) at++;
+  return at;
+}
+
 static void add_holders(TmProject *project, TmStr name, TmLanguage language, bool of_tests,
                         Entry ***found) {
   pthread_mutex_lock(&project->lock);
@@ -225,8 +240,9 @@ static void add_holders(TmProject *project, TmStr name, TmLanguage language, boo
   const Shelf *shelf = shelves_of(project, language, of_tests);
   for (uint64_t size = 1; size < 1ULL << SIZES; size *= 2, shelf++) {
     size_t count = arrlenu(shelf->entries);
-    for (size_t i = 0, first = (hash & (size - 1)) * count; i < count; i++)
-      if (!(bits & ~shelf->words[first + i])) arrput(*found, shelf->entries[i]);
+    const uint64_t *words = count ? shelf->words + (hash & (size - 1)) * count : NULL;
+    for (size_t i = next_holder(words, 0, count, bits); i < count; i = next_holder(words, i + 1, count, bits))
+      arrput(*found, shelf->entries[i]);
   }
   TM_SORT(*found, compare_entries);
 }

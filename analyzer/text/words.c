@@ -23,19 +23,23 @@ static uint64_t load(const char *at) {
   return bytes;
 }
 
-// Reads eight bytes at `at` however short the word is. The middle of a long word is not hashed.
-static inline uint64_t hash_padded(const char *at, size_t len) {
-  size_t short_len = len < 8 ? len : 8, shift = 64 - 8 * short_len;
-  uint64_t head = load(at) << shift, tail = load(at + len - short_len) << shift;
-  uint64_t hash =
-      (head >> shift) * 0x9E3779B97F4A7C15ULL + (tail >> shift ^ len) * 0xC2B2AE3D27D4EB4FULL;
+// The middle of a long word is not hashed.
+static inline uint64_t hash_ends(uint64_t head, uint64_t tail, size_t len) {
+  uint64_t hash = head * 0x9E3779B97F4A7C15ULL + (tail ^ len) * 0xC2B2AE3D27D4EB4FULL;
   return hash ^ hash >> 32;
 }
 
+// Reads eight bytes at `at` however short the word is.
+static inline uint64_t hash_padded(const char *at, size_t len) {
+  size_t short_len = len < 8 ? len : 8, shift = 64 - 8 * short_len;
+  return hash_ends(load(at) << shift >> shift, load(at + len - short_len) << shift >> shift, len);
+}
+
 uint64_t tm_word_hash(TmStr word) {
-  char padded[8] = {0};
-  if (!word.len) return 0;
-  return hash_padded(word.len >= 8 ? word.at : memcpy(padded, word.at, word.len), word.len);
+  if (word.len >= 8) return hash_padded(word.at, word.len);
+  uint64_t bytes = 0;
+  for (size_t i = word.len; i--;) bytes = bytes << 8 | (uint8_t)word.at[i];
+  return hash_ends(bytes, bytes, word.len);
 }
 
 static size_t slot_of(uint64_t hash) { return hash >> 50; }
