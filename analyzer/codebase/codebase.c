@@ -192,7 +192,8 @@ TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language) {
 }
 
 const TmModule **tm_modules_where(const TmView *view, TmStr word, TmLanguage language,
-                                  bool (*matters)(const TmSource *, const void *), const void *context) {
+                                  bool (*matters)(const TmSource *, const void *),
+                                  const void *context) {
   tm_depend(TM_ON_MENTIONS, tm_word_hash(word));
   const TmModule **modules = NULL;
   TmHolder **holders = tm_project_holders(view->codebase->project, word, language);
@@ -200,7 +201,8 @@ const TmModule **tm_modules_where(const TmView *view, TmStr word, TmLanguage lan
     TmError ignored;
     const TmModule *module = (*holder)->opened;
     TmSource *text = module ? NULL : tm_source_read((*holder)->path, &ignored);
-    if (text && matters(text, context)) (*holder)->opened = module = saved_module(view, (*holder)->path, text);
+    if (text && matters(text, context))
+      (*holder)->opened = module = saved_module(view, (*holder)->path, text);
     if (module) arrput(modules, module);
     tm_source_free(text);
   }

@@ -44,7 +44,8 @@ TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language);
 // The same as an stb_ds array, less some whose text does not matter. Those are only read, which
 // costs a tenth of opening them.
 const TmModule **tm_modules_where(const TmView *view, TmStr word, TmLanguage language,
-                                  bool (*matters)(const TmSource *, const void *), const void *context);
+                                  bool (*matters)(const TmSource *, const void *),
+                                  const void *context);
 // Those of them that may bind names, for a caller that reads only those, so that fewer edits make
 // its answer stale.
 TmModules tm_modules_binding_by(const TmView *view, TmStr word, TmLanguage language);

@@ -120,7 +120,9 @@ static void read_imports(TmModule *module, const TmOutline *outline) {
       name.at = tm_copy(&module->arena, name); // It may belong to the outline.
     }
     arrput(module->imports, ((TmImport){name, tm_copy(&module->arena, target), alias->scope,
-                                        alias->statement[1].symbol == '=', !tm_str_is(name, "*") && !tm_str_equal(name, tm_str_last_part(target, "."))}));
+                                        alias->statement[1].symbol == '=',
+                                        !tm_str_is(name, "*") &&
+                                            !tm_str_equal(name, tm_str_last_part(target, "."))}));
   }
   TM_SORT(module->imports, compare_imports);
 }

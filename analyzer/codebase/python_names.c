@@ -175,15 +175,20 @@ TmMeaning tm_python_meaning(const TmView *view, const TmModule *module, TmStr na
   return conclude(&search, global(&search, module, name, offset));
 }
 
-TmMeaning tm_python_global(const TmView *view, const TmModule *module, TmStr name, uint32_t offset) {
+TmMeaning tm_python_global(const TmView *view, const TmModule *module, TmStr name,
+                           uint32_t offset) {
   const TmImport *first = tm_first_import(module, name);
   bool is_lasting = first && !tm_view_is_edited(view);
-  for (const TmImport *import = first; is_lasting && import < module->imports + arrlen(module->imports) && tm_str_equal(import->name, name); import++)
+  for (const TmImport *import = first;
+       is_lasting && import < module->imports + arrlen(module->imports) &&
+       tm_str_equal(import->name, name);
+       import++)
     is_lasting = import->scope.start <= tm_source_begin(module->source);
   const TmMeaning *known = is_lasting ? tm_recall(view, first, (TmStr){0}) : NULL;
   if (known) return *known;
   TmMeaning meaning = tm_python_meaning(view, module, name, offset);
-  if (is_lasting) tm_keep(view, first, (TmStr){0}, tm_arena_copy(view->lasting, &meaning, sizeof meaning));
+  if (is_lasting)
+    tm_keep(view, first, (TmStr){0}, tm_arena_copy(view->lasting, &meaning, sizeof meaning));
   return meaning;
 }
 

@@ -49,8 +49,8 @@ static TmValue *qualified_name(TmFlow *flow, const TmNode *node) {
 static TmValue *outer_name(TmFlow *flow, const TmNode *node) {
   TmStr name = node->name;
   if (flow->is_python)
-    return tm_from_meaning(
-        flow, tm_python_global(flow->view, flow->module, name, node->span.start), name);
+    return tm_from_meaning(flow, tm_python_global(flow->view, flow->module, name, node->span.start),
+                           name);
   if (tm_str_in(name, "threadIdx blockIdx") || tm_str_starts(name, "hipThreadIdx_") ||
       tm_str_starts(name, "hipBlockIdx_"))
     return tm_index(flow, name);

@@ -86,8 +86,10 @@ static Mention cpp_mention_at(const TmSource *source, TmStr name, NameKind kind)
 
 static Mention mention_at(const TmModule *module, TmStr name, NameKind kind) {
   const TmSource *source = module->source;
-  if (source->language != TM_CPP) return kind == FUNCTION ? python_mention_at(module, name) : CALLED;
-  return tm_str_ends((TmStr){source->text, name.at - source->text}, "at::") && !tm_module_defines(module, name)
+  if (source->language != TM_CPP)
+    return kind == FUNCTION ? python_mention_at(module, name) : CALLED;
+  return tm_str_ends((TmStr){source->text, name.at - source->text}, "at::") &&
+                 !tm_module_defines(module, name)
              ? UNRELATED
              : cpp_mention_at(source, name, kind);
 }
@@ -97,7 +99,8 @@ static bool may_use(const TmSource *source, const void *context) {
   const Name *name = context;
   for (const char *at = source->text; (at = tm_source_find(source, at, name->text)); at++)
     if (is_word_at(source, at, name->text.len) &&
-        (source->language != TM_CPP || cpp_mention_at(source, (TmStr){at, name->text.len}, name->kind)))
+        (source->language != TM_CPP ||
+         cpp_mention_at(source, (TmStr){at, name->text.len}, name->kind)))
       return true;
   return false;
 }
@@ -149,7 +152,8 @@ static void survey_module(TmSummaries *summaries, const TmModule *module, Name s
          (import->is_assigned && tm_str_has_word(tm_str(import->target), name))))
       arrput(survey->other_names, import->name);
   TM_EACH(binding, module->bindings)
-    if (tm_str_equal(binding->target, name) && !binding->is_fake && (source->language != TM_CPP || cpp_mention_at(source, binding->target, sought.kind)))
+    if (tm_str_equal(binding->target, name) && !binding->is_fake &&
+        (source->language != TM_CPP || cpp_mention_at(source, binding->target, sought.kind)))
       arrput(survey->bindings, *binding);
 }
 

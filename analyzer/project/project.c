@@ -241,7 +241,8 @@ static void add_holders(TmProject *project, TmStr name, TmLanguage language, boo
   for (uint64_t size = 1; size < 1ULL << SIZES; size *= 2, shelf++) {
     size_t count = arrlenu(shelf->entries);
     const uint64_t *words = count ? shelf->words + (hash & (size - 1)) * count : NULL;
-    for (size_t i = next_holder(words, 0, count, bits); i < count; i = next_holder(words, i + 1, count, bits))
+    for (size_t i = next_holder(words, 0, count, bits); i < count;
+         i = next_holder(words, i + 1, count, bits))
       arrput(*found, shelf->entries[i]);
   }
   TM_SORT(*found, compare_entries);

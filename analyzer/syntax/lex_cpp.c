@@ -75,35 +75,34 @@ static void lex_prefixed_string(const Lexer *lexer, TmToken *token) {
   token->span.end = after(lexer, quote + len + 2, closer, len + 2);
 }
 
-static inline TmToken lex_token(Lexer *lexer) {
+static inline void lex_token(Lexer *lexer, TmToken *token) {
   const char *text = lexer->text, first = text[lexer->at], second = text[lexer->at + 1];
-  TmToken token = {.span = {lexer->at, lexer->at + 1}};
+  *token = (TmToken){.span = {lexer->at, lexer->at + 1}};
   if (first >= '0' && first <= '9') {
-    token.kind = TM_TOKEN_NUMBER;
-    token.span.end = tm_skip_number(text, token.span.end);
+    token->kind = TM_TOKEN_NUMBER;
+    token->span.end = tm_skip_number(text, token->span.end);
   } else if (tm_is_word_byte(first)) {
-    token.kind = TM_TOKEN_WORD;
-    token.span.end = tm_skip_word(text, token.span.end);
-    TmStr word = {text + lexer->at, token.span.end - lexer->at};
+    token->kind = TM_TOKEN_WORD;
+    token->span.end = tm_skip_word(text, token->span.end);
+    TmStr word = {text + lexer->at, token->span.end - lexer->at};
     if ((word.at[word.len] == '"' || word.at[word.len] == '\'') &&
         tm_str_in(word, "R LR uR UR u8R L u U u8"))
-      lex_prefixed_string(lexer, &token);
+      lex_prefixed_string(lexer, token);
   } else if (first == '"' || first == '\'') {
-    token.kind = TM_TOKEN_STRING;
-    token.span.end = quoted_end(lexer, lexer->at);
+    token->kind = TM_TOKEN_STRING;
+    token->span.end = quoted_end(lexer, lexer->at);
   } else {
     char pair = first == ':' && second == ':'                    ? TM_SYMBOL_SCOPE
                 : first == '-' && second == '>'                  ? TM_SYMBOL_ARROW
                 : first == '#' && second == '#'                  ? TM_SYMBOL_PASTE
                 : second == '=' && strchr("=!<>+-*/%&|^", first) ? TM_SYMBOL_OPERATOR
                                                                  : 0;
-    token.kind = TM_TOKEN_PUNCTUATION;
-    token.symbol = pair ? pair : first;
-    token.span.end += pair != 0;
+    token->kind = TM_TOKEN_PUNCTUATION;
+    token->symbol = pair ? pair : first;
+    token->span.end += pair != 0;
   }
-  tm_reject_open_string(text, &token);
-  lexer->at = token.span.end;
-  return token;
+  tm_reject_open_string(text, token);
+  lexer->at = token->span.end;
 }
 
 static bool directive_goes_on(Lexer *lexer) {
@@ -120,11 +119,13 @@ static char conditional_symbol(TmStr name) {
 static void lex_directive(Lexer *lexer, TmTokens *tokens) {
   TmSpan line = {lexer->at++, 0}, operand = {0};
   if (!directive_goes_on(lexer)) return;
-  TmSpan word = lex_token(lexer).span;
+  TmToken token;
+  lex_token(lexer, &token);
+  TmSpan word = token.span;
   TmStr name = {lexer->text + word.start, word.end - word.start};
   bool defines = tm_str_is(name, "define");
   while (directive_goes_on(lexer)) {
-    TmToken token = lex_token(lexer);
+    lex_token(lexer, &token);
     operand = (TmSpan){operand.end ? operand.start : token.span.start, token.span.end};
     if (defines) arrput(tokens->macros, token);
   }
@@ -152,7 +153,7 @@ TmTokens tm_lex_cpp(const TmSource *source, TmSpan region, const uint32_t *wante
     if (lexer.text[lexer.at] == '#')
       lex_directive(&lexer, &tokens);
     else
-      arrput(tokens.code, lex_token(&lexer));
+      lex_token(&lexer, arraddnptr(tokens.code, 1));
   }
   arrput(tokens.code, ((TmToken){.span = {region.end, region.end}}));
   if (lexer.has_conditionals) tm_resolve_conditionals(source, &tokens, wanted);

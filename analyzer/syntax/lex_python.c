@@ -33,31 +33,30 @@ static uint32_t string_end(const char *text, uint32_t at, uint32_t end, int nest
   return at < end ? at : end;
 }
 
-static inline TmToken lex_token(const char *text, uint32_t at, uint32_t end) {
-  TmToken token = {.span = {at, at + 1}, .kind = TM_TOKEN_STRING};
+static inline void lex_token(TmToken *token, const char *text, uint32_t at, uint32_t end) {
+  *token = (TmToken){.span = {at, at + 1}, .kind = TM_TOKEN_STRING};
   if (text[at] >= '0' && text[at] <= '9') {
-    token.kind = TM_TOKEN_NUMBER;
-    token.span.end = tm_skip_number(text, at + 1);
+    token->kind = TM_TOKEN_NUMBER;
+    token->span.end = tm_skip_number(text, at + 1);
   } else if (tm_is_word_byte(text[at])) {
-    token.span.end = tm_skip_word(text, token.span.end);
-    TmStr word = {text + at, token.span.end - at};
+    token->span.end = tm_skip_word(text, token->span.end);
+    TmStr word = {text + at, token->span.end - at};
     if (is_quote(word.at[word.len]) && word.len <= 2 && strspn(word.at, "rRbBuUfFtT") == word.len) {
       bool formatted = tm_str_hints(word, "f t");
-      token.symbol = formatted ? TM_SYMBOL_F_STRING : 0;
-      token.span.end = string_end(text, token.span.end, end, formatted);
+      token->symbol = formatted ? TM_SYMBOL_F_STRING : 0;
+      token->span.end = string_end(text, token->span.end, end, formatted);
     } else {
-      token.kind = TM_TOKEN_WORD;
+      token->kind = TM_TOKEN_WORD;
     }
   } else if (is_quote(text[at])) {
-    token.span.end = string_end(text, at, end, 0);
+    token->span.end = string_end(text, at, end, 0);
   } else {
     bool pair = text[at + 1] == '=' && strchr("=!<>+-*/%&|^:@", text[at]);
-    token.kind = TM_TOKEN_PUNCTUATION;
-    token.symbol = pair ? TM_SYMBOL_OPERATOR : text[at];
-    token.span.end += pair;
+    token->kind = TM_TOKEN_PUNCTUATION;
+    token->symbol = pair ? TM_SYMBOL_OPERATOR : text[at];
+    token->span.end += pair;
   }
-  tm_reject_open_string(text, &token);
-  return token;
+  tm_reject_open_string(text, token);
 }
 
 static uint16_t indentation(const char *text, uint32_t line, uint32_t token) {
@@ -86,7 +85,8 @@ TmPythonLine tm_python_line(const TmSource *source, uint32_t at) {
   while (at < source->size && (depth || text[at] != '\n')) {
     uint32_t next = (unsigned char)text[at] <= ' ' ? at + 1 : skip_filler(text, at);
     if (next == at) {
-      TmToken token = lex_token(text, at, source->size);
+      TmToken token;
+      lex_token(&token, text, at, source->size);
       const char *quote = text + at + strspn(text + at, "rRbBuUfFtT");
       if (token.symbol == '`' && is_quote(*quote) && quote[1] == *quote)
         quotes = *quote == '"' ? "\"\"\"" : "'''";
@@ -117,12 +117,12 @@ TmTokens tm_lex_python(const TmSource *source, TmSpan region) {
     } else if (skip_filler(text, at) != at) {
       at = skip_filler(text, at);
     } else {
-      TmToken token = lex_token(text, at, region.end);
-      if (starts_line) token.indent = 1 + indentation(text, line, at);
+      TmToken *token = arraddnptr(tokens.code, 1);
+      lex_token(token, text, at, region.end);
+      if (starts_line) token->indent = 1 + indentation(text, line, at);
       starts_line = false;
-      depth = depth_after(depth, token.symbol);
-      arrput(tokens.code, token);
-      at = token.span.end + (text[token.span.end] == ' ');
+      if (token->symbol) depth = depth_after(depth, token->symbol);
+      at = token->span.end + (text[token->span.end] == ' ');
     }
   }
   arrput(tokens.code, ((TmToken){.span = {region.end, region.end}, .indent = 1}));
