@@ -15,6 +15,13 @@ typedef struct {
   "#include <torch/csrc/stable/tensor.h>\n#include <torch/headeronly/core/TensorAccessor.h>\n"     \
   "using torch::stable::Tensor;\nnamespace ts = torch::stable;\nnamespace ho = "                   \
   "torch::headeronly;\n"
+// The tensor that an operator of ATen gives for these arguments.
+#define DISPATCH                                                                                   \
+  "template <class... T> Tensor call(const char *name, const char *overload, T... all) {\n"        \
+  "  StableIValue stack[] = {ts::detail::from(all)...};\n"                                         \
+  "  TORCH_ERROR_CODE_CHECK(torch_call_dispatcher(name, overload, stack, TORCH_ABI_VERSION));\n"   \
+  "  return ts::detail::to<Tensor>(stack[0]);\n"                                                   \
+  "}\n"
 #define VERIFY "tensormod verify --format concise --before aten.cpp --after stable.cpp"
 
 static const char aten[] = ATEN
@@ -84,6 +91,17 @@ static const Port traps[] = {
      "STD_TORCH_CHECK(x.dim(), \"needs a size\"); return x;", "differs"},
     {"threaded", "at::parallel_for(0, 4, 1, [](int64_t, int64_t) {}); return x;",
      "ts::parallel_for(0, 4, 1, [](int64_t, int64_t) {}); return x;", "inconclusive"},
+    {"product", "return x * x;", "return call(\"aten::mul\", \"Tensor\", x, x);", "same on"},
+    {"twice", "return at::cat({x, x}, -1);",
+     "return call(\"aten::cat\", \"\", std::vector<Tensor>{x, x}, int64_t{-1});", "same on"},
+    {"tail", "return x.slice(0, 1);",
+     "return call(\"aten::slice\", \"Tensor\", x, int64_t{0}, std::optional<int64_t>(1), "
+     "std::nullopt, int64_t{1});",
+     "same on"},
+    {"padded", "return at::constant_pad_nd(x, {1, 2});", "return ts::pad(x, {1, 2});", "same on"},
+    {"truncated", "return x.unsqueeze(-1);", "return call(\"aten::unsqueeze\", \"\", x, -1);",
+     "differs"},
+    {"plus", "return x + x;", "return call(\"aten::add\", \"Tensor\", x, x, 1.0);", "differs"},
     // The rest need the runtime, for its pretend GPU and to be sure of the fault.
     {"elsewhere", "return at::empty({0}, x.options());", "return ts::empty({0}, x.scalar_type());",
      "differs"},
@@ -93,7 +111,7 @@ static const Port traps[] = {
 enum { NEED_THE_RUNTIME = 3 };
 
 static void expect_traps(size_t count, const char *flags) {
-  const char *before = aten, *after = stable;
+  const char *before = aten, *after = TEXT("%s" DISPATCH, stable);
   for (const Port *port = traps; port < traps + count; port++) {
     before = TEXT("%sTensor %s(Tensor x) { %s }\n", before, port->name, port->aten);
     after = TEXT("%sTensor %s(Tensor x) { %s }\n", after, port->name, port->stable);

@@ -91,8 +91,8 @@ static const char *doubt_about_value(const TmListing *listing, const TmPiece *pi
        (token[-1].symbol == '<' && token[-2].symbol == '<')))
     return large;
   if (token->kind == TM_TOKEN_STRING ||
-      ((is_operator || is_value(listing, piece)) && !has_edited_name(listing, piece, -1) &&
-       !has_edited_name(listing, piece, 1)))
+      ((is_operator || is_value(listing, piece)) && !piece->is_respelled &&
+       !has_edited_name(listing, piece, -1) && !has_edited_name(listing, piece, 1)))
     return "no input showed what the new value or operator does";
   return NULL;
 }
@@ -142,13 +142,21 @@ static bool is_message_of_stable_check(const TmSource *source, const TmToken *to
   return open && tm_token_is(source, open - 1, "STD_TORCH_CHECK");
 }
 
+// As in `"aten::mul", "Tensor"`. A call with another operator's name would not agree.
+static bool names_an_operator(const TmSource *source, const TmToken *token) {
+  if (token->kind != TM_TOKEN_STRING) return false;
+  if (token[-1].symbol == ',' && token[-2].kind == TM_TOKEN_STRING) token -= 2;
+  return tm_str_starts(tm_token_text(source, token), "\"aten::");
+}
+
 const char *tm_blind_spot(const TmListing *listing, const TmPiece *piece, bool has_one_device) {
   const TmSource *source = listing->file->source;
   const TmProbePoint *anchor = &piece->anchor;
   if (!piece->token || !piece->token->kind) return NULL;
   if (listing->is_ported && tm_doubt_in_port(piece->text)) return tm_doubt_in_port(piece->text);
   if (listing->is_ported && is_message_of_stable_check(source, piece->token)) return NULL;
-  if (labels_an_argument(source, piece->token)) return NULL;
+  if (labels_an_argument(source, piece->token) || names_an_operator(source, piece->token))
+    return NULL;
   // Nothing can have counted on how a new function is declared.
   if (anchor->role == TM_IN_HEAD && anchor->name && tm_piece_of(listing, anchor->name)->edited)
     return NULL;

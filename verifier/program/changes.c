@@ -112,6 +112,23 @@ static TmStr spelling_of(const TmPiece *piece, const TmFileVersions *pairs, int 
   return text;
 }
 
+// The two versions' statements are in step at the semicolons that neither has changed.
+static void mark_respellings(TmPiece **pieces[2], bool *changed[2]) {
+  for (ptrdiff_t start[2] = {0, 0}, end[2]; start[0] < arrlen(pieces[0]);) {
+    bool has_new_name = false;
+    for (int side = TM_BEFORE; side <= TM_AFTER; side++)
+      for (end[side] = start[side]; end[side] < arrlen(pieces[side]); end[side]++) {
+        const TmPiece *piece = pieces[side][end[side]];
+        bool is_changed = changed[side][end[side]];
+        if (!is_changed && tm_str_is(piece->text, ";")) break;
+        has_new_name |= side == TM_AFTER && is_changed && piece->token &&
+                        piece->token->kind == TM_TOKEN_WORD && piece->token[1].symbol == '(';
+      }
+    for (ptrdiff_t i = start[0]; i < end[0]; i++) pieces[0][i]->is_respelled = has_new_name;
+    start[0] = end[0] + 1, start[1] = end[1] + 1;
+  }
+}
+
 static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is_port) {
   TmStr *texts[2] = {NULL, NULL};
   TmPiece **compared[2] = {NULL, NULL};
@@ -120,14 +137,15 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is
     TM_EACH(piece, sides[side]->pieces) {
       const TmSource *source = sides[side]->file->source;
       TmStr text = spelling_of(piece, pairs, side);
-      bool is_respelled = is_port && piece->token && piece->token->kind;
-      if (is_respelled && tm_only_wraps(source, piece->token)) continue;
-      arrput(texts[side], is_respelled ? tm_spelling_in_port(source, piece->token, text) : text);
+      bool is_ported = is_port && piece->token && piece->token->kind;
+      if (is_ported && tm_only_wraps(source, piece->token)) continue;
+      arrput(texts[side], is_ported ? tm_spelling_in_port(source, piece->token, text) : text);
       arrput(compared[side], piece);
     }
     changed[side] = tm_alloc(arrlenu(texts[side]) + 1);
   }
   tm_mark_differences(texts[0], texts[1], changed[0], changed[1]);
+  if (is_port) mark_respellings(compared, changed);
   for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
     for (ptrdiff_t i = 0; i < arrlen(texts[side]); i++) {
       TmPiece *piece = compared[side][i];

@@ -12,6 +12,7 @@ typedef struct {
   uint32_t arm; // the #if arm that it stands in; 0 for none, or an include guard
 
   bool edited;
+  bool is_respelled;  // it is old, and a port has put a new call in its statement
   bool affected;      // it names what was edited, or is a macro's parameter whose argument was
   const char *doubt;  // why no run would show the whole of that
   TmStr state;        // what it uses that outlives a call

@@ -289,6 +289,9 @@ void add_reductions(Steps &steps) {
   STEP("index_put_", Tensor x = operand(s).clone(), chosen = at::arange(2) - 1;
        CHANGED_AFTER(113, x.numel() == 0); return x.index_put_({chosen}, s.number(0, 3)));
   STEP("masked_select", Tensor x = operand(s); return x.masked_select(second(s) > 0));
+  STEP("flip", Tensor x = operand(s); return x.flip({s.dim()}));
+  STEP("pad", Tensor x = operand(s); int64_t before = s.number(-1, 2), after = s.number(0, 2);
+       return at::constant_pad_nd(x, {before, after}, 1));
   STEP("scatter_", Tensor x = operand(s).unsqueeze(0).clone(); int64_t d = s.dim();
        if (!x.numel()) return x;
        Tensor order = std::get<1>(x.sort(true, d, false)), source = x.clone();
