@@ -26,6 +26,13 @@ static const TmFunction *function_named(const Checker *checker, TmPhrase address
              : NULL;
 }
 
+static bool project_has(const Checker *checker, const char *word) {
+  TmModules holders = tm_modules_with(&checker->summaries->view, tm_str(word), TM_CPP);
+  TM_EACH_IN(module, holders)
+    if (tm_consult(*module), tm_source_has((*module)->source, word)) return true;
+  return false;
+}
+
 // How a schema spells a C++ type, or NULL unless it is a single value that we know.
 static const char *schema_type_of(TmLint *lint, TmStr type) {
   bool is_optional =
@@ -123,6 +130,24 @@ static void check_signature(const Checker *checker, Box box, TmUnit *unit) {
   tm_note(checker->lint, finding, (TmPlace){box.function->module, result}, "the result");
 }
 
+// The dispatcher chooses a device by the tensors among the arguments.
+static void check_key(const Checker *checker, Box box) {
+  TmLint *lint = checker->lint;
+  const TmToken *head = lint->unit->first + 1;
+  TmPhrase key = tm_str_ends(lint->unit->name, "_IMPL") && head->symbol == '('
+                     ? tm_item(lint->unit, head, 1)
+                     : (TmPhrase){0};
+  if (!box.schema || !key.first || !tm_token_in(lint->source, key.first, "CPU CUDA XPU MPS") ||
+      tm_str_has(box.schema->arguments, "Tensor") || tm_str_has(box.schema->arguments, "Generator"))
+    return;
+  if (project_has(checker, "BackendSelect")) return;
+  TmFinding *finding =
+      tm_report(lint, box.site, "`%.*s` takes no tensor, so no call reaches its `%.*s` kernel",
+                TM_FMT(box.schema->name), TM_FMT(tm_phrase_text(lint->unit, key)));
+  finding->help = "register it under `CompositeExplicitAutograd`";
+  tm_note(lint, finding, box.schema->place, "the schema");
+}
+
 // `m.impl("name", TORCH_BOX(&function))`.
 static void check_box(Checker *checker, const TmToken *open) {
   TmLint *lint = checker->lint;
@@ -137,6 +162,7 @@ static void check_box(Checker *checker, const TmToken *open) {
   TmStr name = tm_schema_in(&lint->report->arena, lint->unit, open).name;
   if (name.len) box.schema = tm_schema_named(&checker->schemas, name);
   check_signature(checker, box, unit);
+  check_key(checker, box);
   tm_outline_free(unit->outline);
 }
 
@@ -159,9 +185,7 @@ static void check_python_binding(const Checker *checker, const TmToken *open) {
   if (!function || !function->tensor_parameters ||
       !tm_is_stable_code(function->module->source, function->span))
     return;
-  TmModules casters = tm_modules_with(&checker->summaries->view, tm_str("type_caster"), TM_CPP);
-  TM_EACH_IN(module, casters)
-    if (tm_consult(*module), tm_source_has((*module)->source, "type_caster")) return;
+  if (project_has(checker, "type_caster")) return;
   tm_report(checker->lint, tm_phrase_span(address),
             "pybind11 cannot convert a stable tensor, so every call of `%.*s` raises `TypeError`",
             TM_FMT(function->name))

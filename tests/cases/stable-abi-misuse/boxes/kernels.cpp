@@ -24,7 +24,14 @@ Tensor faithful(Tensor x, const std::optional<torch::stable::Tensor> &bias, doub
   return copy;
 }
 
+int64_t version() { return 1; }
+
+STABLE_TORCH_LIBRARY_IMPL(demo, CompositeExplicitAutograd, m) {
+  m.impl("version", TORCH_BOX(&version));
+}
+
 STABLE_TORCH_LIBRARY_IMPL(demo, CPU, m) {
+  m.impl("cpu_version", TORCH_BOX(&version));         // <- none: takes no tensor
   m.impl("narrow_scale", TORCH_BOX(&narrow_scale));   // <- none: `by` is declared `float`
   m.impl("narrow_count", TORCH_BOX(&narrow_count));   // <- none: boxed `int64_t`
   m.impl("narrow_result", TORCH_BOX(&narrow_result)); // <- none: the result

@@ -14,6 +14,8 @@ STABLE_TORCH_LIBRARY(demo, m) {
   // m.def("faithful(Tensor x) -> Tensor");
   m.def("faithful(Tensor x, Tensor? bias, float by, SymInt count, "
         "int[2] sizes=[1, 1], int[]? steps=None, *, bool flag=False, ScalarType type=float) -> Tensor");
+  m.def("version() -> int");
+  m.def("cpu_version() -> int");
   m.def("only_a_name");                            // <- none: no schema is inferred
   m.def("shift(Tensor x, Scalar by=1) -> Tensor"); // <- none: cannot be boxed
 }
