@@ -16,6 +16,8 @@ foreach(source IN LISTS test_sources)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600
     ENVIRONMENT "TENSORMOD_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endforeach()
+# It calls the verifier itself, which finds the runtime from the program's folder.
+set_target_properties(test_verify_ports PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 option(TENSORMOD_FUZZ "Link the fuzz targets with libFuzzer instead of their seeded driver" OFF)
 foreach(name IN ITEMS fuzz_fix fuzz_views)

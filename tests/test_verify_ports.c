@@ -1,6 +1,8 @@
 // `verify` between ATen and the stable ABI. Cases share a file, since building takes the time.
+#include "analyzer/clang/clang.h"
 #include "tests/support/scratch.h"
 #include "tests/support/torch.h"
+#include "verifier/verify.h"
 
 typedef struct {
   const char *name, *aten, *stable; // the bodies of `Tensor name(Tensor x)`
@@ -13,6 +15,7 @@ typedef struct {
 #define STABLE                                                                                     \
   "#include <torch/csrc/stable/library.h>\n#include <torch/csrc/stable/ops.h>\n"                   \
   "#include <torch/csrc/stable/tensor.h>\n#include <torch/headeronly/core/TensorAccessor.h>\n"     \
+  "#include <torch/csrc/stable/accelerator.h>\n"                                                   \
   "using torch::stable::Tensor;\nnamespace ts = torch::stable;\nnamespace ho = "                   \
   "torch::headeronly;\n"
 // The tensor that an operator of ATen gives for these arguments.
@@ -78,7 +81,7 @@ static const Port traps[] = {
      "differs: the result has another dtype"},
     {"large", "return at::empty({1}, at::kLong).fill_(9007199254740993);",
      "return ts::fill_(ts::empty({1}, ho::ScalarType::Long), 9007199254740993);",
-     "differs: the result has other values"},
+     "differs: the result has other values: 9007199254740993 became 9007199254740992"},
     {"minus", "return x - x;", "return ts::subtract(x, x);", "differs"},
     {"head", "return x.slice(0, 0, 2);", "return ts::narrow(x, 0, 0, 2);", "differs"},
     {"untyped", "x.data_ptr<float>(); return x;", "static_cast<float *>(x.data_ptr()); return x;",
@@ -91,6 +94,21 @@ static const Port traps[] = {
      "STD_TORCH_CHECK(x.dim(), \"needs a size\"); return x;", "differs"},
     {"threaded", "at::parallel_for(0, 4, 1, [](int64_t, int64_t) {}); return x;",
      "ts::parallel_for(0, 4, 1, [](int64_t, int64_t) {}); return x;", "inconclusive"},
+    {"retyped", "TORCH_CHECK_VALUE(x.dim(), \"needs a rank\"); return x;",
+     "STD_TORCH_CHECK(x.dim(), \"needs a rank\"); return x;",
+     "differs: it throws an error of another type"},
+    {"typed", "TORCH_CHECK_VALUE(x.dim(), \"needs a rank\"); return x;",
+     "if (!x.dim()) throw std::invalid_argument(\"needs a rank\"); return x;", "same on"},
+    {"unfailing", "TORCH_CHECK_INDEX(x.dim() < 9, \"too many\"); return x;",
+     "STD_TORCH_CHECK(x.dim() < 9, \"too many\"); return x;", "inconclusive"},
+    {"uncaught", "try { x.size(1); } catch (const c10::Error &) {} return x;",
+     "try { x.size(1); } catch (const c10::Error &) {} return x;",
+     "differs: it returns (before) or throws (after)"},
+    {"wordless", "TORCH_CHECK(x.dim()); return x;", "STD_TORCH_CHECK(x.dim()); return x;",
+     "differs: it throws an error with other words"},
+    {"guarded", "c10::DeviceGuard guard(x.device()); return x;",
+     "ts::accelerator::DeviceGuard guard(x.get_device_index()); return x;",
+     "differs: it returns (before) or throws (after)"},
     {"product", "return x * x;", "return call(\"aten::mul\", \"Tensor\", x, x);", "same on"},
     {"twice", "return at::cat({x, x}, -1);",
      "return call(\"aten::cat\", \"\", std::vector<Tensor>{x, x}, int64_t{-1});", "same on"},
@@ -102,13 +120,28 @@ static const Port traps[] = {
     {"truncated", "return x.unsqueeze(-1);", "return call(\"aten::unsqueeze\", \"\", x, -1);",
      "differs"},
     {"plus", "return x + x;", "return call(\"aten::add\", \"Tensor\", x, x, 1.0);", "differs"},
-    // The rest need the runtime, for its pretend GPU and to be sure of the fault.
+    // The rest need the runtime: for its kinds of tensor, or to be sure of the fault.
+    {"ordered",
+     "int64_t last = 0; at::parallel_for(0, 4, 1, [&](int64_t, int64_t end) { last = end; }); "
+     "return at::empty({last});",
+     "int64_t last = 0; ts::parallel_for(0, 4, 1, [&](int64_t, int64_t end) { last = end; }); "
+     "return ts::empty({last});",
+     "differs"},
+    {"muffled",
+     "at::parallel_for(0, 1, 1, [&](int64_t, int64_t) { TORCH_CHECK(x.dim(), \"no rank\"); }); "
+     "return x;",
+     "ts::parallel_for(0, 1, 1, [&](int64_t, int64_t) { STD_TORCH_CHECK(x.dim(), \"no rank\"); }); "
+     "return x;",
+     "differs: it throws an error with other words"},
+    {"quantized", "\n// verify: x = quantized\nx.scalar_type(); return x;",
+     "\n// verify: x = quantized\nx.scalar_type(); return x;",
+     "differs: it returns (before) or throws (after)"},
     {"elsewhere", "return at::empty({0}, x.options());", "return ts::empty({0}, x.scalar_type());",
      "differs"},
     {"dangling", "return x.sum(1);", "return ts::sum(x, 1);", "differs"},
     {"braced", "return x.sum(1);", "return ts::sum(x, {1});", "differs"},
 };
-enum { NEED_THE_RUNTIME = 3 };
+enum { NEED_THE_RUNTIME = 6 };
 
 static void expect_traps(size_t count, const char *flags) {
   const char *before = aten, *after = TEXT("%s" DISPATCH, stable);
@@ -142,13 +175,101 @@ static void traps_differ(void **state) {
   expect_traps(TM_COUNT(traps), "");
 }
 
+static void require_stable_library(void) {
+  if (!shell("grep -q permute " TORCH_ROOT "/include/torch/csrc/stable/ops.h").status) return;
+  print_message("Skipped, since it needs PyTorch 2.14. See TENSORMOD_TEST_TORCH.\n");
+  skip();
+}
+
 static void traps_differ_on_the_real_library(void **state) {
   (void)state;
-  if (shell("grep -q permute " TORCH_ROOT "/include/torch/csrc/stable/ops.h").status) {
-    print_message("Skipped, since it needs PyTorch 2.14. See TENSORMOD_TEST_TORCH.\n");
-    skip();
-  }
+  require_stable_library();
   expect_traps(TM_COUNT(traps) - NEED_THE_RUNTIME, "--libtorch " TORCH_ROOT);
+}
+
+#define MODULE                                                                                     \
+  "PYBIND11_MODULE(demo, m) {\n"                                                                   \
+  "  m.def(\"set\", &set, \"Fills x.\", py::arg(\"x\"), py::arg(\"to\") = 1.0, "                   \
+  "py::arg(\"why\") = \"no\");\n}"
+#define LIBRARY(schema)                                                                            \
+  "STABLE_TORCH_LIBRARY(demo, m) { m.def(\"" schema "\"); m.impl(\"set\", TORCH_BOX(&set)); }"
+#define SET "set(Tensor(a!) x, float to=1, str why='no') -> Tensor[]"
+
+static const struct {
+  const char *before, *after, *said;
+} registrations[] = {
+    {MODULE, LIBRARY(SET), "each call leaks its strings"},
+    {"TORCH_LIBRARY(demo, m) { m.def(\"set\", &set); }", LIBRARY(SET), "set: same on"},
+    {"static auto all = torch::RegisterOperators().op(\"demo::set\", &set);", LIBRARY(SET),
+     "set: same on"},
+    {MODULE, LIBRARY("set(Tensor(a!) x, float to=2, str why='no') -> Tensor[]"), "other keywords"},
+    {MODULE, LIBRARY("set(Tensor x, float to=1, str why='no') -> Tensor[]"), "it writes `x`"},
+    {MODULE, LIBRARY("set(Tensor(a!) x, int to=1, str why='no') -> Tensor[]"),
+     "another type for `to`"},
+    {MODULE, LIBRARY("set(Tensor(a!) x, float to=1, str why='no') -> Tensor"), "other results"},
+    {MODULE, "", "another function or dispatch key"},
+    {"TORCH_LIBRARY(demo, m) { m.def(\"set\", &set); }",
+     "STABLE_TORCH_LIBRARY(demo, m) { m.def(\"" SET "\"); }\n"
+     "STABLE_TORCH_LIBRARY_IMPL(demo, CPU, m) { m.impl(\"set\", TORCH_BOX(&set)); }",
+     "another function or dispatch key"},
+};
+
+static void expect_registrations(size_t count, const char *flags) {
+  const char *set = "std::vector<Tensor> set(Tensor x, double to, std::string why)";
+  for (size_t i = 0; i < count; i++) {
+    put("aten.cpp", TEXT("#include <torch/extension.h>\nusing at::Tensor;\n"
+                         "%s { return {x.fill_(to)}; }\n%s\n",
+                         set, registrations[i].before));
+    put("stable.cpp",
+        TEXT(STABLE "%s { return {ts::fill_(x, to)}; }\n%s\n", set, registrations[i].after));
+    Result result = shell(VERIFY " --format text %s", flags);
+    assert_contains(result.out, registrations[i].said);
+    assert_status(result, i < 3 ? 0 : 2);
+  }
+}
+
+static void registrations_are_compared_by_what_they_say(void **state) {
+  (void)state;
+  expect_registrations(TM_COUNT(registrations), "");
+}
+
+static void a_module_is_ported_on_the_real_library(void **state) {
+  (void)state;
+  require_stable_library();
+  expect_registrations(1, "--libtorch " TORCH_ROOT);
+}
+
+// The new header is not on the disk, and the others there are still the old ones.
+static void a_port_is_verified_in_memory(void **state) {
+  (void)state;
+  const char *paths[] = {"flip.cpp", "flip.h", "helpers.h"},
+             *module = "PYBIND11_MODULE(demo, m) { m.def(\"mirror\", &mirror); }\n";
+  const char *before[] = {TEXT("#include \"flip.h\"\n"
+                               "Tensor mirror(Tensor x) { return x.flip(0); }\n%s",
+                               module),
+                          "#include <torch/extension.h>\nusing at::Tensor;\n", ""};
+  const char *after[] = {
+      TEXT("#include \"flip.h\"\nTensor mirror(Tensor x) {\n"
+           "  return call(\"aten::flip\", \"\", x, std::vector<int64_t>{0});\n}\n%s",
+           module),
+      "#include \"helpers.h\"\nusing torch::stable::Tensor;\n",
+      "#pragma once\n" STABLE DISPATCH "inline int unused(Tensor x) { return 1; }\n"
+      "#ifdef PYBIND11_VERSION_MAJOR\ntemplate <> struct type_caster<Tensor> {};\n#endif\n"};
+  TmSettings settings = {.jobs = 1, .release = 214};
+  TmVerifyJob job = {.settings = &settings, .inputs = 20, .tolerance = -1};
+  for (size_t i = 0; i < TM_COUNT(paths); i++) {
+    if (*before[i]) put(paths[i], before[i]);
+    arrput(job.files,
+           ((TmFilePair){{paths[i], tm_str(before[i])}, {paths[i], tm_str(after[i])}, &settings}));
+  }
+  TmVerification verification;
+  TmError err = {0};
+  if (!tm_verify(&job, &verification, &err)) fail_msg("%s", err.message);
+  TM_EACH(verdict, verification.verdicts)
+    if (verdict->kind != TM_SAME) fail_msg("%s", verdict->reason);
+  assert_int_equal(arrlen(verification.verdicts), 1);
+  tm_verification_free(&verification);
+  arrfree(job.files);
 }
 
 static void bindings_that_are_not_run_are_inconclusive(void **state) {
@@ -214,11 +335,15 @@ static void stable_kernels_are_emulated(void **state) {
                   "packed: differs: the result has other values");
 }
 
-int main(void) {
+int main(int count, char **words) {
+  if (count > 1 && strcmp(words[1], TM_CLANG_WORKER_COMMAND) == 0) return tm_clang_worker_main();
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(a_faithful_port_is_the_same),
       SCRATCH_TEST(traps_differ),
       SCRATCH_TEST(traps_differ_on_the_real_library),
+      SCRATCH_TEST(registrations_are_compared_by_what_they_say),
+      SCRATCH_TEST(a_module_is_ported_on_the_real_library),
+      SCRATCH_TEST(a_port_is_verified_in_memory),
       SCRATCH_TEST(bindings_that_are_not_run_are_inconclusive),
       SCRATCH_TEST(unqualified_calls_must_be_reached),
       SCRATCH_TEST(layouts_of_stable_code_are_tried),

@@ -39,6 +39,7 @@ typedef struct {
   const char *name; // with its namespaces
   int index;        // in its unit's glue, or TM_CALL_OPERATOR
   uint32_t first_line, last_line;
+  const char *result;   // its C++ type
   const char *obstacle; // why it cannot be called, or NULL
   int defaults;         // how many of the last parameters have one
   bool returns, internal;

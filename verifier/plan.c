@@ -74,6 +74,9 @@ static void read_literals(TmInputSpace *space, TmArena *arena, const TmSource *s
     if (token->kind == TM_TOKEN_STRING && strchr(quotes, *text.at) && text.len > 2 &&
         text.len < LONGEST_TEXT && !tm_str_has(text, " ") && arrlen(space->texts) < MOST_TEXTS)
       add_text(space, arena, (TmStr){text.at + 1, text.len - 2});
+    // A generator that is seeded once would carry on from call to call.
+    space->keeps_state |=
+        tm_token_in(source, token, "random_device mt19937 mt19937_64 default_random_engine");
     space->sparse |= !strided && tm_token_in(source, token,
                                              "is_sparse is_sparse_csr is_mkldnn to_dense "
                                              "kSparse kSparseCsr");
@@ -89,6 +92,7 @@ static void read_texts_of_headers(TmInputSpace *space, TmArena *arena, const TmB
     read_literals(&found, arena, header->source, header->tokens.macros, true);
   }
   space->texts = found.texts;
+  space->keeps_state |= found.keeps_state;
   arrfree(found.literals);
 }
 
@@ -108,11 +112,12 @@ static void watch_closely(const TmWorkbench *workbench, TmTrial *trial) {
   const TmSide *before = &trial->sides[0], *after = &trial->sides[1];
   TmInputSpace *space = &trial->space;
   space->compares_versions = true;
+  trial->is_port = workbench->port.is_port;
   space->pretends_gpu = space->device == TMR_CPU && !workbench->job->libtorch &&
                         !space->entry->forms && !workbench->python;
   space->defaults = before->entry->defaults < after->entry->defaults ? before->entry->defaults
                                                                      : after->entry->defaults;
-  space->keeps_state = arrlen(before->unit->globals) > 0;
+  space->keeps_state |= arrlen(before->unit->globals) > 0;
   for (const TmSide *side = before; side <= after; side++) {
     favour_own_literals(space, side);
     TM_EACH(file, side->unit->files) {

@@ -174,13 +174,21 @@ static const TmChangedSite *missed_by(const TmWorkbench *workbench, const TmTria
   return missed;
 }
 
-static bool is_garbled_by_box(const TmTrial *trial) {
-  const TmSide *after = &trial->sides[1];
-  if (!trial->space.compares_versions || !after->entry->misboxed || !after->entry->exported)
-    return false;
-  TM_EACH(unit, after->program->units)
-    if (tm_source_has(unit->files[0]->source, "TORCH_BOX")) return true;
-  return false;
+static void judge_boxes(Report *report, const TmTrial *trial, TmVerdict *verdict) {
+  const TmEntry *entry = trial->sides[1].entry;
+  bool is_boxed = false, takes_text = false;
+  TM_EACH(registration, report->workbench->port.registrations) {
+    if (!registration->is_boxed ||
+        !tm_entry_is(entry, tm_str_last_part(registration->function, ":")))
+      continue;
+    is_boxed = true;
+    const char *doubt = tm_misboxing(report->arena, registration, entry, trial->written);
+    if (doubt) verdict->kind = TM_INCONCLUSIVE, verdict->reason = doubt;
+  }
+  TM_EACH(parameter, entry->parameters) takes_text |= parameter->kind == TM_TAKES_TEXT;
+  if (is_boxed && takes_text)
+    arrput(verdict->notes,
+           "built on the headers of PyTorch 2.10 to 2.13, each call leaks its strings");
 }
 
 static void report_trial(Report *report, TmTrial *trial) {
@@ -193,15 +201,15 @@ static void report_trial(Report *report, TmTrial *trial) {
     verdict.kind = TM_INCONCLUSIVE, verdict.reason = "a hint says to skip it";
   if (missed && verdict.kind == TM_SAME)
     verdict.kind = TM_INCONCLUSIVE, verdict.reason = doubt_at(report, missed);
-  if (verdict.kind == TM_SAME && is_garbled_by_box(trial))
-    verdict.kind = TM_INCONCLUSIVE,
-    verdict.reason = "TORCH_BOX needs `double` and `int64_t` for numbers, and it is not run";
+  if (verdict.kind == TM_SAME && trial->is_port) judge_boxes(report, trial, &verdict);
   bool bystander = workbench->job->mode == TM_COMPARE_VERSIONS && !missed &&
                    !reaches_a_change(workbench, trial) && !tm_unit_is_changed(workbench, unit);
   bool vouched_for = !missed && (trial->space.skipped || (entry->called && !entry->exported));
   if (!workbench->job->function && verdict.kind != TM_DIFFERS &&
-      (bystander || (verdict.kind && vouched_for)))
+      (bystander || (verdict.kind && vouched_for))) {
+    trial->verdict.notes = verdict.notes;
     return;
+  }
 
   TM_EACH(other, trial->sides[0].program->units)
     if (other->is_support && other->problem && verdict.kind == TM_INCONCLUSIVE &&

@@ -43,7 +43,8 @@ static void find_changes(TmWorkbench *workbench) {
           pair_up(&pairs, *old_file, *new_file);
   TM_EACH(file, before->files) pair_up(&pairs, *file, NULL);
   TM_EACH(file, after->files) pair_up(&pairs, NULL, *file);
-  tm_probe_changes(workbench->programs, pairs, &workbench->arena, &workbench->sites);
+  workbench->port =
+      tm_probe_changes(workbench->programs, pairs, &workbench->arena, &workbench->sites);
   TM_EACH(pair, pairs)
     if (pair->differ && pair->files[TM_AFTER]) arrput(workbench->changed, pair->files[TM_AFTER]);
   arrfree(pairs);
@@ -209,5 +210,6 @@ void tm_workbench_close(TmWorkbench *workbench) {
   arrfree(workbench->trials);
   arrfree(workbench->sites);
   arrfree(workbench->changed);
+  arrfree(workbench->port.registrations);
   tm_arena_free(&workbench->arena);
 }

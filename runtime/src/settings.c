@@ -12,6 +12,8 @@ void tmr_set_checking(bool on) { tmr_settings.checking = on; }
 
 void tmr_set_poison(uint8_t byte) { tmr_settings.poison = byte; }
 
+void tmr_set_fence(TmrFence fence) { tmr_settings.fence = fence; }
+
 void tmr_set_pretend_gpu(bool on) { tmr_settings.pretend_gpu = on; }
 
 void tmr_set_threads(int count) { tmr_settings.threads = count; }

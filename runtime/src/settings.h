@@ -7,6 +7,7 @@
 typedef struct {
   TmrTorchRelease release;
   bool checking, pretend_gpu, no_grad;
+  TmrFence fence;
   uint8_t poison;
   int threads;
 } TmrSettings;

@@ -7,8 +7,9 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { GUARD_BYTES = 1024 };
+enum { GUARD_BYTES = 1024, MOAT_BYTES = 16 << 20, PAGE_MULTIPLE = 64 << 10 };
 
 static struct {
   pthread_mutex_t lock;
@@ -75,9 +76,31 @@ static void unwatch(TmrStorage *storage) {
   pthread_mutex_unlock(&guards.lock);
 }
 
+static size_t open_bytes(const TmrStorage *storage) {
+  return (storage->bytes + PAGE_MULTIPLE - 1) / PAGE_MULTIPLE * PAGE_MULTIPLE;
+}
+
+static size_t plot_bytes(const TmrStorage *storage) {
+  return MOAT_BYTES + open_bytes(storage) + MOAT_BYTES;
+}
+
+static bool allocate_fenced(TmrStorage *storage, TmrError *err) {
+  char *plot = mmap(NULL, plot_bytes(storage), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (plot == MAP_FAILED ||
+      mprotect(plot + MOAT_BYTES, open_bytes(storage), PROT_READ | PROT_WRITE)) {
+    if (plot != MAP_FAILED) munmap(plot, plot_bytes(storage));
+    return TMR_FAIL(err, TMR_ERROR_NO_MEMORY, "cannot allocate %zu bytes", storage->bytes);
+  }
+  size_t slack = tmr_settings.fence == TMR_FENCE_AFTER ? open_bytes(storage) - storage->bytes : 0;
+  storage->plot = plot;
+  storage->data = memset(plot + MOAT_BYTES + slack, tmr_settings.poison, storage->bytes);
+  return true;
+}
+
 static void free_memory(const TmrStorage *storage) {
   if (storage->deleter) storage->deleter(storage->context);
-  if (storage->foreign || !storage->data) return;
+  if (storage->plot) munmap(storage->plot, plot_bytes(storage));
+  if (storage->foreign || storage->plot || !storage->data) return;
   tmr_backend(storage->device)
       ->release(storage->device.index, storage->data - (storage->guarded ? GUARD_BYTES : 0));
 }
@@ -85,6 +108,8 @@ static void free_memory(const TmrStorage *storage) {
 static bool allocate_memory(TmrStorage *storage, TmrError *err) {
   if (storage->bytes == 0) return true;
   const TmrBackend *backend = tmr_backend(storage->device);
+  if (tmr_settings.checking && tmr_settings.fence && backend == &tmr_backend_cpu)
+    return allocate_fenced(storage, err);
   size_t guard = tmr_settings.checking ? GUARD_BYTES : 0;
   char *block = backend->allocate(storage->device.index, storage->bytes + 2 * guard, err);
   if (!block) return false;

@@ -15,6 +15,7 @@ struct TmrStorage {
   bool guarded; // Allocated in checking mode.
   bool tracked; // It was written from a tensor that requires gradients.
   uint8_t poison;
+  char *plot; // The mapping that it lies in, if it is fenced.
   void (*deleter)(void *context);
   void *context;
   LIST_ENTRY(TmrStorage) guarded_link;

@@ -3,6 +3,7 @@
 //   runner serve LIBRARY...    Standard input is the socket, and standard output the TmWire.
 //   runner RELEASE LIBRARY...  Runs `main` as that TmrTorchRelease would.
 #include "coverage.h"
+#include "entropy.h"
 #include "side_effects.h"
 #include "values.h"
 #ifndef TMV_LIBTORCH
@@ -60,7 +61,7 @@ void end_with(TmEnding ending, const char *message) {
 }
 
 void make_inputs() {
-  Fences fences(wire->fence);
+  Fences fences(wire->fence & ~TM_FENCE_ALL);
   for (const Argument &argument : call->arguments)
     for (const TmDatum *item : argument.items) {
       if (item->kind != TM_DATUM_TENSOR) continue;
@@ -98,10 +99,12 @@ void prepare_call() {
   tmr_set_pretend_gpu(pretending);
   tmr_set_checking(true);
   tmr_set_poison(wire->poison);
+  tmr_set_fence(TmrFence(wire->fence & TM_FENCE_ALL ? wire->fence - TM_FENCE_ALL : 0));
   tmr_set_torch_release(static_cast<TmrTorchRelease>(wire->release));
 #endif
   at::manual_seed(seed);
   std::srand(seed);
+  entropy.seed(seed);
   take_printed(STDOUT_FILENO);
   take_printed(STDERR_FILENO);
 }

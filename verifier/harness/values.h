@@ -76,7 +76,7 @@ public:
   // Null if the input goes in ordinary storage.
   char *place(size_t bytes) {
     static char *plots[plot_count];
-    if (fence_ == TM_NO_FENCE || used_ == plot_count || bytes > plot_bytes) return nullptr;
+    if (fence_ == TMR_NO_FENCE || used_ == plot_count || bytes > plot_bytes) return nullptr;
     char *&plot = plots[used_++];
     if (!plot) {
       void *reserved =
@@ -85,7 +85,7 @@ public:
       plot = static_cast<char *>(reserved) + moat_bytes;
       mprotect(plot, plot_bytes, PROT_READ | PROT_WRITE);
     }
-    return fence_ == TM_FENCE_AFTER ? plot + plot_bytes - bytes : plot;
+    return fence_ == TMR_FENCE_AFTER ? plot + plot_bytes - bytes : plot;
   }
 
 private:

@@ -60,8 +60,9 @@ typedef enum {
   TM_UNMODELLED, // says nothing about the code: the runtime or the machine lacks something
 } TmEnding;
 
-// Which end of each input's storage touches memory that cannot be read.
-typedef enum { TM_NO_FENCE, TM_FENCE_AFTER, TM_FENCE_BEFORE } TmFence;
+// A call's fence is a TmrFence for its inputs. With this bit, it holds for the tensors that it
+// makes.
+enum { TM_FENCE_ALL = 4 };
 
 enum { TM_CALL_OPERATOR = -1, TM_LIST_OPERATORS = -2, TM_RESTART = -3 };
 

@@ -153,7 +153,7 @@ const char *tm_blind_spot(const TmListing *listing, const TmPiece *piece, bool h
   const TmSource *source = listing->file->source;
   const TmProbePoint *anchor = &piece->anchor;
   if (!piece->token || !piece->token->kind) return NULL;
-  if (listing->is_ported && tm_doubt_in_port(piece->text)) return tm_doubt_in_port(piece->text);
+  if (listing->is_in_port && tm_str_starts(piece->text, "TORCH_CHECK_")) return NULL;
   if (listing->is_ported && is_message_of_stable_check(source, piece->token)) return NULL;
   if (labels_an_argument(source, piece->token) || names_an_operator(source, piece->token))
     return NULL;

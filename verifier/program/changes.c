@@ -69,9 +69,8 @@ static void number_arms(TmListing *listing) {
   arrfree(outer);
 }
 
-static TmListing list_file(TmFile *file) {
-  TmListing listing = {.file = file};
-  if (!file) return listing;
+static TmListing list_file(TmFile *file, bool has_twin) {
+  TmListing listing = {.file = file, .has_twin = has_twin};
   add_tokens(&listing, file->tokens.code, false);
   add_tokens(&listing, file->tokens.macros, true);
   add_spans(&listing, file->tokens.directives);
@@ -96,16 +95,28 @@ static bool includes_a_library(const TmPiece *piece) {
          (tm_is_torch_header(tm_str_from(name, 1)) || (*name.at == '<' && !tm_str_has(name, ".")));
 }
 
+static TmStr header_name(const TmPiece *piece) {
+  TmStr name = included_by(piece);
+  return name.len < 3 ? tm_str("") : tm_str_last_part((TmStr){name.at + 1, name.len - 2}, "/");
+}
+
+static bool includes_a_new_header(const TmPiece *piece, const TmFileVersions *pairs) {
+  TM_EACH(pair, pairs)
+    if (!pair->files[TM_BEFORE] &&
+        tm_str_equal(tm_file_name(pair->files[TM_AFTER]), header_name(piece)))
+      return true;
+  return false;
+}
+
 // The text by which a piece is compared. It has the next character where a space there would make
 // other tokens, and one name for both versions of a header.
 static TmStr spelling_of(const TmPiece *piece, const TmFileVersions *pairs, int side) {
-  TmStr text = piece->text, header = included_by(piece);
+  TmStr text = piece->text, header = header_name(piece);
   bool is_macro_name = piece->anchor.role == TM_IN_MACRO && piece->anchor.name == piece->token;
   if (text.len && piece->token)
     text.len += is_macro_name ? text.at[text.len] == '('
                               : tm_token_among(piece->token, "+-&|") && text.at[1] == text.at[0];
-  if (header.len < 3 || includes_a_library(piece)) return text;
-  header = tm_str_last_part((TmStr){header.at + 1, header.len - 2}, "/");
+  if (!header.len || includes_a_library(piece)) return text;
   TM_EACH(pair, pairs)
     if (pair->files[0] && pair->files[1] && tm_str_equal(tm_file_name(pair->files[side]), header))
       return tm_str(pair->files[TM_AFTER]->real_path);
@@ -135,11 +146,9 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is
   bool *changed[2], differ = false;
   for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
     TM_EACH(piece, sides[side]->pieces) {
-      const TmSource *source = sides[side]->file->source;
+      if (piece->is_set_aside) continue;
       TmStr text = spelling_of(piece, pairs, side);
-      bool is_ported = is_port && piece->token && piece->token->kind;
-      if (is_ported && tm_only_wraps(source, piece->token)) continue;
-      arrput(texts[side], is_ported ? tm_spelling_in_port(source, piece->token, text) : text);
+      arrput(texts[side], is_port ? tm_spelling_in_port(text) : text);
       arrput(compared[side], piece);
     }
     changed[side] = tm_alloc(arrlenu(texts[side]) + 1);
@@ -152,12 +161,8 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is
       differ |= changed[side][i];
       // An edit may as well be said to start at the semicolon before it.
       bool leads = tm_str_is(piece->text, ";") && changed[side][i + 1];
-      piece->edited = changed[side][i] && !leads && !includes_a_library(piece);
-      piece->edited |= sides[side]->is_ported && tm_doubt_in_port(piece->text);
-      // Without a namespace these read as before, and act differently.
-      piece->affected = sides[side]->is_ported && piece->token &&
-                        tm_str_in(piece->text, "full fill_ subtract sum") &&
-                        piece->token[1].symbol == '(';
+      piece->edited = changed[side][i] && !leads && !includes_a_library(piece) &&
+                      !(is_port && side == TM_AFTER && includes_a_new_header(piece, pairs));
     }
     arrfree(compared[side]);
     arrfree(texts[side]);
@@ -166,13 +171,17 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is
   return differ;
 }
 
-void tm_list_changes(TmFileVersions *pairs, TmListing *listings[2]) {
-  bool is_port = tm_is_port(pairs);
-  TM_EACH(pair, pairs) {
-    TmListing sides[] = {list_file(pair->files[TM_BEFORE]), list_file(pair->files[TM_AFTER])};
-    sides[TM_AFTER].is_ported = is_port;
-    pair->differ = mark_edits((TmListing *[]){&sides[0], &sides[1]}, pairs, is_port) || is_port;
+TmPort tm_list_changes(TmArena *arena, TmFileVersions *pairs, TmListing *listings[2]) {
+  TmPort port = {.is_port = tm_is_port(pairs)};
+  TM_EACH(pair, pairs)
     for (int side = TM_BEFORE; side <= TM_AFTER; side++)
-      if (sides[side].file) arrput(listings[side], sides[side]);
+      if (pair->files[side])
+        arrput(listings[side], list_file(pair->files[side], pair->files[!side]));
+  if (port.is_port) port.registrations = tm_prepare_port(arena, listings);
+  TmListing *next[] = {listings[TM_BEFORE], listings[TM_AFTER]}, none = {0};
+  TM_EACH(pair, pairs) {
+    TmListing *sides[] = {pair->files[0] ? next[0]++ : &none, pair->files[1] ? next[1]++ : &none};
+    pair->differ = mark_edits(sides, pairs, port.is_port) || port.is_port;
   }
+  return port;
 }

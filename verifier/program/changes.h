@@ -11,6 +11,7 @@ typedef struct {
   TmProbePoint anchor;
   uint32_t arm; // the #if arm that it stands in; 0 for none, or an include guard
 
+  bool is_set_aside; // it is not compared with the other version's
   bool edited;
   bool is_respelled;  // it is old, and a port has put a new call in its statement
   bool affected;      // it names what was edited, or is a macro's parameter whose argument was
@@ -21,12 +22,13 @@ typedef struct {
 
 typedef struct {
   TmFile *file;
-  TmPiece *pieces; // stb_ds array, in the order of the text
-  bool is_ported;  // it is of the new version, and only that uses the stable ABI
+  TmPiece *pieces;            // stb_ds array, in the order of the text
+  bool has_twin;              // the other version has the file too
+  bool is_in_port, is_ported; // only the new version uses the stable ABI; and it is of that version
 } TmListing;
 
 // Fills an stb_ds array of listings for each version, and sets each pair's `differ`.
-void tm_list_changes(TmFileVersions *pairs, TmListing *listings[2]);
+TmPort tm_list_changes(TmArena *arena, TmFileVersions *pairs, TmListing *listings[2]);
 // Marks the items that a shortest edit from `a` to `b` (stb_ds arrays) deletes and inserts.
 void tm_mark_differences(const TmStr *a, const TmStr *b, bool *a_changed, bool *b_changed);
 // The last piece that starts before `offset`, or else the first.
@@ -42,13 +44,12 @@ void tm_spread_changes(const TmProgram *program, TmListing *listings);
 
 // Whether only the new version uses the stable ABI.
 bool tm_is_port(const TmFileVersions *pairs);
-// Whether a token is left out when a port is compared: it is part of `using namespace at;`, or of
-// what a registration puts around a name, such as `TORCH_BOX(&` and `)`.
-bool tm_only_wraps(const TmSource *source, const TmToken *token);
-// One spelling for a check or a registration in both ABIs; else `text`.
-TmStr tm_spelling_in_port(const TmSource *source, const TmToken *token, TmStr text);
-// Why a word in ported code may act differently although it was not edited, or NULL.
-const char *tm_doubt_in_port(TmStr word);
+// Before a port's pieces are compared, sets aside those that need no comparison, and marks those
+// that act differently without an edit. Returns the new version's registrations, as an stb_ds
+// array.
+TmRegistration *tm_prepare_port(TmArena *arena, TmListing *listings[2]);
+// One spelling for a check or a library in both ABIs; else `text`.
+TmStr tm_spelling_in_port(TmStr text);
 
 extern const char tm_may_be_inactive[];
 // Why running an edited piece would not show its whole effect, or NULL.

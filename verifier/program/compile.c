@@ -156,18 +156,14 @@ static void append_located(char **buffer, const char *path, char *text) {
   tm_appendf(buffer, "\n\n");
 }
 
-static const char *compile_copy(TmBuildUnit *unit, const char **command, char **texts,
-                                const char *library) {
+bool tm_copy_unit(TmBuildUnit *unit, const char *root, char **texts) {
   TmArena *arena = &unit->arena;
-  const char *root = tm_format(arena, "%s.copy%d", library, (int)gettid());
   bool written = true;
-  for (ptrdiff_t i = 0; i < arrlen(unit->files); i++) {
-    const char *path = tm_format(arena, "%s%s", root, unit->files[i]->real_path);
-    char *text = NULL;
-    append_located(&text, unit->files[i]->source->path, texts[i]);
-    if (!i && arrlen(arrlast(texts))) append_located(&text, TM_GLUE_PATH, arrlast(texts));
-    written &= tm_make_folders(tm_parent(arena, path)) && tm_write_file(path, tm_buffer_str(text));
-    arrfree(text);
+  TM_EACH(file, unit->files) {
+    const char *path = tm_format(arena, "%s%s", root, (*file)->real_path);
+    written &= tm_make_folders(tm_parent(arena, path)) &&
+               tm_write_file(path, texts ? tm_buffer_str(texts[file - unit->files])
+                                         : tm_source_all((*file)->source));
   }
   TM_EACH(link, unit->links) {
     const char *path = tm_format(arena, "%s%s", root, link->path);
@@ -175,11 +171,25 @@ static const char *compile_copy(TmBuildUnit *unit, const char **command, char **
         tm_make_folders(tm_parent(arena, path)) &&
         tm_keep_file(path, tm_format(arena, "#include \"%s%s\"\n", root, link->file->real_path));
   }
-  TM_EACH(folder, unit->folders) {
-    const char *copy = tm_format(arena, "%s%s", root, *folder);
-    written &= tm_make_folders(copy);
-    arrput(command, tm_format(arena, "-I%s", copy));
+  TM_EACH(folder, unit->folders)
+    written &= tm_make_folders(tm_format(arena, "%s%s", root, *folder));
+  return written;
+}
+
+static const char *compile_copy(TmBuildUnit *unit, const char **command, char **texts,
+                                const char *library) {
+  TmArena *arena = &unit->arena;
+  const char *root = tm_format(arena, "%s.copy%d", library, (int)gettid());
+  char **located = NULL;
+  TM_EACH(file, unit->files) {
+    arrput(located, NULL);
+    append_located(&arrlast(located), (*file)->source->path, texts[file - unit->files]);
   }
+  if (arrlen(arrlast(texts))) append_located(&located[0], TM_GLUE_PATH, arrlast(texts));
+  bool written = tm_copy_unit(unit, root, located);
+  TM_EACH(text, located) arrfree(*text);
+  arrfree(located);
+  TM_EACH(folder, unit->folders) arrput(command, tm_format(arena, "-I%s%s", root, *folder));
   arrput(command, tm_format(arena, "%s%s", root, unit->files[0]->real_path));
   arrput(command, "-lgcc");
   const char *said = tm_compile_to(arena, command, library);

@@ -1,26 +1,43 @@
 // Asks libclang for a unit's functions and global variables, and decides which can be used.
 #include "analyzer/clang/flags.h"
 #include "analyzer/clang/worker.h"
+#include "base/files.h"
 #include "verifier/program/program.h"
 
+#include <unistd.h>
+
 enum { MOST_PARAMETERS = 40, LONGEST_ARRAY = 6 };
+
+// Its text may then be another than the disk's.
+static bool has_named_header(const TmBuildUnit *unit) {
+  TM_EACH(file, unit->files)
+    if (file > unit->files && (*file)->settings) return true;
+  return false;
+}
 
 static json_t *ask_about(const TmProgram *program, TmBuildUnit *unit) {
   const TmToolchain *tools = program->tools;
   const TmFile *file = unit->files[0];
-  const char **flags = NULL;
+  const char **flags = NULL, *root = "";
+  if (has_named_header(unit)) {
+    root = tm_format(&unit->arena, "%s/copy%d", tools->cache, (int)gettid());
+    tm_copy_unit(unit, root, NULL); // If it fails, so does the build.
+  }
   TM_EACH(flag, tools->header_flags) arrput(flags, *flag);
   TM_EACH(flag, unit->defines) arrput(flags, *flag);
   TM_EACH(flag, tools->user_flags)
     if (tm_str_starts(tm_str(*flag), "-D")) arrput(flags, *flag);
-  TM_EACH(folder, unit->folders) arrput(flags, tm_format(&unit->arena, "-idirafter%s", *folder));
+  TM_EACH(folder, unit->folders)
+    arrput(flags, tm_format(&unit->arena, "-idirafter%s%s", root, *folder));
   tm_add_stand_in_flags(&flags, program, unit);
   bool native = unit->cuda && program->on_gpu;
   tm_add_language_flags(&flags, &unit->arena, tm_str(native ? ".cu" : ".cpp"), tm_str(""));
   char *text = NULL;
   (native ? tm_append : tm_append_emulated)(&text, tm_source_all(file->source));
   json_t *answer = tm_ask_worker(
-      (TmQuestion){TM_ASK_DECLARATIONS, "", file->real_path, flags, tm_buffer_str(text)});
+      (TmQuestion){TM_ASK_DECLARATIONS, "", tm_format(&unit->arena, "%s%s", root, file->real_path),
+                   flags, tm_buffer_str(text)});
+  if (*root) tm_remove_tree(root);
   arrfree(flags);
   arrfree(text);
   return answer;
@@ -38,6 +55,7 @@ static void read_function(TmBuildUnit *unit, const json_t *function) {
                    .first_line = json_integer_value(json_object_get(function, "first")),
                    .last_line = json_integer_value(json_object_get(function, "last")),
                    .defaults = (int)json_integer_value(json_object_get(function, "defaults")),
+                   .result = text_of(arena, function, "result"),
                    .returns = strcmp(result, "void") != 0,
                    .misboxed = tm_is_misboxed_type(result),
                    .internal = json_is_true(json_object_get(function, "internal"))};

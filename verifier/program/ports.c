@@ -1,8 +1,6 @@
 // What a port to the stable ABI only respells, and what it changes without an edit.
 #include "verifier/program/changes.h"
 
-static const char wrappers[] = "TORCH_BOX TORCH_FN TORCH_SELECTIVE_NAME TORCH_SELECTIVE_SCHEMA";
-
 bool tm_is_port(const TmFileVersions *pairs) {
   bool is_stable[2] = {false, false};
   TM_EACH(pair, pairs)
@@ -12,19 +10,6 @@ bool tm_is_port(const TmFileVersions *pairs) {
         is_stable[side] |= tm_str_has(tm_source_text(file->source, *span), "torch/csrc/stable/");
     }
   return !is_stable[TM_BEFORE] && is_stable[TM_AFTER];
-}
-
-// The namespace of the TORCH_LIBRARY block whose `def` or `impl` has the token as an argument.
-static TmStr library_of(const TmSource *source, const TmToken *token) {
-  const TmToken *call = tm_enclosing_bracket(token);
-  if (call && tm_token_in(source, call - 1, wrappers)) call = tm_enclosing_bracket(call);
-  if (!call || !tm_token_in(source, call - 1, "def impl")) return (TmStr){0};
-  const TmToken *body = tm_enclosing_bracket(call);
-  if (!body || body[-1].symbol != ')') return (TmStr){0};
-  const TmToken *head = body - 1 + body[-1].partner;
-  return tm_str_has(tm_token_text(source, head - 1), "TORCH_LIBRARY")
-             ? tm_token_text(source, head + 1)
-             : (TmStr){0};
 }
 
 // As in `using namespace torch::stable;`.
@@ -37,29 +22,82 @@ static bool opens_torch_namespace(const TmSource *source, const TmToken *token) 
          tm_token_in(source, token + 2, "at c10 torch");
 }
 
-bool tm_only_wraps(const TmSource *source, const TmToken *token) {
-  if (opens_torch_namespace(source, token)) return true;
-  if (token->symbol == '&') return tm_token_among(token - 1, "(,") && library_of(source, token).len;
-  if (token->symbol == ')') token += token->partner;
-  return tm_token_in(source, token - (token->symbol == '('), wrappers);
+static bool has_word(const TmListing *listings, const char *word) {
+  TM_EACH(listing, listings)
+    TM_EACH(piece, listing->pieces)
+      if (tm_str_is(piece->text, word)) return true;
+  return false;
 }
 
-TmStr tm_spelling_in_port(const TmSource *source, const TmToken *token, TmStr text) {
-  if (tm_str_is(text, "STD_TORCH_CHECK")) return tm_str("TORCH_CHECK");
-  if (tm_str_starts(text, "STABLE_TORCH_LIBRARY")) return tm_str_from(text, strlen("STABLE_"));
-  TmStr library = token->kind == TM_TOKEN_STRING ? library_of(source, token) : (TmStr){0};
-  if (!library.len) return text;
-  TmStr name = tm_str_from(text, 1), rest = name, first;
-  bool repeats_library =
-      tm_str_split(&rest, ':', &first) && tm_str_equal(first, library) && tm_str_starts(rest, ":");
-  return repeats_library ? tm_str_from(rest, 1) : name;
-}
-
-const char *tm_doubt_in_port(TmStr word) {
-  if (tm_str_is(word, "catch")) return "the stable ABI throws errors of another class";
-  if (tm_str_is(word, "parallel_for"))
-    return "the stable one uses threads even without OpenMP, and races do not show here";
-  if (tm_str_in(word, "PYBIND11_MODULE TORCH_LIBRARY_IMPL"))
+// Why a word in ported code may act differently although it was not edited, or NULL.
+static const char *doubt_about(const TmListing *listing, const TmPiece *piece, bool has_caster) {
+  const TmSource *source = listing->file->source;
+  const TmToken *token = piece->token;
+  // `port` writes an aten::parallel_for, which uses threads only in an #if arm for OpenMP.
+  if (tm_str_is(piece->text, "parallel_for") && piece->anchor.name != token &&
+      (listing->has_twin || !piece->arm) &&
+      !(token[-1].symbol == TM_SYMBOL_SCOPE && tm_token_is(source, token - 2, "aten")))
+    return "the stable one uses threads even without OpenMP, and not every race shows here";
+  if (!listing->has_twin) return NULL;
+  if (tm_str_is(piece->text, "catch")) return "the stable ABI throws errors of another class";
+  if (tm_str_is(piece->text, "TORCH_LIBRARY_IMPL") ||
+      (tm_str_is(piece->text, "PYBIND11_MODULE") && !has_caster))
     return "it cannot pass a stable tensor by itself, and bindings are not run";
   return NULL;
+}
+
+static void set_aside(TmListing *listing, const TmSpan *spans) {
+  TM_EACH(piece, listing->pieces) {
+    // The old code that a new header replaces must still run, and so must the calls to it.
+    piece->is_set_aside = listing->is_ported && !listing->has_twin;
+    if (!piece->token || !piece->token->kind) continue;
+    piece->is_set_aside |= opens_torch_namespace(listing->file->source, piece->token);
+    TM_EACH(span, spans)
+      piece->is_set_aside |=
+          span->start <= piece->token->span.start && piece->token->span.end <= span->end;
+  }
+}
+
+static void add_doubts(TmListing *listing, bool has_caster) {
+  TM_EACH(piece, listing->is_ported ? listing->pieces : NULL) {
+    if (!piece->token) continue;
+    piece->doubt = doubt_about(listing, piece, has_caster);
+    // Without a namespace these read as before, and act differently.
+    piece->affected = piece->doubt || (tm_str_in(piece->text, "full fill_ subtract sum") &&
+                                       piece->token[1].symbol == '(');
+  }
+}
+
+TmRegistration *tm_prepare_port(TmArena *arena, TmListing *listings[2]) {
+  TmRegistration *registrations[2] = {NULL, NULL};
+  bool keeps_module = has_word(listings[TM_AFTER], "PYBIND11_MODULE"),
+       has_caster = has_word(listings[TM_AFTER], "type_caster");
+  for (int side = TM_BEFORE; side <= TM_AFTER; side++)
+    TM_EACH(listing, listings[side]) {
+      TmSpan *spans = NULL;
+      listing->is_in_port = true;
+      listing->is_ported = side == TM_AFTER;
+      tm_read_registrations(arena, listing->file, !keeps_module, &registrations[side], &spans);
+      set_aside(listing, spans);
+      add_doubts(listing, has_caster);
+      arrfree(spans);
+    }
+  for (int side = TM_BEFORE; side <= TM_AFTER; side++)
+    TM_EACH(registration, registrations[side]) {
+      const char *doubt = tm_match_registration(arena, registration, registrations[side],
+                                                registrations[!side], side == TM_AFTER);
+      TM_EACH(listing, doubt ? listings[side] : NULL) {
+        if (listing->file != registration->file) continue;
+        TmPiece *piece = tm_piece_of(listing, registration->call + 1);
+        piece->doubt = doubt;
+        piece->affected = true;
+      }
+    }
+  arrfree(registrations[TM_BEFORE]);
+  return registrations[TM_AFTER];
+}
+
+TmStr tm_spelling_in_port(TmStr text) {
+  if (tm_str_is(text, "STD_TORCH_CHECK")) return tm_str("TORCH_CHECK");
+  return tm_str_starts(text, "STABLE_TORCH_LIBRARY") ? tm_str_from(text, strlen("STABLE_")) : text;
 }

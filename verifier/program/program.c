@@ -15,18 +15,30 @@ static TmFile *add_file(TmProgram *program, TmSource *source, const char *real_p
   return file;
 }
 
+// A file that a rewrite adds is not on the disk yet, but its folder is.
+static const char *resolve(TmArena *arena, const char *path) {
+  const char *real = tm_real_path(arena, path),
+             *folder = real ? NULL : tm_real_path(arena, tm_parent(arena, path));
+  return folder ? tm_join(arena, folder, tm_str_last_part(tm_str(path), "/").at) : real;
+}
+
 TmFile *tm_program_file(const TmProgram *program, const char *path) {
-  char *real = realpath(path, NULL);
+  TmArena arena = {0};
+  const char *real = resolve(&arena, path);
   TmFile *found = NULL;
   TM_EACH(file, program->files)
     if (real && strcmp((*file)->real_path, real) == 0) found = *file;
-  free(real);
+  tm_arena_free(&arena);
   return found;
 }
 
 static bool is_file(const char *path) {
   struct stat status;
   return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool is_header_at(const TmProgram *program, const char *path) {
+  return is_file(path) || tm_program_file(program, path);
 }
 
 static void add_folder(TmBuildUnit *unit, const char *folder) {
@@ -41,14 +53,14 @@ static void add_folder(TmBuildUnit *unit, const char *folder) {
 }
 
 // Extensions name their headers from a folder above, which only their setup.py knows.
-static const char *guess_header(TmBuildUnit *unit, const char *name) {
+static const char *guess_header(const TmProgram *program, TmBuildUnit *unit, const char *name) {
   TmArena *arena = &unit->arena;
   const char *above = unit->files[0]->real_path;
   for (int level = 0; level <= FOLDERS_ABOVE; level++) {
     above = tm_parent(arena, above);
     const char *folders[] = {above, tm_join(arena, above, "include")};
     for (size_t i = 0; strlen(above) > strlen("/usr") && i < TM_COUNT(folders); i++) {
-      if (!is_file(tm_join(arena, folders[i], name))) continue;
+      if (!is_header_at(program, tm_join(arena, folders[i], name))) continue;
       add_folder(unit, folders[i]);
       return tm_join(arena, folders[i], name);
     }
@@ -98,12 +110,12 @@ static const char *find_header(TmProgram *program, TmBuildUnit *unit, const TmFi
   TmArena *arena = &unit->arena;
   const char *name = tm_copy(arena, (TmStr){spelled.at + 1, spelled.len - 2});
   const char *path = tm_join(arena, tm_parent(arena, includer->real_path), name);
-  if (*spelled.at == '"' && is_file(path)) return path;
+  if (*spelled.at == '"' && is_header_at(program, path)) return path;
   const char *headers = program->tools->headers;
   if (is_file(tm_join(arena, headers, name))) return NULL;
   TM_EACH(folder, unit->folders)
-    if (is_file(path = tm_join(arena, *folder, name))) return path;
-  if (strchr(name, '.') && (path = guess_header(unit, name))) return path;
+    if (is_header_at(program, path = tm_join(arena, *folder, name))) return path;
+  if (strchr(name, '.') && (path = guess_header(program, unit, name))) return path;
   const TmToolchain *tools = program->tools;
   if (!strchr(name, '.') || is_file(tm_join(arena, "/usr/include", name)) ||
       is_cuda_header(tm_str(name)) ||
@@ -223,7 +235,8 @@ bool tm_program_read(TmProgram *program, const TmVerifyJob *job, bool after, TmE
   if (database && !(program->commands = tm_read_compile_commands(database, err))) return false;
   TM_EACH(pair, job->files) {
     const TmText *text = after ? &pair->after : &pair->before;
-    const char *real = tm_real_path(arena, text->path);
+    if (!after && !text->text.len && !tm_exists(text->path)) continue;
+    const char *real = resolve(arena, text->path);
     if (!real) return tm_fail(err, "cannot find %s", text->path);
     if (tm_program_file(program, real)) continue;
     add_file(program, tm_source_new(text->path, text->text), real)->settings = pair->settings;

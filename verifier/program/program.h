@@ -89,6 +89,9 @@ bool tm_unit_has(const TmBuildUnit *unit, const TmFile *file);
 bool tm_lists(const char **names, TmStr name);
 bool tm_is_torch_header(TmStr name);
 
+// Writes a unit's files under `root`, at their own paths: these buffers, or else their sources.
+bool tm_copy_unit(TmBuildUnit *unit, const char *root, char **texts);
+
 // Each of these sets the unit's problem if it fails, and may run beside work on other units.
 void tm_find_functions(const TmProgram *program, TmBuildUnit *unit);
 // With `traced`, the library reports its coverage and can be called by a runner.

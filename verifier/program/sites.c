@@ -96,10 +96,13 @@ static bool is_ordering(const TmSource *source, const TmToken *token) {
 static void add_test(Prober *prober, const TmPiece *piece) {
   const TmSource *source = prober->listing->file->source;
   const TmToken *token = piece->token, *open = token, *end = NULL;
+  // So must one whose error has a class of its own, to show that a port keeps the class.
+  if (tm_str_starts(piece->text, "TORCH_CHECK_") && token[1].symbol == '(')
+    end = condition_end(source, open = token + 1);
   while (!end && (open = tm_enclosing_bracket(open)) && open->symbol != '{')
     end = condition_end(source, open);
   bool is_logic =
-      tm_token_among(token, "!&|<>") || token->symbol == TM_SYMBOL_OPERATOR ||
+      token < open || tm_token_among(token, "!&|<>") || token->symbol == TM_SYMBOL_OPERATOR ||
       token->kind == TM_TOKEN_NUMBER || is_ordering(source, token - 1) ||
       (is_ordering(source, token + 1) && !(token[1].symbol == '<' && tm_closing_angle(token + 1)));
   if (!end || !(is_logic || token >= end)) return;
@@ -158,7 +161,7 @@ static void write_probes(Prober *prober, bool has_one_device) {
   const TmListing *listing = prober->listing;
   const char *last_doubt = NULL;
   TM_EACH(piece, listing->pieces) {
-    bool changed = piece->edited || piece->affected;
+    bool changed = piece->edited || (piece->affected && (!piece->is_set_aside || piece->doubt));
     const char *doubt = changed ? doubt_about(listing, piece, has_one_device) : NULL;
     if (doubt && doubt != last_doubt) add_doubt(prober, piece, doubt);
     last_doubt = doubt;
@@ -181,10 +184,10 @@ static bool has_one_device(const TmProgram *program, const TmFile *file) {
   return program->tools->libtorch;
 }
 
-void tm_probe_changes(const TmProgram programs[2], TmFileVersions *pairs, TmArena *arena,
-                      TmChangedSite **sites) {
+TmPort tm_probe_changes(const TmProgram programs[2], TmFileVersions *pairs, TmArena *arena,
+                        TmChangedSite **sites) {
   TmListing *listings[2] = {NULL, NULL};
-  tm_list_changes(pairs, listings);
+  TmPort port = tm_list_changes(arena, pairs, listings);
   bool differ = false;
   TM_EACH(pair, pairs) differ |= pair->differ;
   for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
@@ -195,6 +198,7 @@ void tm_probe_changes(const TmProgram programs[2], TmFileVersions *pairs, TmAren
     TM_EACH(listing, listings[side]) arrfree(listing->pieces);
     arrfree(listings[side]);
   }
+  return port;
 }
 
 static void probe_among(Prober *prober, const TmFile *file, bool macros,

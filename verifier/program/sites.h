@@ -2,7 +2,7 @@
 // token leads to a site, so that none can pass unobserved.
 #pragma once
 
-#include "verifier/program/program.h"
+#include "verifier/program/registrations.h"
 
 enum { TM_BEFORE, TM_AFTER };
 
@@ -30,10 +30,15 @@ typedef struct {
   bool differ;
 } TmFileVersions;
 
+typedef struct {
+  bool is_port;                  // only the new version uses the stable ABI
+  TmRegistration *registrations; // stb_ds array: that version's, if so
+} TmPort;
+
 // `pairs` holds every file of the two programs. Sets `differ` and the files' probed text, and
 // appends to `sites`, whose indices the probes report. Both are stb_ds arrays.
-void tm_probe_changes(const TmProgram programs[2], TmFileVersions *pairs, TmArena *arena,
-                      TmChangedSite **sites);
+TmPort tm_probe_changes(const TmProgram programs[2], TmFileVersions *pairs, TmArena *arena,
+                        TmChangedSite **sites);
 
 typedef struct {
   const TmFile *file;

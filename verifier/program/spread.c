@@ -70,7 +70,9 @@ static void spread_to_uses(Version version) {
     count = arrlen(done);
     TM_EACH(listing, version.listings)
       TM_EACH(piece, listing->pieces) {
-        if (!(piece->edited || piece->affected) || piece->anchor.role < TM_IN_PROTOTYPE) continue;
+        if (!(piece->edited || piece->affected) || piece->is_set_aside ||
+            piece->anchor.role < TM_IN_PROTOTYPE)
+          continue;
         bool known = false;
         TM_EACH(name, done) known |= *name == piece->anchor.name;
         if (known) continue;

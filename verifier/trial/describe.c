@@ -40,7 +40,9 @@ static void append_element(char **text, Shown shown, int64_t position) {
   const TmDatum *value = shown.value;
   int64_t place = tm_datum_place(value, position) + (shown.seen ? 0 : value->offset);
   TmElementState state = shown.seen ? tm_element_state(shown.seen, shown.index, place) : TM_WRITTEN;
-  if (state == TM_WRITTEN)
+  if (state == TM_WRITTEN && value->dtype == TMR_INT64) // which a double may not hold
+    tm_appendf(text, "%" PRId64, ((const int64_t *)tm_datum_data(value))[place]);
+  else if (state == TM_WRITTEN)
     append_number(text, tm_read_element(tm_datum_data(value), value->dtype, place), value->dtype);
   else
     tm_appendf(text, state == TM_UNWRITTEN ? "unwritten" : "garbage");
@@ -262,7 +264,8 @@ void tm_describe_difference(TmArena *arena, const TmObservation *a, const TmObse
         tm_describe_result(arena, seen[side], whole ? -1 : difference.value);
   char *text = NULL;
   if (difference.kind == TM_OTHER_ERROR) {
-    bool same_words = strcmp(tm_outcome(a)->message, tm_outcome(b)->message) == 0;
+    bool same_words = tm_str_ends(tm_str(tm_outcome(b)->message), tm_outcome(a)->message) &&
+                      strcmp(tm_outcome(a)->error_type, tm_outcome(b)->error_type) != 0;
     tm_appendf(&text, "it throws an error %s", same_words ? "of another type" : "with other words");
   } else if (whole) {
     tm_appendf(&text, "it %s (%s) or %s (%s)", ending_verbs[tm_outcome(a)->ending],

@@ -40,7 +40,7 @@ static TmCallRequest request_for(const TmBench *bench, const TmInput *input, int
       input->twice,
       trial->sides[side].release,
       trial->space.device,
-      TM_NO_FENCE,
+      TMR_NO_FENCE,
       bench->strict ? TM_BLOCKS_TO_HANG : bench->patience,
       input->omitted,
       trial->space.compares_versions || strcmp(trial->space.entry->name, "main") == 0,
@@ -78,13 +78,15 @@ static bool strays(TmBench *bench, const TmInput *input, int side) {
   TmCallRequest request = request_for(bench, input, side, 0);
   const TmProgram *program = bench->trial->sides[side].program;
   if (program->on_gpu || program->python) return false;
-  for (request.fence = TM_FENCE_AFTER;
-       request.fence <= (bench->strict ? TM_FENCE_BEFORE : TM_FENCE_AFTER); request.fence++) {
+  bool is_thorough = bench->strict || bench->trial->is_careless;
+  for (int end = TMR_FENCE_AFTER; end <= (is_thorough ? TMR_FENCE_BEFORE : TMR_FENCE_AFTER);
+       end++) {
+    request.fence = end | (is_thorough ? TM_FENCE_ALL : 0);
     tm_runner_send(&bench->runners[side], request);
     receive(bench, side, result);
     if (result->ending != TM_CRASHED) continue;
     result->ending = TM_OVERRAN;
-    strcpy(result->message, "it reaches outside the storage of an input");
+    strcpy(result->message, "it reaches outside the storage of a tensor");
     return true;
   }
   return false;
@@ -146,14 +148,26 @@ static bool gives_up_on_layout(const TmBench *bench) {
          wire->blocks - wire->clues.strided_at < BLOCKS_TO_GIVE_UP;
 }
 
-// Whether the contiguous call wrote to one of the input's tensors, which its results start with.
+// Whether the first side's call wrote to one of the input's tensors, which its results start with.
 static bool was_written(const TmBench *bench, int tensor) {
   const TmDatum *now = bench->seen[PACKED].results[0].values[tensor], *before;
-  for (const char *at = bench->requests[1];; at += tm_datum_size(before->bytes)) {
+  for (const char *at = bench->requests[compares_layouts(bench)];;
+       at += tm_datum_size(before->bytes)) {
     before = (const TmDatum *)at;
     if (before->kind == TM_DATUM_TENSOR && !tensor--) break;
   }
   return now->bytes != before->bytes || memcmp(now + 1, before + 1, now->bytes) != 0;
+}
+
+uint64_t tm_written_parameters(const TmBench *bench, TmInput input) {
+  TmTensorRecipe *tensors[TM_MOST_ARGUMENTS * TM_MOST_TENSORS];
+  uint64_t written = 0;
+  for (int i = tm_list_tensors(&bench->trial->space, &input, tensors); i--;) {
+    if (tensors[i]->is) return 0;
+    if (!tm_is_rearranged(tensors[i]) && tensors[i]->layout == TMR_STRIDED && was_written(bench, i))
+      written |= 1ULL << tm_parameter_of(&input, tensors[i]);
+  }
+  return written;
 }
 
 // No code is expected to write to an expanded tensor.
@@ -213,13 +227,25 @@ static const char *stable_check_message(const TmCallResult *result) {
   return length ? result->message + length : NULL;
 }
 
+// The exception that Python gets for a C++ type, as typeid spells it.
+static const char *python_class_of(const TmCallResult *result) {
+  TmStr type = tm_str(result->error_type);
+  if (tm_str_in(type, "N3c1010ValueErrorE St16invalid_argument")) return "ValueError";
+  if (tm_str_in(type, "N3c1010IndexErrorE St12out_of_range")) return "IndexError";
+  return tm_str_in(type, "N3c105ErrorE St13runtime_error") ? "RuntimeError" : type.at;
+}
+
 static bool is_same_error(const TmTrial *trial, const TmCallResult *a, const TmCallResult *b) {
   const char *old_check = stable_check_message(a), *new_check = stable_check_message(b);
   const char *words = own_words(trial, old_check ? old_check : a->message);
   // A port cannot keep c10::Error, and must put ATen's checks in words of its own.
   bool is_ported = tm_str_starts(tm_str(a->error_type), "N3c10");
-  if (new_check && (old_check || is_ported))
-    return (is_ported && !*words) || strcmp(words, own_words(trial, new_check)) == 0;
+  bool is_same_class = strcmp(python_class_of(a), python_class_of(b)) == 0;
+  if (new_check && is_ported && !*words)
+    return *new_check && (is_same_class || !strstr(a->message, " to be true"));
+  if ((new_check && old_check) || (is_ported && *words && (new_check || trial->is_port)))
+    return is_same_class &&
+           strcmp(words, own_words(trial, new_check ? new_check : b->message)) == 0;
   return strcmp(words, own_words(trial, b->message)) == 0 &&
          ((!*words && !trial->sides[0].program->python) ||
           strcmp(a->error_type, b->error_type) == 0);

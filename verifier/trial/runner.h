@@ -31,7 +31,7 @@ typedef struct {
   bool twice;
   TmrTorchRelease release;
   TmrDeviceType device;
-  TmFence fence;
+  int fence;
   int64_t most_blocks;
   int omitted;
   bool reports_side_effects;

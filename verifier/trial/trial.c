@@ -54,6 +54,7 @@ typedef struct {
   uint8_t tried[TRIED_BITS / 8]; // by hash, the inputs that gave grounds; a clash undercounts
   int attempts, quiet, unknowns, refused, turned_away, undefined, substantial;
   bool unsteady, has_enough;
+  bool was_misled;             // an input that had been accepted strays in memory
   TmDifferenceKind difference; // the gravest so far
   int differed_at;             // the attempt that showed it
   const char *rejection, *lack, *one_sided_lack;
@@ -379,6 +380,7 @@ static TmJudgement confirm(Search *search, const TmInput *input) {
                      : tm_outcome(&earlier)->ending == tm_outcome(&bench->seen[0])->ending;
   for (int poison = 0; poison < TM_POISONS; poison++) tm_call_result_free(&earlier.results[poison]);
   search->unsteady |= repeats && was_clean && !was_given_up && again.kind == TM_AGREED;
+  search->was_misled |= was_clean && tm_outcome(&bench->seen[0])->ending == TM_OVERRAN;
   if (!repeats) again.kind = TM_UNDEFINED;
   return again;
 }
@@ -436,6 +438,8 @@ static void try_input(Search *search, TmInput *input) {
   search->refused += judgement.kind == TM_REFUSED;
   search->undefined += judgement.kind == TM_UNDEFINED;
   if (judgement.kind == TM_AGREED) count_grounds(search, input, traits);
+  if (judgement.kind == TM_AGREED && trial->is_port)
+    trial->written |= tm_written_parameters(&search->bench, *input);
   if (judgement.kind == TM_AGREED)
     (trial->job->mode == TM_COMPARE_LAYOUTS ? visit_blocks : visit_changes)(search, input, traits);
   bool was_refused =
@@ -455,6 +459,7 @@ static bool is_done(const Search *search) {
   int64_t scale = trial->goal < LEAST_ATTEMPTS / ATTEMPTS_PER_INPUT && !search->pool
                       ? LEAST_ATTEMPTS / ATTEMPTS_PER_INPUT
                       : trial->goal;
+  if (search->was_misled && !trial->is_careless) return true;
   // Other strides are a difference, but wrong values would say more.
   if (search->difference)
     return search->difference >= TM_OTHER_VALUES ||
@@ -554,7 +559,8 @@ void tm_run_trial(TmTrial *trial) {
     if (!aims(search, &input)) next_input(search, &input);
     try_input(search, &input);
   }
-  conclude(search);
+  bool starts_over = search->was_misled && !trial->is_careless && !search->difference;
+  if (!starts_over) conclude(search);
   if (trial->job->mode == TM_SHOW_RESULTS && trial->verdict.kind == TM_SAME) show_result(search);
   tm_bench_close(&search->bench);
   arrfree(search->novel[0]);
@@ -563,4 +569,11 @@ void tm_run_trial(TmTrial *trial) {
   trial->accepted = search->pool;
   arrfree(search->foci);
   free(search);
+  if (!starts_over) return;
+  // Other inputs that it counted may be as improper.
+  trial->is_careless = true;
+  trial->verdict.inputs = 0;
+  memset(trial->reached, false, arrlenu(trial->sites));
+  arrfree(trial->verdict.notes);
+  tm_run_trial(trial);
 }

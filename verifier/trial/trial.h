@@ -28,9 +28,12 @@ typedef struct {
   TmComparison comparison;
   const TmChangedSite *sites; // stb_ds array
   const char **phrases;       // stb_ds array: the strings in the code, if errors are compared
+  bool is_port;               // only the second side uses the stable ABI
   int goal;                   // how many accepted inputs are enough
 
   bool *reached;     // for each site: whether an input that gave grounds ran it
+  bool is_careless;  // it strays on inputs that look proper, so all its tensors are fenced
+  uint64_t written;  // in a port, a mask of the parameters that a call wrote
   bool has_run;      // some call did not end for lack of something
   TmInput *accepted; // stb_ds array: some of the inputs that it accepted
   TmVerdict verdict;
@@ -45,7 +48,7 @@ typedef struct {
   TmRunner runners[TM_MOST_SIDES];
   TmObservation seen[TM_MOST_SIDES];
   bool muted[TM_MOST_SIDES];
-  // While a difference is pursued, calls get the full time and are fenced at both ends.
+  // While a difference is pursued, calls get the full time, and all tensors fences at both ends.
   bool strict;
   int64_t patience; // otherwise, after how many blocks a call is given up
   uint32_t accepted_dtypes[TM_MOST_ARGUMENTS]; // masks
@@ -72,6 +75,8 @@ void tm_bench_open(TmBench *bench, const TmTrial *trial);
 void tm_bench_close(TmBench *bench);
 // Runs an input on all sides. With `fresh`, in new processes.
 TmJudgement tm_judge(TmBench *bench, const TmInput *input, bool fresh);
+// After two versions have agreed on an input: a mask of the parameters that it shows to be written.
+uint64_t tm_written_parameters(const TmBench *bench, TmInput input);
 // After layouts have agreed on an input: whether code that ignored the strides of a parameter would
 // have been caught.
 bool tm_misreading_shows(TmBench *bench, TmInput input, int parameter);

@@ -172,6 +172,10 @@ void tmr_set_checking(bool on);
 // The default, 0xFB, reads as a huge negative number in every floating type. A written element
 // can equal the poison by chance: to be sure, run twice with different bytes.
 void tmr_set_poison(uint8_t byte);
+// In checking mode, puts one end of new CPU storage against memory that cannot be touched, in place
+// of the guards. A read beyond it then crashes too.
+typedef enum { TMR_NO_FENCE, TMR_FENCE_AFTER, TMR_FENCE_BEFORE } TmrFence;
+void tmr_set_fence(TmrFence fence);
 // A contiguous CPU mask of x's shape, true where the element still holds the poison.
 TmrTensor *tmr_unwritten(const TmrTensor *x, TmrError *err);
 // Fails with TMR_ERROR_OUT_OF_BOUNDS if a guard of any storage, live or since freed, has been

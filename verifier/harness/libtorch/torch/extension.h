@@ -4,9 +4,6 @@
 #include <torch/all.h>
 #include <torch/library.h>
 
-#ifndef C10_UNUSED
-#define C10_UNUSED __attribute__((unused))
-#endif
-#include TMV_PYBIND11
+#include <pybind11/pybind11.h>
 
 namespace py = pybind11;
