@@ -8,12 +8,22 @@ enum { NAME_WIDTH = 15 };
 
 static const char *const kind_names[] = {"same", "inconclusive", "differs"};
 
+static const char *const layout_kind_names[] = {"refused", "same", "inconclusive", "differs"};
+
+// Free the buffer, which is NULL if there is no script.
+static char *script_command(TmShowScript script) {
+  char *command = NULL;
+  if (!script.path) return NULL;
+  tm_append_shell_word(&command, tm_str(script.python));
+  tm_append_shell_word(&command, tm_str(script.path));
+  return memmove(command, command + 1, arrlenu(command)); // without the first space
+}
+
 // This run's command line, narrowed to one function. Free the buffer.
 static char *repeat_command(const TmOptions *options, const TmVerifyJob *job,
                             const TmVerdict *verdict) {
-  char *words = NULL, *command = NULL;
-  TM_EACH(word, verdict->script) tm_append_shell_word(&command, tm_str(*word));
-  if (command) return memmove(command, command + 1, arrlenu(command)); // without the first space
+  char *words = NULL, *command = script_command(verdict->script);
+  if (command) return command;
   tm_read_file("/proc/self/cmdline", &words);
   tm_appendf(&command, "tensormod verify");
   if (!tm_own_flag(options, "seed")) tm_appendf(&command, " --seed %" PRIu64, job->seed);
@@ -52,6 +62,40 @@ static char *headline(const TmVerifyJob *job, const TmVerdict *verdict) {
   return text;
 }
 
+static bool is_of(const TmLayoutVerdict *layout, const TmLayoutVerdict *other) {
+  return strcmp(layout->tensor, other->tensor) == 0;
+}
+
+// The gravest of the verdicts on a tensor's layouts; NULL unless `first` is the first of them.
+static const TmLayoutVerdict *gravest_from(const TmVerdict *verdict, const TmLayoutVerdict *first) {
+  const TmLayoutVerdict *gravest = first;
+  TM_EACH(layout, verdict->layouts) {
+    if (is_of(layout, first) && layout < first) return NULL;
+    if (is_of(layout, first) && layout->kind > gravest->kind) gravest = layout;
+  }
+  return gravest;
+}
+
+// As in "x: differs when it is transposed, has gaps; same when it is offset".
+static void write_tensors(const TmVerdict *verdict) {
+  TM_EACH(first, verdict->layouts) {
+    const TmLayoutVerdict *gravest = gravest_from(verdict, first);
+    if (!gravest) continue;
+    char *text = NULL;
+    tm_appendf(&text, "%s:", first->tensor);
+    for (int kind = gravest->kind, count = 0; kind >= 0; kind--, count = 0)
+      TM_EACH(layout, verdict->layouts) {
+        if (!is_of(layout, first) || (int)layout->kind != kind) continue;
+        if (!count++)
+          tm_appendf(&text, "%s %s when it", kind < (int)gravest->kind ? ";" : "",
+                     layout_kind_names[kind]);
+        tm_appendf(&text, count > 1 ? ", %s" : " %s", layout->layout);
+      }
+    write_field(first == verdict->layouts ? "by tensor" : "", text);
+    arrfree(text);
+  }
+}
+
 static void write_text(const TmOptions *options, const TmVerifyJob *job, const TmVerdict *verdict,
                        bool whole) {
   char *text = headline(job, verdict);
@@ -68,6 +112,7 @@ static void write_text(const TmOptions *options, const TmVerifyJob *job, const T
   for (const TmShownSide *side = verdict->sides; side < verdict->sides + 2; side++)
     if (side->result) write_field(side->name, side->result);
   if (verdict->picture) write_field("X = differs", verdict->picture);
+  if (verdict->kind != TM_SAME) write_tensors(verdict);
   TM_EACH(note, verdict->notes) write_field("note", *note);
   if (verdict->kind != TM_DIFFERS) return;
   text = repeat_command(options, job, verdict);
@@ -86,6 +131,28 @@ static json_t *list_of(const char **lines) {
   return list;
 }
 
+static json_t *tensors_of(const TmVerdict *verdict) {
+  json_t *tensors = json_array();
+  TM_EACH(first, verdict->layouts) {
+    const TmLayoutVerdict *gravest = gravest_from(verdict, first);
+    if (!gravest) continue;
+    json_t *layouts = json_array();
+    TM_EACH(layout, verdict->layouts) {
+      if (!is_of(layout, first)) continue;
+      char *repeat = script_command(layout->script);
+      json_array_append_new(layouts, json_pack("{s:s,s:s,s:o,s:o}", "layout", layout->layout,
+                                               "verdict", layout_kind_names[layout->kind], "reason",
+                                               text_or_null(layout->reason), "repeat",
+                                               text_or_null(repeat)));
+      arrfree(repeat);
+    }
+    json_array_append_new(tensors, json_pack("{s:o,s:s,s:o}", "tensor", text_or_null(first->tensor),
+                                             "verdict", layout_kind_names[gravest->kind], "layouts",
+                                             layouts));
+  }
+  return tensors;
+}
+
 static json_t *as_json(const TmOptions *options, const TmVerifyJob *job, const TmVerdict *verdict) {
   char *message = headline(job, verdict),
        *repeat = verdict->kind == TM_DIFFERS ? repeat_command(options, job, verdict) : NULL;
@@ -94,14 +161,15 @@ static json_t *as_json(const TmOptions *options, const TmVerifyJob *job, const T
     if (side->result)
       json_array_append_new(results, json_pack("{s:s,s:o}", "side", side->name, "result",
                                                text_or_null(side->result)));
-  json_t *item = json_pack(
-      "{s:o,s:I,s:o,s:s,s:o,s:o,s:i,s:f,s:o,s:o,s:o,s:o,s:o,s:o}", "path",
-      text_or_null(verdict->path), "line", (json_int_t)verdict->line, "function",
-      text_or_null(verdict->function), "verdict", kind_names[verdict->kind], "message",
-      text_or_null(message), "reason", text_or_null(verdict->reason), "inputs", verdict->inputs,
-      "tolerance", verdict->tolerance, "seed", json_integer((json_int_t)job->seed), "input",
-      list_of(verdict->example), "results", results, "picture", text_or_null(verdict->picture),
-      "notes", list_of(verdict->notes), "repeat", text_or_null(repeat));
+  json_t *item = json_pack("{s:o,s:I,s:o,s:s,s:o,s:o,s:i,s:f,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", "path",
+                           text_or_null(verdict->path), "line", (json_int_t)verdict->line,
+                           "function", text_or_null(verdict->function), "verdict",
+                           kind_names[verdict->kind], "message", text_or_null(message), "reason",
+                           text_or_null(verdict->reason), "inputs", verdict->inputs, "tolerance",
+                           verdict->tolerance, "seed", json_integer((json_int_t)job->seed), "input",
+                           list_of(verdict->example), "results", results, "picture",
+                           text_or_null(verdict->picture), "notes", list_of(verdict->notes),
+                           "repeat", text_or_null(repeat), "tensors", tensors_of(verdict));
   arrfree(message);
   arrfree(repeat);
   return item;

@@ -49,7 +49,7 @@ static void each_layout_finds_its_bug(void **state) {
   assert_contains(result.out, "image: differs: when x is channels-last");
   assert_contains(result.out, "batch: differs: when x has its first dimension innermost");
   assert_contains(result.out, "listed: differs: when xs[1] is transposed");
-  assert_contains(result.out, "it also differs when by is transposed");
+  assert_contains(result.out, "by: differs when it is transposed");
   assert_contains(result.out, "lost: differs: when x is transposed, after the call, x has other");
   assert_contains(result.out, "views: differs: when x is transposed, it returns");
   assert_contains(result.out,
@@ -88,12 +88,41 @@ static void no_kind_of_argument_or_result_hides_a_bug(void **state) {
   assert_contains(result.err, "0 same, 8 differ, 2 inconclusive");
 }
 
+// The verdicts in the JSON on a function's tensors, as in "x differs, by same, ".
+static const char *tensor_verdicts(Result result) {
+  json_t *verdicts = json_loads(result.out, 0, NULL), *tensor;
+  const char *all = "";
+  size_t index;
+  json_array_foreach(json_object_get(json_array_get(verdicts, 0), "tensors"), index, tensor)
+    all = TEXT("%s%s %s, ", all, tm_json_get(tensor, "tensor"), tm_json_get(tensor, "verdict"));
+  json_decref(verdicts);
+  return all;
+}
+
+static void a_mended_tensor_is_the_same_while_another_differs(void **state) {
+  (void)state;
+  const char *library =
+                 "def scale(x, by, bias=None):\n"
+                 "    assert bias is None or bias.is_contiguous() and not bias.storage_offset()\n"
+                 "    return flat(%s) * flat(by if by.stride(-1) == 1 else by.contiguous())\n",
+             *checks = "scale(x, x + 1); scale(x, x + 1, x + 2)\n";
+  put_project(TEXT(library, "x"), checks);
+  assert_string_equal(tensor_verdicts(shell(LAYOUTS " --format json" CHECKS)),
+                      "x differs, by differs, bias refused, ");
+  put_project(TEXT(library, "x.contiguous()"), checks);
+  Result result = shell(LAYOUTS CHECKS);
+  assert_status(result, 1);
+  assert_contains(result.out, "x: same when it is transposed, has gaps");
+  assert_contains(result.out, "by: differs when it has wide rows, is expanded; same when it is tr");
+}
+
 static void what_the_time_did_not_cover_is_not_the_same(void **state) {
   (void)state;
   put_project("import time\ndef slow(x): time.sleep(0.5); return x * 1\n", "slow(x)\n");
   Result result = shell(LAYOUTS " --budget 1" CHECKS);
   assert_status(result, 2);
   assert_contains(result.out, "slow: inconclusive: time ran out after ");
+  assert_null(strstr(result.out, "same when"));
 }
 
 static void the_tests_cannot_tell_that_they_are_recorded(void **state) {
@@ -245,6 +274,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(each_layout_finds_its_bug),
       SCRATCH_TEST(no_kind_of_argument_or_result_hides_a_bug),
+      SCRATCH_TEST(a_mended_tensor_is_the_same_while_another_differs),
       SCRATCH_TEST(what_the_time_did_not_cover_is_not_the_same),
       SCRATCH_TEST(the_tests_cannot_tell_that_they_are_recorded),
       SCRATCH_TEST(a_script_shows_it_until_it_is_fixed),

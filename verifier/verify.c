@@ -229,7 +229,8 @@ static void report_trial(Report *report, TmTrial *trial) {
   TM_EACH(site, workbench->sites)
     if (trial->reached[site - workbench->sites] && site->kind != TM_SITE_OF_STATE)
       cover(report, &verdict, site->file);
-  trial->verdict.notes = trial->verdict.example = trial->verdict.script = NULL;
+  trial->verdict.notes = trial->verdict.example = NULL;
+  trial->verdict.layouts = NULL;
   arrput(report->verdicts, verdict);
 }
 
@@ -401,7 +402,7 @@ void tm_verification_free(TmVerification *verification) {
     arrfree(verdict->notes);
     arrfree(verdict->example);
     arrfree(verdict->covers);
-    arrfree(verdict->script);
+    arrfree(verdict->layouts);
   }
   TM_EACH(arena, verification->arenas) tm_arena_free(arena);
   arrfree(verification->verdicts);

@@ -48,18 +48,39 @@ typedef struct {
   const char *result;
 } TmShownSide;
 
+// A script that shows a difference again. The path is NULL if there is none.
+typedef struct {
+  const char *python, *path;
+} TmShowScript;
+
+// What one layout of one tensor did to a function's calls. Later kinds are graver.
+typedef enum {
+  TM_LAYOUT_REFUSED,
+  TM_LAYOUT_SAME,
+  TM_LAYOUT_INCONCLUSIVE,
+  TM_LAYOUT_DIFFERS
+} TmLayoutKind;
+
+typedef struct {
+  const char *tensor, *layout; // as in "x" and "is transposed"
+  TmLayoutKind kind;
+  const char *reason; // if it is inconclusive or differs
+  TmShowScript script;
+} TmLayoutVerdict;
+
 typedef struct {
   TmVerdictKind kind;
   const char *path;
   uint32_t line;
-  const char *function; // NULL for a file or a site
-  const char *reason;   // unless it is the same
-  int inputs;           // how many gave grounds
-  double tolerance;     // for float; 0 if the comparison was exact
-  const char **notes;   // stb_ds arrays, these four
-  const char **script;  // the command that shows a difference again, if it is not this one
-  const char **example; // the lines that describe an input
-  const char **covers;  // the files that the verdict bears on
+  const char *function;     // NULL for a file or a site
+  const char *reason;       // unless it is the same
+  int inputs;               // how many gave grounds
+  double tolerance;         // for float; 0 if the comparison was exact
+  TmShowScript script;      // if this command is not the way to repeat it
+  const char **notes;       // stb_ds arrays, these three
+  const char **example;     // the lines that describe an input
+  const char **covers;      // the files that the verdict bears on
+  TmLayoutVerdict *layouts; // stb_ds array; only Python's tensors are varied one at a time
   TmShownSide sides[2];
   const char *picture; // of where the elements disagree, or NULL
 } TmVerdict;

@@ -198,7 +198,7 @@ void tm_workbench_close(TmWorkbench *workbench) {
     free(trial->reached);
     arrfree(trial->phrases);
     arrfree(trial->accepted);
-    arrfree(trial->verdict.script);
+    arrfree(trial->verdict.layouts);
     arrfree(trial->verdict.notes);
     arrfree(trial->verdict.example);
     tm_arena_free(&trial->arena);

@@ -56,14 +56,15 @@ static char *source_of(TmScript script) {
   return text;
 }
 
-const char **tm_write_script(TmArena *arena, TmScript script) {
-  const char **command = NULL, *stem = tm_json_get(script.call, "stem"),
-             *scripts = tm_cache_folder(arena, "scripts");
-  const char *key = tm_format(arena, "%s %s", tm_json_get(script.call, "file"),
-                              tm_json_get(script.call, "function"));
+TmShowScript tm_write_script(TmArena *arena, TmScript script) {
+  const char *stem = tm_json_get(script.call, "stem"), *scripts = tm_cache_folder(arena, "scripts");
+  const char *key =
+      tm_format(arena, "%zu %s %s", script.call_index, tm_json_get(script.call, "file"),
+                tm_json_get(script.call, "function"));
   const char *folder =
       tm_format(arena, "%s/%.12s", scripts ? scripts : "", tm_cache_name(arena, tm_str(key)));
-  const char *path = tm_join(arena, folder, "show.py");
+  const char *path = script.number ? tm_format(arena, "%s/show%zu.py", folder, script.number + 1)
+                                   : tm_join(arena, folder, "show.py");
   char *source = source_of(script);
   bool ok = scripts && tm_make_folders(folder) && tm_write_file(path, tm_buffer_str(source));
   for (TmStr rest = tm_str("__init__ loading replay"), name; tm_str_split(&rest, ' ', &name);)
@@ -75,8 +76,6 @@ const char **tm_write_script(TmArena *arena, TmScript script) {
                        tm_buffer_str(source));
   }
   arrfree(source);
-  if (!ok) return NULL;
-  arrput(command, tm_copy(arena, tm_str(tm_json_get(script.call, "python"))));
-  arrput(command, path);
-  return command;
+  return (TmShowScript){tm_copy(arena, tm_str(tm_json_get(script.call, "python"))),
+                        ok ? path : NULL};
 }

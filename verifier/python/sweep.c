@@ -24,9 +24,11 @@ typedef struct {
   TmVariation *pending; // those that are still to be tried, the next one last
   bool covered[TM_COVERAGE_BYTES];
   int tried, swept, refused;
-  int64_t bytes;              // of its first call
-  double seconds;             // spent on it so far
-  const char **met, **blamed; // the labels of its tensors, and of those whose layout has mattered
+  int64_t bytes;  // of its first call
+  double seconds; // spent on it so far
+  size_t differences;
+  const char **met;  // the labels of its tensors
+  const char *doubt; // why some layout settled nothing
   const char *failure, *backward_failure;
   const char *lack; // why some call could not be repeated
 } Sweep;
@@ -65,29 +67,33 @@ static void describe_call(Sweep *sweep, const TmDatum *layout) {
     arrput(*lines, tm_format(&trial->arena, "from %s", tm_json_get(sweep->call, "test")));
 }
 
-static void report(Sweep *sweep, const TmVariation *variation, const TmDatum *first_layout) {
+static bool compares_layouts(const Sweep *sweep) {
+  return sweep->trial->job->mode == TM_COMPARE_LAYOUTS;
+}
+
+// The function's verdict tells of its first difference. Returns the verdict on this one.
+static TmLayoutVerdict report(Sweep *sweep, const TmVariation *variation,
+                              const TmDatum *first_layout) {
   TmTrial *trial = sweep->trial;
-  TmVerdict *verdict = &trial->verdict;
   const TmPair *pair = &sweep->pair;
   const TmDatum *layout = variation ? &variation->datum : NULL;
-  const char *when =
-      layout ? tm_format(&trial->arena, "when %s %s", layout->label, variation->phrase) : NULL;
-  if (layout) arrput(sweep->blamed, tm_copy(&trial->arena, tm_str(layout->label)));
-  if (verdict->kind == TM_DIFFERS) {
-    if (when) arrput(verdict->notes, tm_format(&trial->arena, "it also differs %s", when));
-    return;
-  }
-  bool layouts = trial->job->mode == TM_COMPARE_LAYOUTS;
+  bool is_first = trial->verdict.kind != TM_DIFFERS,
+       is_recorded = compares_layouts(sweep) && sweep->call;
+  TmVerdict aside = {.function = trial->verdict.function},
+            *verdict = is_first ? &trial->verdict : &aside;
   verdict->kind = TM_DIFFERS;
-  verdict->sides[0].name =
-      layouts && sweep->call && !first_layout ? "as recorded" : trial->sides[0].name;
+  verdict->sides[0].name = is_recorded && !first_layout ? "as recorded" : trial->sides[0].name;
   verdict->sides[1].name = trial->sides[1 + pair->forgives].name;
   tm_describe_difference(&trial->arena, &pair->seen[0], &pair->seen[1], pair->difference,
                          trial->comparison, verdict);
-  if (when) verdict->reason = tm_format(&trial->arena, "%s, %s", when, verdict->reason);
-  describe_call(sweep, layout);
-  if (!layouts || !sweep->call) return;
+  const char *reason = verdict->reason;
+  if (layout)
+    verdict->reason =
+        tm_format(&trial->arena, "when %s %s, %s", layout->label, variation->phrase, reason);
+  if (is_first) describe_call(sweep, layout);
   TmScript script = {sweep->call,
+                     sweep->next_call,
+                     sweep->differences++,
                      tm_format(&trial->arena, "%s: %s.", verdict->function, verdict->reason),
                      {first_layout, layout},
                      pair->difference.kind == TM_OTHER_ENDING
@@ -95,7 +101,28 @@ static void report(Sweep *sweep, const TmVariation *variation, const TmDatum *fi
                          : pair->seen[0].results[0].values[pair->difference.value],
                      trial->comparison.tolerance,
                      sweep->forward_only};
-  verdict->script = tm_write_script(&trial->arena, script);
+  if (is_recorded) verdict->script = tm_write_script(&trial->arena, script);
+  return (TmLayoutVerdict){.kind = TM_LAYOUT_DIFFERS, .reason = reason, .script = verdict->script};
+}
+
+static TmLayoutVerdict *verdict_on(const Sweep *sweep, const TmVariation *variation) {
+  TM_EACH(known, sweep->trial->verdict.layouts)
+    if (strcmp(known->tensor, variation->datum.label) == 0 &&
+        strcmp(known->layout, variation->phrase) == 0)
+      return known;
+  return NULL;
+}
+
+// Of several calls, the gravest counts.
+static void note_layout(Sweep *sweep, const TmVariation *variation, TmLayoutVerdict found) {
+  if (!variation || !compares_layouts(sweep)) return;
+  TmLayoutVerdict *known = verdict_on(sweep, variation);
+  found.tensor = tm_copy(&sweep->trial->arena, tm_str(variation->datum.label));
+  found.layout = variation->phrase;
+  if (!known)
+    arrput(sweep->trial->verdict.layouts, found);
+  else if (found.kind > known->kind)
+    *known = found;
 }
 
 static void note_sites(Sweep *sweep, bool threw) {
@@ -117,12 +144,21 @@ static TmFindingKind try_variation(Sweep *sweep, const TmVariation *variation) {
   pair->knows_first &= !first;
   set_request(sweep, 0, first);
   set_request(sweep, 1, layout);
+  pair->doubt = NULL;
   TmFindingKind kind = tm_judge_pair(pair);
-  pair->knows_first = !first && sweep->trial->job->mode == TM_COMPARE_LAYOUTS;
+  if (pair->doubt) sweep->doubt = pair->doubt;
+  pair->knows_first = !first && compares_layouts(sweep);
   sweep->trial->verdict.inputs += kind == TM_AGREED;
   sweep->refused += kind == TM_REFUSED;
   if (kind <= TM_REJECTED || kind == TM_DISAGREED) note_sites(sweep, kind == TM_REJECTED);
-  if (kind == TM_DISAGREED) report(sweep, variation, first);
+  if (kind == TM_DISAGREED)
+    note_layout(sweep, variation, report(sweep, variation, first));
+  else if (pair->doubt)
+    note_layout(sweep, variation,
+                (TmLayoutVerdict){.kind = TM_LAYOUT_INCONCLUSIVE, .reason = pair->doubt});
+  else if (kind != TM_REJECTED)
+    note_layout(sweep, variation,
+                (TmLayoutVerdict){.kind = kind == TM_AGREED ? TM_LAYOUT_SAME : TM_LAYOUT_REFUSED});
   return kind;
 }
 
@@ -218,7 +254,7 @@ static void start_call(Sweep *sweep) {
 static bool wants_another_call(const Sweep *sweep) {
   const TmTrial *trial = sweep->trial;
   bool seeks_sites = trial->sites && memchr(trial->reached, false, arrlenu(trial->sites));
-  return trial->verdict.kind != TM_DIFFERS &&
+  return (trial->verdict.kind != TM_DIFFERS || trial->verdict.layouts) &&
          (seeks_sites || (sweep->tried < MOST_TRIED && sweep->swept < MOST_SWEPT));
 }
 
@@ -268,7 +304,10 @@ static bool take_accepted(Sweep *sweep) {
 static bool take_step(Sweep *sweep) {
   if (arrlen(sweep->pending)) {
     TmVariation variation = arrpop(sweep->pending);
-    if (!tm_lists(sweep->blamed, tm_str(variation.datum.label))) try_variation(sweep, &variation);
+    const TmLayoutVerdict *known = verdict_on(sweep, &variation);
+    bool is_settled = compares_layouts(sweep) ? known && known->kind == TM_LAYOUT_DIFFERS
+                                              : sweep->trial->verdict.kind == TM_DIFFERS;
+    if (!is_settled) try_variation(sweep, &variation);
     return true;
   }
   TM_CLEAR(sweep->base);
@@ -281,7 +320,7 @@ static bool take_step(Sweep *sweep) {
 static void conclude(Sweep *sweep) {
   TmTrial *trial = sweep->trial;
   TmVerdict *verdict = &trial->verdict;
-  const char *doubt = sweep->pair.doubt;
+  const char *doubt = sweep->doubt;
   verdict->tolerance = trial->comparison.tolerance;
   if (verdict->kind != TM_SAME) return;
   if (!doubt && !verdict->inputs && !sweep->refused)
@@ -309,7 +348,6 @@ static void finish(Sweep *sweep) {
   arrfree(sweep->tensors);
   arrfree(sweep->pending);
   arrfree(sweep->met);
-  arrfree(sweep->blamed);
   sweep->trial = NULL;
 }
 
@@ -368,7 +406,9 @@ void tm_sweep_trials(TmWorkbench *workbench) {
                                    "`zeros`, `ones` and `full` gave them distinct values");
     // A search that ended in doubt may still have found inputs that show a difference.
     bool has_calls = trial->verdict.kind == TM_SAME || trial->accepted;
-    if (!has_calls || trial->verdict.kind == TM_DIFFERS || trial->space.skipped) continue;
+    bool is_settled =
+        trial->verdict.kind == TM_DIFFERS && workbench->job->mode != TM_COMPARE_LAYOUTS;
+    if (!has_calls || is_settled || trial->space.skipped) continue;
     trial->has_run |= workbench->job->command != NULL; // Its sites then get verdicts of their own.
     arrput(schedule.open,
            ((Sweep){.trial = trial, .pair.trial = trial, .calls = workbench->python->calls}));
@@ -382,10 +422,16 @@ void tm_sweep_trials(TmWorkbench *workbench) {
       if (!schedule.open[i].trial) arrdel(schedule.open, i);
   }
   TM_EACH(sweep, schedule.open) {
-    if (!sweep->pair.doubt)
-      sweep->pair.doubt = tm_format(&sweep->trial->arena,
-                                    "time ran out after %d of its layouts; --budget gives more",
-                                    sweep->trial->verdict.inputs + sweep->refused);
+    // A layout that has agreed so far may not in the calls that are left.
+    TmLayoutVerdict late = {.kind = TM_LAYOUT_INCONCLUSIVE,
+                            .reason = "time ran out; --budget gives more"};
+    TM_EACH(variation, sweep->pending) note_layout(sweep, variation, late);
+    TM_EACH(known, sweep->trial->verdict.layouts)
+      if (known->kind < late.kind) known->kind = late.kind, known->reason = late.reason;
+    if (!sweep->doubt)
+      sweep->doubt = tm_format(&sweep->trial->arena,
+                               "time ran out after %d of its layouts; --budget gives more",
+                               sweep->trial->verdict.inputs + sweep->refused);
     finish(sweep);
   }
   for (int worker = 0; worker < jobs; worker++) tm_runners_stop(&schedule.runners[worker]);
