@@ -363,8 +363,26 @@ static void basic_indexing_gives_views(void **state) {
   assert_string_equal(shell("tensormod run a.cpp").out, "[1, 3, 2][12, 4, 2]44");
 }
 
+static void the_codes_own_random_numbers_repeat(void **state) {
+  (void)state;
+  put("coins.cpp",
+      "#include <ATen/ATen.h>\n#include <chrono>\n#include <random>\n"
+      "at::Tensor fresh(at::Tensor x) { return x * (std::random_device()() % 8 == 0); }\n"
+      "at::Tensor timed(at::Tensor x) {\n"
+      "  std::mt19937 bits(std::chrono::steady_clock::now().time_since_epoch().count());\n"
+      "  return x * (bits() % 8 == 0);\n"
+      "}\n"
+      "at::Tensor kept(at::Tensor x) {\n"
+      "  static std::mt19937 bits(std::random_device{}());\n"
+      "  return x + static_cast<int>(bits() % 2);\n"
+      "}\n");
+  Result result = shell("tensormod verify --layouts --inputs 50 coins.cpp");
+  assert_contains(result.err, "3 same, 0 differ, 0 inconclusive");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      SCRATCH_TEST(the_codes_own_random_numbers_repeat),
       SCRATCH_TEST(code_that_does_not_compile_costs_only_its_callers),
       SCRATCH_TEST(a_header_that_turns_up_is_used),
       SCRATCH_TEST(a_rewrite_may_not_break_other_code),

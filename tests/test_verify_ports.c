@@ -193,6 +193,7 @@ static void traps_differ_on_the_real_library(void **state) {
   "py::arg(\"why\") = \"no\");\n}"
 #define LIBRARY(schema)                                                                            \
   "STABLE_TORCH_LIBRARY(demo, m) { m.def(\"" schema "\"); m.impl(\"set\", TORCH_BOX(&set)); }"
+#define KEPT ".op(\"demo::unported\", &rand);"
 #define SET "set(Tensor(a!) x, float to=1, str why='no') -> Tensor[]"
 
 static const struct {
@@ -200,13 +201,18 @@ static const struct {
 } registrations[] = {
     {MODULE, LIBRARY(SET), "each call leaks its strings"},
     {"TORCH_LIBRARY(demo, m) { m.def(\"set\", &set); }", LIBRARY(SET), "set: same on"},
-    {"static auto all = torch::RegisterOperators().op(\"demo::set\", &set);", LIBRARY(SET),
-     "set: same on"},
+    {"static auto all = torch::RegisterOperators().op(\"demo::set\", &set)" KEPT,
+     "static auto all = torch::RegisterOperators()" KEPT LIBRARY(SET), "set: same on"},
     {MODULE, LIBRARY("set(Tensor(a!) x, float to=2, str why='no') -> Tensor[]"), "other keywords"},
     {MODULE, LIBRARY("set(Tensor x, float to=1, str why='no') -> Tensor[]"), "it writes `x`"},
     {MODULE, LIBRARY("set(Tensor(a!) x, int to=1, str why='no') -> Tensor[]"),
      "another type for `to`"},
     {MODULE, LIBRARY("set(Tensor(a!) x, float to=1, str why='no') -> Tensor"), "other results"},
+    {MODULE,
+     "STABLE_TORCH_LIBRARY(demo, m) { m.def(\"" SET "\"); }\n"
+     "STABLE_TORCH_LIBRARY_IMPL(demo, CompositeExplicitAutograd, m) {\n"
+     "  m.impl(\"set\", TORCH_BOX(&set));\n}",
+     "autograd treats it otherwise"},
     {MODULE, "", "another function or dispatch key"},
     {"TORCH_LIBRARY(demo, m) { m.def(\"set\", &set); }",
      "STABLE_TORCH_LIBRARY(demo, m) { m.def(\"" SET "\"); }\n"
@@ -306,6 +312,20 @@ static void unqualified_calls_must_be_reached(void **state) {
   assert_contains(result.out, "h: same on");
 }
 
+// With a row that is not there, it reads whatever lies beside its own copy.
+static void reading_beyond_a_temporary_is_no_difference(void **state) {
+  (void)state;
+  const char *code = "// verify: x = double[4]; row = -600..3|0..3\n"
+                     "double pick(Tensor x, int64_t row) {\n"
+                     "  Tensor %s;\n"
+                     "  return *(copy.mutable_data_ptr<double>() + row - (row < 0) * 140);\n"
+                     "}\n";
+  put("aten.cpp", TEXT(ATEN "%s", TEXT(code, "copy = x.contiguous().clone()")));
+  put("stable.cpp",
+      TEXT(STABLE "%s", TEXT(code, "spare = ts::clone(x), copy = ts::clone(ts::contiguous(x))")));
+  assert_contains(shell(VERIFY).out, "pick: same on");
+}
+
 static void layouts_of_stable_code_are_tried(void **state) {
   (void)state;
   put("stable.cpp", TEXT("%sdouble last(Tensor x) { return x.numel() ? "
@@ -346,6 +366,7 @@ int main(int count, char **words) {
       SCRATCH_TEST(a_port_is_verified_in_memory),
       SCRATCH_TEST(bindings_that_are_not_run_are_inconclusive),
       SCRATCH_TEST(unqualified_calls_must_be_reached),
+      SCRATCH_TEST(reading_beyond_a_temporary_is_no_difference),
       SCRATCH_TEST(layouts_of_stable_code_are_tried),
       SCRATCH_TEST(stable_kernels_are_emulated),
   };

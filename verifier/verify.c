@@ -182,7 +182,7 @@ static void judge_boxes(Report *report, const TmTrial *trial, TmVerdict *verdict
         !tm_entry_is(entry, tm_str_last_part(registration->function, ":")))
       continue;
     is_boxed = true;
-    const char *doubt = tm_misboxing(report->arena, registration, entry, trial->written);
+    const char *doubt = tm_misboxing(report->arena, registration, entry, trial->uses);
     if (doubt) verdict->kind = TM_INCONCLUSIVE, verdict->reason = doubt;
   }
   TM_EACH(parameter, entry->parameters) takes_text |= parameter->kind == TM_TAKES_TEXT;

@@ -122,9 +122,11 @@ static const char *doubt_about_place(const TmSource *source, const TmToken *toke
   return NULL;
 }
 
-// Its name and number only go into ATen's own messages, which are not compared.
-static bool labels_an_argument(const TmSource *source, const TmToken *token) {
+// It only goes into ATen's own messages or its log of usage, which are not compared.
+static bool is_label_for_aten(const TmSource *source, const TmToken *token) {
   if (token->kind != TM_TOKEN_STRING && token->kind != TM_TOKEN_NUMBER) return false;
+  if (token[-1].symbol == '(' && tm_token_is(source, token - 2, "C10_LOG_API_USAGE_ONCE"))
+    return true;
   if (token[-1].symbol == '=')
     return token[-2].kind && tm_token_is(source, token - 3, "CheckedFrom");
   const TmToken *at = tm_enclosing_bracket(token);
@@ -155,7 +157,7 @@ const char *tm_blind_spot(const TmListing *listing, const TmPiece *piece, bool h
   if (!piece->token || !piece->token->kind) return NULL;
   if (listing->is_in_port && tm_str_starts(piece->text, "TORCH_CHECK_")) return NULL;
   if (listing->is_ported && is_message_of_stable_check(source, piece->token)) return NULL;
-  if (labels_an_argument(source, piece->token) || names_an_operator(source, piece->token))
+  if (is_label_for_aten(source, piece->token) || names_an_operator(source, piece->token))
     return NULL;
   // Nothing can have counted on how a new function is declared.
   if (anchor->role == TM_IN_HEAD && anchor->name && tm_piece_of(listing, anchor->name)->edited)

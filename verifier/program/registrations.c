@@ -172,19 +172,26 @@ const char *tm_match_registration(TmArena *arena, TmRegistration *registration,
                                   const TmRegistration *own, const TmRegistration *others,
                                   bool is_new) {
   bool has_equal = !registration->function.len;
-  TM_EACH(other, others)
-    has_equal |= is_same_operator(registration, other) &&
-                 tm_str_equal(registration->key, other->key) &&
-                 tm_str_equal(registration->function, other->function);
+  TM_EACH(other, others) {
+    if (!is_same_operator(registration, other) ||
+        !tm_str_equal(registration->function, other->function))
+      continue;
+    TmStr old_key = (is_new ? other : registration)->key,
+          key = (is_new ? registration : other)->key;
+    registration->hides_autograd |= !old_key.len && tm_str_is(key, "CompositeExplicitAutograd");
+    has_equal |= registration->hides_autograd || tm_str_equal(old_key, key);
+  }
   if (!has_equal) return "the other version gives this name another function or dispatch key";
   const TmRegistration *before = definition_of(registration, is_new ? others : own),
                        *after = definition_of(registration, is_new ? own : others);
   if (!before && !after) return NULL;
-  if (!before || !after || !after->schema.len) return "only one version defines this operator";
+  if (!before || !after || (!after->schema.len && !after->function.len))
+    return "only one version defines this operator";
   if (before->schema.len)
     return tm_str_equal(before->schema, after->schema) ? NULL : "the schema has changed";
   registration->new_schema = after->schema;
-  return *before->keywords && strcmp(before->keywords, keywords_of(arena, after->schema)) != 0
+  return after->schema.len && *before->keywords &&
+                 strcmp(before->keywords, keywords_of(arena, after->schema)) != 0
              ? "the schema has other keywords or defaults than the module had"
              : NULL;
 }
@@ -212,16 +219,18 @@ static const char *types_in(TmArena *arena, TmStr text) {
 }
 
 const char *tm_misboxing(TmArena *arena, const TmRegistration *registration, const TmEntry *entry,
-                         uint64_t written) {
+                         TmUses uses) {
   if (entry->misboxed)
     return "TORCH_BOX needs `double` and `int64_t` for numbers, and it is not run";
+  if (registration->hides_autograd && uses.real)
+    return "under its new dispatch key, autograd treats it otherwise, and that is not run";
   if (!registration->new_schema.len) return NULL;
   TmStr rest = arguments_of(registration->new_schema), type;
   TM_EACH(parameter, entry->parameters) {
     if (!tm_next_schema_type(&rest, &type) ||
         strcmp(types_in(arena, type), types_in(arena, tm_str(parameter->type))) != 0)
       return tm_format(arena, "its schema has another type for `%s`", parameter->name);
-    if (written >> (parameter - entry->parameters) & 1 && !tm_str_has(type, "!"))
+    if (uses.written >> (parameter - entry->parameters) & 1 && !tm_str_has(type, "!"))
       return tm_format(arena, "it writes `%s`, which its schema does not mark", parameter->name);
   }
   if (tm_next_schema_type(&rest, &type)) return "its schema has more arguments";

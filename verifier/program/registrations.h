@@ -12,7 +12,9 @@ typedef struct {
   TmStr schema;         // from its parenthesis on, or empty
   const char *keywords; // pybind11's, as in "x=,by=2,"
   bool defines, is_boxed;
-  TmStr new_schema; // of a port's function, if the old version left its schema to be inferred
+  bool hides_autograd; // autograd saw the operations of its function before the port, and no longer
+                       // does
+  TmStr new_schema;    // of a port's function, if the old version left its schema to be inferred
   const TmFile *file;
   const TmToken *call; // its parenthesis
 } TmRegistration;
@@ -20,11 +22,16 @@ typedef struct {
 // Appends a file's registrations, and the spans that say nothing else, to stb_ds arrays.
 void tm_read_registrations(TmArena *arena, const TmFile *file, bool with_modules,
                            TmRegistration **registrations, TmSpan **spans);
-// Why a registration has no equal among the other version's, or NULL. Sets its `new_schema`.
+// Why a registration has no equal among the other version's, or NULL. Notes what a port changed.
 const char *tm_match_registration(TmArena *arena, TmRegistration *registration,
                                   const TmRegistration *own, const TmRegistration *others,
                                   bool is_new);
-// Why TORCH_BOX would not pass an entry's values as they were, or NULL. `written` is a mask of the
-// parameters that it was seen to write.
+
+// What an entry was seen to do with its parameters, as masks of them.
+typedef struct {
+  uint64_t written, real;
+} TmUses;
+
+// Why a call through the dispatcher would not be as it was, or NULL.
 const char *tm_misboxing(TmArena *arena, const TmRegistration *registration, const TmEntry *entry,
-                         uint64_t written);
+                         TmUses uses);

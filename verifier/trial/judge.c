@@ -159,15 +159,17 @@ static bool was_written(const TmBench *bench, int tensor) {
   return now->bytes != before->bytes || memcmp(now + 1, before + 1, now->bytes) != 0;
 }
 
-uint64_t tm_written_parameters(const TmBench *bench, TmInput input) {
+void tm_note_uses(const TmBench *bench, TmInput input, TmUses *uses) {
   TmTensorRecipe *tensors[TM_MOST_ARGUMENTS * TM_MOST_TENSORS];
   uint64_t written = 0;
   for (int i = tm_list_tensors(&bench->trial->space, &input, tensors); i--;) {
-    if (tensors[i]->is) return 0;
+    uint64_t bit = 1ULL << tm_parameter_of(&input, tensors[i]);
+    if (tm_is_floating(tensors[i]->dtype)) uses->real |= bit;
+    if (tensors[i]->is) return; // One that is passed twice would seem written as both.
     if (!tm_is_rearranged(tensors[i]) && tensors[i]->layout == TMR_STRIDED && was_written(bench, i))
-      written |= 1ULL << tm_parameter_of(&input, tensors[i]);
+      written |= bit;
   }
-  return written;
+  uses->written |= written;
 }
 
 // No code is expected to write to an expanded tensor.

@@ -439,7 +439,7 @@ static void try_input(Search *search, TmInput *input) {
   search->undefined += judgement.kind == TM_UNDEFINED;
   if (judgement.kind == TM_AGREED) count_grounds(search, input, traits);
   if (judgement.kind == TM_AGREED && trial->is_port)
-    trial->written |= tm_written_parameters(&search->bench, *input);
+    tm_note_uses(&search->bench, *input, &trial->uses);
   if (judgement.kind == TM_AGREED)
     (trial->job->mode == TM_COMPARE_LAYOUTS ? visit_blocks : visit_changes)(search, input, traits);
   bool was_refused =

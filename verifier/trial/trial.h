@@ -33,7 +33,7 @@ typedef struct {
 
   bool *reached;     // for each site: whether an input that gave grounds ran it
   bool is_careless;  // it strays on inputs that look proper, so all its tensors are fenced
-  uint64_t written;  // in a port, a mask of the parameters that a call wrote
+  TmUses uses;       // in a port
   bool has_run;      // some call did not end for lack of something
   TmInput *accepted; // stb_ds array: some of the inputs that it accepted
   TmVerdict verdict;
@@ -75,8 +75,8 @@ void tm_bench_open(TmBench *bench, const TmTrial *trial);
 void tm_bench_close(TmBench *bench);
 // Runs an input on all sides. With `fresh`, in new processes.
 TmJudgement tm_judge(TmBench *bench, const TmInput *input, bool fresh);
-// After two versions have agreed on an input: a mask of the parameters that it shows to be written.
-uint64_t tm_written_parameters(const TmBench *bench, TmInput input);
+// After two versions have agreed on an input, adds what it shows of the parameters.
+void tm_note_uses(const TmBench *bench, TmInput input, TmUses *uses);
 // After layouts have agreed on an input: whether code that ignored the strides of a parameter would
 // have been caught.
 bool tm_misreading_shows(TmBench *bench, TmInput input, int parameter);
