@@ -25,9 +25,10 @@ static char *repeat_command(const TmOptions *options, const TmVerifyJob *job,
   char *words = NULL, *command = script_command(verdict->script);
   if (command) return command;
   tm_read_file("/proc/self/cmdline", &words);
-  tm_appendf(&command, "tensormod verify");
+  const char *name = words ? words + strlen(words) + 1 : "verify";
+  tm_appendf(&command, "tensormod %s", name);
   if (!tm_own_flag(options, "seed")) tm_appendf(&command, " --seed %" PRIu64, job->seed);
-  if (!job->function) {
+  if (!job->function && strcmp(name, "verify") == 0) {
     tm_appendf(&command, " --function");
     tm_append_shell_word(&command, tm_str(verdict->function));
   }

@@ -12,7 +12,7 @@ typedef struct {
   TmProgram programs[2];
 
   TmChangedSite *sites;
-  TmPort port;
+  TmPortFacts port;
   TmFile **changed; // of the second program
   TmTrial *trials;
   struct TmPythonSession *python; // or NULL

@@ -69,8 +69,8 @@ static void number_arms(TmListing *listing) {
   arrfree(outer);
 }
 
-static TmListing list_file(TmFile *file, bool has_twin) {
-  TmListing listing = {.file = file, .has_twin = has_twin};
+static TmListing list_file(TmFile *file) {
+  TmListing listing = {.file = file};
   add_tokens(&listing, file->tokens.code, false);
   add_tokens(&listing, file->tokens.macros, true);
   add_spans(&listing, file->tokens.directives);
@@ -100,12 +100,17 @@ static TmStr header_name(const TmPiece *piece) {
   return name.len < 3 ? tm_str("") : tm_str_last_part((TmStr){name.at + 1, name.len - 2}, "/");
 }
 
-static bool includes_a_new_header(const TmPiece *piece, const TmFileVersions *pairs) {
+// A port must name what ATen's headers used to bring in.
+static bool is_include_of_port(const TmPiece *piece, const TmFileVersions *pairs) {
+  bool is_projects = !tm_str_starts(included_by(piece), "<");
   TM_EACH(pair, pairs)
-    if (!pair->files[TM_BEFORE] &&
-        tm_str_equal(tm_file_name(pair->files[TM_AFTER]), header_name(piece)))
-      return true;
-  return false;
+    for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
+      const TmFile *file = pair->files[side];
+      if (!file || !tm_str_equal(tm_file_name(file), header_name(piece))) continue;
+      if (file->is_new_in_port) return true;
+      is_projects = true;
+    }
+  return !is_projects;
 }
 
 // The text by which a piece is compared. It has the next character where a space there would make
@@ -162,7 +167,7 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is
       // An edit may as well be said to start at the semicolon before it.
       bool leads = tm_str_is(piece->text, ";") && changed[side][i + 1];
       piece->edited = changed[side][i] && !leads && !includes_a_library(piece) &&
-                      !(is_port && side == TM_AFTER && includes_a_new_header(piece, pairs));
+                      !(is_port && is_include_of_port(piece, pairs));
     }
     arrfree(compared[side]);
     arrfree(texts[side]);
@@ -171,12 +176,13 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is
   return differ;
 }
 
-TmPort tm_list_changes(TmArena *arena, TmFileVersions *pairs, TmListing *listings[2]) {
-  TmPort port = {.is_port = tm_is_port(pairs)};
+TmPortFacts tm_list_changes(TmArena *arena, TmFileVersions *pairs, TmListing *listings[2]) {
+  TmPortFacts port = {.is_port = tm_is_port(pairs)};
   TM_EACH(pair, pairs)
     for (int side = TM_BEFORE; side <= TM_AFTER; side++)
-      if (pair->files[side])
-        arrput(listings[side], list_file(pair->files[side], pair->files[!side]));
+      if (pair->files[side]) arrput(listings[side], list_file(pair->files[side]));
+  TM_EACH(pair, pairs)
+    if (!pair->files[TM_BEFORE]) pair->files[TM_AFTER]->is_new_in_port = port.is_port;
   if (port.is_port) port.registrations = tm_prepare_port(arena, listings);
   TmListing *next[] = {listings[TM_BEFORE], listings[TM_AFTER]}, none = {0};
   TM_EACH(pair, pairs) {

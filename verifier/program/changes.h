@@ -23,12 +23,11 @@ typedef struct {
 typedef struct {
   TmFile *file;
   TmPiece *pieces;            // stb_ds array, in the order of the text
-  bool has_twin;              // the other version has the file too
   bool is_in_port, is_ported; // only the new version uses the stable ABI; and it is of that version
 } TmListing;
 
 // Fills an stb_ds array of listings for each version, and sets each pair's `differ`.
-TmPort tm_list_changes(TmArena *arena, TmFileVersions *pairs, TmListing *listings[2]);
+TmPortFacts tm_list_changes(TmArena *arena, TmFileVersions *pairs, TmListing *listings[2]);
 // Marks the items that a shortest edit from `a` to `b` (stb_ds arrays) deletes and inserts.
 void tm_mark_differences(const TmStr *a, const TmStr *b, bool *a_changed, bool *b_changed);
 // The last piece that starts before `offset`, or else the first.

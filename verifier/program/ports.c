@@ -35,10 +35,10 @@ static const char *doubt_about(const TmListing *listing, const TmPiece *piece, b
   const TmToken *token = piece->token;
   // `port` writes an aten::parallel_for, which uses threads only in an #if arm for OpenMP.
   if (tm_str_is(piece->text, "parallel_for") && piece->anchor.name != token &&
-      (listing->has_twin || !piece->arm) &&
+      (!listing->file->is_new_in_port || !piece->arm) &&
       !(token[-1].symbol == TM_SYMBOL_SCOPE && tm_token_is(source, token - 2, "aten")))
     return "the stable one uses threads even without OpenMP, and not every race shows here";
-  if (!listing->has_twin) return NULL;
+  if (listing->file->is_new_in_port) return NULL;
   if (tm_str_is(piece->text, "catch")) return "the stable ABI throws errors of another class";
   if (tm_str_is(piece->text, "TORCH_LIBRARY_IMPL") ||
       (tm_str_is(piece->text, "PYBIND11_MODULE") && !has_caster))
@@ -49,7 +49,7 @@ static const char *doubt_about(const TmListing *listing, const TmPiece *piece, b
 static void set_aside(TmListing *listing, const TmSpan *spans) {
   TM_EACH(piece, listing->pieces) {
     // The old code that a new header replaces must still run, and so must the calls to it.
-    piece->is_set_aside = listing->is_ported && !listing->has_twin;
+    piece->is_set_aside = listing->file->is_new_in_port;
     if (!piece->token || !piece->token->kind) continue;
     piece->is_set_aside |= opens_torch_namespace(listing->file->source, piece->token);
     TM_EACH(span, spans)

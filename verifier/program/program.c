@@ -9,8 +9,8 @@ enum { FOLDERS_ABOVE = 4 };
 
 static TmFile *add_file(TmProgram *program, TmSource *source, const char *real_path) {
   TmFile *file = tm_alloc(sizeof *file);
-  *file = (TmFile){source, strdup(real_path), tm_lex_cpp(source, tm_source_body(source), NULL),
-                   NULL, NULL};
+  *file = (TmFile){source, strdup(real_path),
+                   .tokens = tm_lex_cpp(source, tm_source_body(source), NULL)};
   arrput(program->files, file);
   return file;
 }

@@ -12,6 +12,7 @@ typedef struct {
   const char *real_path;
   TmTokens tokens;
   const TmSettings *settings; // NULL for a header that was not named
+  bool is_new_in_port;        // a header of helpers, which is taken for a library
   char *probed; // a buffer: the text with probes at its changed sites, or NULL if it has none
 } TmFile;
 

@@ -33,12 +33,12 @@ typedef struct {
 typedef struct {
   bool is_port;                  // only the new version uses the stable ABI
   TmRegistration *registrations; // stb_ds array: that version's, if so
-} TmPort;
+} TmPortFacts;
 
 // `pairs` holds every file of the two programs. Sets `differ` and the files' probed text, and
 // appends to `sites`, whose indices the probes report. Both are stb_ds arrays.
-TmPort tm_probe_changes(const TmProgram programs[2], TmFileVersions *pairs, TmArena *arena,
-                        TmChangedSite **sites);
+TmPortFacts tm_probe_changes(const TmProgram programs[2], TmFileVersions *pairs, TmArena *arena,
+                             TmChangedSite **sites);
 
 typedef struct {
   const TmFile *file;
