@@ -250,15 +250,17 @@ static void a_port_is_verified_in_memory(void **state) {
   (void)state;
   const char *paths[] = {"flip.cpp", "flip.h", "helpers.h"},
              *module = "PYBIND11_MODULE(demo, m) { m.def(\"mirror\", &mirror); }\n";
-  const char *before[] = {TEXT("#include \"flip.h\"\n"
-                               "Tensor mirror(Tensor x) { return x.flip(0); }\n%s",
-                               module),
-                          "#include <torch/extension.h>\nusing at::Tensor;\n", ""};
+  const char *before[] = {
+      TEXT("#include \"flip.h\"\n"
+           "Tensor mirror(Tensor x) { return x.flip(0); }\n%s",
+           module),
+      "#include <torch/extension.h>\nusing at::Tensor;\n#define UNUSED(x) AT_ASSERTM(x)\n", ""};
   const char *after[] = {
       TEXT("#include \"flip.h\"\nTensor mirror(Tensor x) {\n"
            "  return call(\"aten::flip\", \"\", x, std::vector<int64_t>{0});\n}\n%s",
            module),
-      "#include \"helpers.h\"\nusing torch::stable::Tensor;\n",
+      "#include <math.h>\n#include \"helpers.h\"\nusing torch::stable::Tensor;\n#define UNUSED(x) "
+      "STD_TORCH_CHECK(x)\n",
       "#pragma once\n" STABLE DISPATCH "inline int unused(Tensor x) { return 1; }\n"
       "#ifdef PYBIND11_VERSION_MAJOR\ntemplate <> struct type_caster<Tensor> {};\n#endif\n"};
   TmSettings settings = {.jobs = 1, .release = 214};
@@ -319,11 +321,15 @@ static void reading_beyond_a_temporary_is_no_difference(void **state) {
                      "double pick(Tensor x, int64_t row) {\n"
                      "  Tensor %s;\n"
                      "  return *(copy.mutable_data_ptr<double>() + row - (row < 0) * 140);\n"
-                     "}\n";
-  put("aten.cpp", TEXT(ATEN "%s", TEXT(code, "copy = x.contiguous().clone()")));
+                     "}\n"
+                     "double third(Tensor x, std::vector<double> all) { return %sall[2]; }\n";
+  put("aten.cpp", TEXT(ATEN "%s", TEXT(code, "copy = x.contiguous().clone()", "")));
   put("stable.cpp",
-      TEXT(STABLE "%s", TEXT(code, "spare = ts::clone(x), copy = ts::clone(ts::contiguous(x))")));
-  assert_contains(shell(VERIFY).out, "pick: same on");
+      TEXT(STABLE "%s", TEXT(code, "spare = ts::clone(x), copy = ts::clone(ts::contiguous(x))",
+                             "std::vector<double>(all.size(), 1).size() * 0 + ")));
+  Result result = shell(VERIFY);
+  assert_contains(result.out, "pick: same on");
+  assert_contains(result.out, "third: same on");
 }
 
 static void layouts_of_stable_code_are_tried(void **state) {

@@ -80,6 +80,15 @@ TMR_DEFINE_ACCESS(f64, double)
 
 // Gives the truncated remainder m the sign of the divisor.
 #define TMR_REMAINDER(m, b) ((m) != 0 && ((m) < 0) != ((b) < 0) ? (m) + (b) : (m))
+// PyTorch has formulas of its own for some exponents, which round differently.
+#define TMR_POW_SCALAR(a, p)                                                                       \
+  ((p) == 2      ? (a) * (a)                                                                       \
+   : (p) == 3    ? (a) * (a) * (a)                                                                 \
+   : (p) == -2   ? 1 / ((a) * (a))                                                                 \
+   : (p) == -1   ? 1 / (a)                                                                         \
+   : (p) == 0.5  ? sqrt(a)                                                                         \
+   : (p) == -0.5 ? 1 / sqrt(a)                                                                     \
+                 : pow(a, p))
 #define TMR_FLOOR_DIVIDE(a, b)                                                                     \
   ((b) == 0 ? (a) / (b) : rint(((a)-TMR_REMAINDER(fmod(a, b), b)) / (b)))
 

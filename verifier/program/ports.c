@@ -22,11 +22,11 @@ static bool opens_torch_namespace(const TmSource *source, const TmToken *token) 
          tm_token_in(source, token + 2, "at c10 torch");
 }
 
-static bool has_word(const TmListing *listings, const char *word) {
+static int count_word(const TmListing *listings, TmStr word) {
+  int count = 0;
   TM_EACH(listing, listings)
-    TM_EACH(piece, listing->pieces)
-      if (tm_str_is(piece->text, word)) return true;
-  return false;
+    TM_EACH(piece, listing->pieces) count += tm_str_equal(piece->text, word);
+  return count;
 }
 
 // Why a word in ported code may act differently although it was not edited, or NULL.
@@ -46,11 +46,17 @@ static const char *doubt_about(const TmListing *listing, const TmPiece *piece, b
   return NULL;
 }
 
-static void set_aside(TmListing *listing, const TmSpan *spans) {
+static void set_aside(TmListing *listing, const TmListing *version, const TmSpan *spans) {
+  bool is_idle = false;
   TM_EACH(piece, listing->pieces) {
     // The old code that a new header replaces must still run, and so must the calls to it.
     piece->is_set_aside = listing->file->is_new_in_port;
     if (!piece->token || !piece->token->kind) continue;
+    // A port respells the macros that only other files expand, too.
+    bool is_in_macro = piece->anchor.role == TM_IN_MACRO;
+    if (is_in_macro && piece->anchor.name == piece->token)
+      is_idle = piece->text.at[piece->text.len] == '(' && count_word(version, piece->text) == 1;
+    piece->is_set_aside |= is_in_macro && is_idle;
     piece->is_set_aside |= opens_torch_namespace(listing->file->source, piece->token);
     TM_EACH(span, spans)
       piece->is_set_aside |=
@@ -70,15 +76,15 @@ static void add_doubts(TmListing *listing, bool has_caster) {
 
 TmRegistration *tm_prepare_port(TmArena *arena, TmListing *listings[2]) {
   TmRegistration *registrations[2] = {NULL, NULL};
-  bool keeps_module = has_word(listings[TM_AFTER], "PYBIND11_MODULE"),
-       has_caster = has_word(listings[TM_AFTER], "type_caster");
+  bool keeps_module = count_word(listings[TM_AFTER], tm_str("PYBIND11_MODULE")),
+       has_caster = count_word(listings[TM_AFTER], tm_str("type_caster"));
   for (int side = TM_BEFORE; side <= TM_AFTER; side++)
     TM_EACH(listing, listings[side]) {
       TmSpan *spans = NULL;
       listing->is_in_port = true;
       listing->is_ported = side == TM_AFTER;
       tm_read_registrations(arena, listing->file, !keeps_module, &registrations[side], &spans);
-      set_aside(listing, spans);
+      set_aside(listing, listings[side], spans);
       add_doubts(listing, has_caster);
       arrfree(spans);
     }

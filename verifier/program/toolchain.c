@@ -184,8 +184,9 @@ const char *tm_compile_to(TmArena *arena, const char **command, const char *outp
 }
 
 static void add_base_command(const char ***command, const TmToolchain *tools) {
+  // An index beyond a std::vector then aborts, where it would find other things in each version.
   TM_ADD_FLAGS(command, tools->compiler, tools->standard, "-w", "-fPIC", "-pipe",
-               "-ffp-contract=off");
+               "-ffp-contract=off", "-D_GLIBCXX_ASSERTIONS");
   TM_EACH(flag, tools->header_flags) arrput(*command, *flag);
   TM_EACH(flag, tools->user_flags) arrput(*command, *flag);
 }

@@ -78,7 +78,7 @@
   X(add,        2, ANY,     a + p * b,                      a + p * b)                             \
   X(sub,        2, NUMBER,  a - p * b,                      a - p * b)                             \
   X(pow,        2, NUMBER,  pow(a, b),                      tmr_pow_int(a, b))                     \
-  X(pow_scalar, 1, BOUNDED, pow(a, p),                      tmr_pow_int(a, p))                     \
+  X(pow_scalar, 1, BOUNDED, TMR_POW_SCALAR(a, p),           tmr_pow_int(a, p))                     \
   X(clamp,      1, BOUNDED, (a < p ? p : a) > q ? q : a < p ? p : a,                               \
                                                             (a < p ? p : a) > q ? q : a < p ? p : a) \
   X(clamp_min,  1, BOUNDED, a < p ? p : a,                  a < p ? p : a)                         \
