@@ -189,12 +189,13 @@ static void traps_differ_on_the_real_library(void **state) {
 
 #define MODULE                                                                                     \
   "PYBIND11_MODULE(demo, m) {\n"                                                                   \
-  "  m.def(\"set\", &set, \"Fills x.\", py::arg(\"x\"), py::arg(\"to\") = 1.0, "                   \
+  "  m.def(\"set\", &set, \"Fills x.\", py::arg(\"x\"), py::arg(\"y\"), "                          \
+  "py::arg(\"to\") = 1.0, "                                                                        \
   "py::arg(\"why\") = \"no\");\n}"
 #define LIBRARY(schema)                                                                            \
   "STABLE_TORCH_LIBRARY(demo, m) { m.def(\"" schema "\"); m.impl(\"set\", TORCH_BOX(&set)); }"
 #define KEPT ".op(\"demo::unported\", &rand);"
-#define SET "set(Tensor(a!) x, float to=1, str why='no') -> Tensor[]"
+#define SET "set(Tensor(a!) x, Tensor y, float to=1, str why='no') -> Tensor[]"
 
 static const struct {
   const char *before, *after, *said;
@@ -203,11 +204,14 @@ static const struct {
     {"TORCH_LIBRARY(demo, m) { m.def(\"set\", &set); }", LIBRARY(SET), "set: same on"},
     {"static auto all = torch::RegisterOperators().op(\"demo::set\", &set)" KEPT,
      "static auto all = torch::RegisterOperators()" KEPT LIBRARY(SET), "set: same on"},
-    {MODULE, LIBRARY("set(Tensor(a!) x, float to=2, str why='no') -> Tensor[]"), "other keywords"},
-    {MODULE, LIBRARY("set(Tensor x, float to=1, str why='no') -> Tensor[]"), "it writes `x`"},
-    {MODULE, LIBRARY("set(Tensor(a!) x, int to=1, str why='no') -> Tensor[]"),
+    {MODULE, LIBRARY("set(Tensor(a!) x, Tensor y, float to=2, str why='no') -> Tensor[]"),
+     "other keywords"},
+    {MODULE, LIBRARY("set(Tensor x, Tensor y, float to=1, str why='no') -> Tensor[]"),
+     "it writes `x`"},
+    {MODULE, LIBRARY("set(Tensor(a!) x, Tensor y, int to=1, str why='no') -> Tensor[]"),
      "another type for `to`"},
-    {MODULE, LIBRARY("set(Tensor(a!) x, float to=1, str why='no') -> Tensor"), "other results"},
+    {MODULE, LIBRARY("set(Tensor(a!) x, Tensor y, float to=1, str why='no') -> Tensor"),
+     "other results"},
     {MODULE,
      "STABLE_TORCH_LIBRARY(demo, m) { m.def(\"" SET "\"); }\n"
      "STABLE_TORCH_LIBRARY_IMPL(demo, CompositeExplicitAutograd, m) {\n"
@@ -221,7 +225,7 @@ static const struct {
 };
 
 static void expect_registrations(size_t count, const char *flags) {
-  const char *set = "std::vector<Tensor> set(Tensor x, double to, std::string why)";
+  const char *set = "std::vector<Tensor> set(Tensor x, Tensor y, double to, std::string why)";
   for (size_t i = 0; i < count; i++) {
     put("aten.cpp", TEXT("#include <torch/extension.h>\nusing at::Tensor;\n"
                          "%s { return {x.fill_(to)}; }\n%s\n",

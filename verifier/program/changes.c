@@ -100,17 +100,19 @@ static TmStr header_name(const TmPiece *piece) {
   return name.len < 3 ? tm_str("") : tm_str_last_part((TmStr){name.at + 1, name.len - 2}, "/");
 }
 
-// A port must name what ATen's headers used to bring in.
+// A port must name what ATen's headers used to bring in. Of the project's own headers, only one
+// with macros other than its guard could change the code that follows.
 static bool is_include_of_port(const TmPiece *piece, const TmFileVersions *pairs) {
-  bool is_projects = !tm_str_starts(included_by(piece), "<");
+  enum { TOKENS_OF_GUARD = 3 };
+  bool is_harmless = tm_str_starts(included_by(piece), "<");
   TM_EACH(pair, pairs)
     for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
       const TmFile *file = pair->files[side];
       if (!file || !tm_str_equal(tm_file_name(file), header_name(piece))) continue;
-      if (file->is_new_in_port) return true;
-      is_projects = true;
+      is_harmless = file->is_new_in_port || arrlen(file->tokens.macros) <= TOKENS_OF_GUARD;
+      if (!is_harmless) return false;
     }
-  return !is_projects;
+  return is_harmless;
 }
 
 // The text by which a piece is compared. It has the next character where a space there would make

@@ -57,7 +57,8 @@ static void set_aside(TmListing *listing, const TmListing *version, const TmSpan
     if (is_in_macro && piece->anchor.name == piece->token)
       is_idle = piece->text.at[piece->text.len] == '(' && count_word(version, piece->text) == 1;
     piece->is_set_aside |= is_in_macro && is_idle;
-    piece->is_set_aside |= opens_torch_namespace(listing->file->source, piece->token);
+    piece->is_set_aside |= opens_torch_namespace(listing->file->source, piece->token) ||
+                           tm_str_is(piece->text, "C10_EXPORT");
     TM_EACH(span, spans)
       piece->is_set_aside |=
           span->start <= piece->token->span.start && piece->token->span.end <= span->end;

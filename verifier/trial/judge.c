@@ -166,7 +166,8 @@ void tm_note_uses(const TmBench *bench, TmInput input, TmUses *uses) {
     uint64_t bit = 1ULL << tm_parameter_of(&input, tensors[i]);
     if (tm_is_floating(tensors[i]->dtype)) uses->real |= bit;
     if (tensors[i]->is) return; // One that is passed twice would seem written as both.
-    if (!tm_is_rearranged(tensors[i]) && tensors[i]->layout == TMR_STRIDED && was_written(bench, i))
+    if (tensors[i]->arrangement == TM_PACKED && tm_recipe_numel(tensors[i]) &&
+        tensors[i]->layout == TMR_STRIDED && was_written(bench, i))
       written |= bit;
   }
   uses->written |= written;
