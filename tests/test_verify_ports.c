@@ -204,6 +204,10 @@ static const struct {
     {"TORCH_LIBRARY(demo, m) { m.def(\"set\", &set); }", LIBRARY(SET), "set: same on"},
     {"static auto all = torch::RegisterOperators().op(\"demo::set\", &set)" KEPT,
      "static auto all = torch::RegisterOperators()" KEPT LIBRARY(SET), "set: same on"},
+    {"TORCH_LIBRARY(demo, m) { m.def(\"" SET "\"); m.impl(\"set\", c10::DispatchKey::CPU, set); }",
+     "STABLE_TORCH_LIBRARY(demo, m) { m.def(\"" SET "\"); }\n"
+     "STABLE_TORCH_LIBRARY_IMPL(demo, CPU, m) { m.impl(\"set\", TORCH_BOX(&set)); }",
+     "set: same on"},
     {MODULE, LIBRARY("set(Tensor(a!) x, Tensor y, float to=2, str why='no') -> Tensor[]"),
      "other keywords"},
     {MODULE, LIBRARY("set(Tensor x, Tensor y, float to=1, str why='no') -> Tensor[]"),
@@ -234,7 +238,7 @@ static void expect_registrations(size_t count, const char *flags) {
         TEXT(STABLE "%s { return {ts::fill_(x, to)}; }\n%s\n", set, registrations[i].after));
     Result result = shell(VERIFY " --format text %s", flags);
     assert_contains(result.out, registrations[i].said);
-    assert_status(result, i < 3 ? 0 : 2);
+    assert_status(result, i < 4 ? 0 : 2);
   }
 }
 

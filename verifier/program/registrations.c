@@ -69,6 +69,11 @@ static bool read_call(const Reader *reader, TmRegistration *read) {
   if (read->name.len < whole.len) read->library = (TmStr){text, strcspn(text, ":")};
   read->schema = tm_str(text + strcspn(text, "("));
   if ((token = item_end(read->call + 1))->symbol != ',') return true;
+  // As in `torch::kCPU` or `c10::DispatchKey::CPU`.
+  const TmToken *after_key = item_end(token + 1);
+  TmStr key = tm_token_text(reader->source, after_key - 1);
+  if (!read->defines && after_key->symbol == ',')
+    read->key = tm_str_from(key, *key.at == 'k'), token = after_key;
   read->is_boxed = tm_token_is(reader->source, ++token, "TORCH_BOX");
   const TmToken *first = unwrapped(reader, token);
   first += first->symbol == '&';
@@ -85,6 +90,12 @@ static const TmToken *read_statement(const Reader *reader, const TmToken *token,
   ptrdiff_t count = arrlen(*reader->registrations);
   for (; token->kind && !tm_token_among(token, ";{}"); token = tm_token_skip(token)) {
     if (token->symbol != '(' || token->partner == 1) continue;
+    // `port` writes `aten::library(name, "CPU").impl(...)` for an impl with a key of its own.
+    if (tm_token_is(reader->source, token - 1, "library") &&
+        token[token->partner - 1].kind == TM_TOKEN_STRING) {
+      model.key = without_quotes(reader, token + token->partner - 1);
+      continue;
+    }
     TmRegistration read = model;
     read.call = token;
     read.defines = !tm_token_is(reader->source, token - 1, "impl");
@@ -110,7 +121,9 @@ static void read_block(const Reader *reader, const TmToken *head, TmRegistration
     model.key = tm_token_text(reader->source, head + 4);
   bool is_all_read = true;
   for (const TmToken *token = open + 1, *end; token < close; token = end + 1) {
-    end = token[1].symbol == '.' ? read_statement(reader, token, model) : NULL;
+    end = token[1].symbol == '.' || tm_token_is(reader->source, token, "aten")
+              ? read_statement(reader, token, model)
+              : NULL;
     if (end) arrput(*spans, ((TmSpan){token->span.start, end->span.end}));
     if (end) continue;
     is_all_read = false;

@@ -54,6 +54,7 @@ static const char *spread_from(Version version, const TmListing *listing, const 
   const TmProbePoint *anchor = &piece->anchor;
   // These do nothing if they are not used.
   bool is_idle =
+      (listing->is_in_port && anchor->role == TM_IN_PROTOTYPE) ||
       tm_token_is(listing->file->source, anchor->name - 1, "namespace") ||
       (anchor->role == TM_IN_MACRO && is_function_macro(anchor->name) &&
        keeps_its_macros(version, listing)) ||
