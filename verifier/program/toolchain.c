@@ -184,9 +184,8 @@ const char *tm_compile_to(TmArena *arena, const char **command, const char *outp
 }
 
 static void add_base_command(const char ***command, const TmToolchain *tools) {
-  // An index beyond a std::vector then aborts, where it would find other things in each version.
   TM_ADD_FLAGS(command, tools->compiler, tools->standard, "-w", "-fPIC", "-pipe",
-               "-ffp-contract=off", "-D_GLIBCXX_ASSERTIONS");
+               "-ffp-contract=off");
   TM_EACH(flag, tools->header_flags) arrput(*command, *flag);
   TM_EACH(flag, tools->user_flags) arrput(*command, *flag);
 }
@@ -205,11 +204,12 @@ void tm_add_compile_command(const char ***command, TmArena *arena, const TmToolc
 const char *tm_build_header(TmArena *arena, const TmToolchain *tools, TmFlavour flavour) {
   const char *header = header_path(arena, tools, flavour),
              *compiled = tm_format(arena, "%s.gch", header), **command = NULL;
-  const char *text = tm_format(arena, "%s#include \"%s/harness.h\"\n",
-                               flavour == TM_CAFFE2 ? "#include <caffe2/core/operator.h>\n"
-                               : tools->libtorch    ? ""
-                                                    : "#include <torch/extension.h>\n",
-                               tools->harness);
+  const char *text =
+      tm_format(arena, "#include \"%s/bounds.h\"\n%s#include \"%s/harness.h\"\n", tools->harness,
+                flavour == TM_CAFFE2 ? "#include <caffe2/core/operator.h>\n"
+                : tools->libtorch    ? ""
+                                     : "#include <torch/extension.h>\n",
+                tools->harness);
   if (!tm_keep_file(header, text)) return "the cache folder cannot be written";
   if (tools->libtorch || tm_is_built(arena, compiled)) return NULL;
   add_base_command(&command, tools);
