@@ -322,19 +322,20 @@ static void unqualified_calls_must_be_reached(void **state) {
   assert_contains(result.out, "h: same on");
 }
 
-// With a row that is not there, it reads whatever lies beside its own copy.
+// The versions disagree only where both read beyond their own copy, or beyond a vector.
 static void reading_beyond_a_temporary_is_no_difference(void **state) {
   (void)state;
-  const char *code = "// verify: x = double[4]; row = -600..3|0..3\n"
+  const char *code = "// verify: x = double[4]; row = 0..4\n"
                      "double pick(Tensor x, int64_t row) {\n"
-                     "  Tensor %s;\n"
-                     "  return *(copy.mutable_data_ptr<double>() + row - (row < 0) * 140);\n"
+                     "  Tensor copy = %s;\n"
+                     "  return copy.mutable_data_ptr<double>()[row] * 0 + row / 4 * sizeof x;\n"
                      "}\n"
-                     "double third(Tensor x, std::vector<double> all) { return %sall[2]; }\n";
-  put("aten.cpp", TEXT(ATEN "%s", TEXT(code, "copy = x.contiguous().clone()", "")));
-  put("stable.cpp",
-      TEXT(STABLE "%s", TEXT(code, "spare = ts::clone(x), copy = ts::clone(ts::contiguous(x))",
-                             "std::vector<double>(all.size(), 1).size() * 0 + ")));
+                     "int64_t third(Tensor x, std::vector<int64_t> all) {\n"
+                     "  all.reserve(3);\n"
+                     "  return all[2] * 0 + (all.size() < 3) * sizeof x;\n"
+                     "}\n";
+  put("aten.cpp", TEXT(ATEN "%s", TEXT(code, "x.contiguous().clone()")));
+  put("stable.cpp", TEXT(STABLE "%s", TEXT(code, "ts::clone(ts::contiguous(x))")));
   Result result = shell(VERIFY);
   assert_contains(result.out, "pick: same on");
   assert_contains(result.out, "third: same on");
