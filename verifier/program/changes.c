@@ -71,7 +71,6 @@ static void number_arms(TmListing *listing) {
 
 static TmListing list_file(TmFile *file) {
   TmListing listing = {.file = file};
-  if (!file) return listing;
   add_tokens(&listing, file->tokens.code, false);
   add_tokens(&listing, file->tokens.macros, true);
   add_spans(&listing, file->tokens.directives);
@@ -96,20 +95,56 @@ static bool includes_a_library(const TmPiece *piece) {
          (tm_is_torch_header(tm_str_from(name, 1)) || (*name.at == '<' && !tm_str_has(name, ".")));
 }
 
+static TmStr header_name(const TmPiece *piece) {
+  TmStr name = included_by(piece);
+  return name.len < 3 ? tm_str("") : tm_str_last_part((TmStr){name.at + 1, name.len - 2}, "/");
+}
+
+// A port must name what ATen's headers used to bring in. Of the project's own headers, only one
+// with macros other than its guard could change the code that follows.
+static bool is_include_of_port(const TmPiece *piece, const TmFileVersions *pairs) {
+  enum { TOKENS_OF_GUARD = 3 };
+  bool is_harmless = tm_str_starts(included_by(piece), "<");
+  TM_EACH(pair, pairs)
+    for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
+      const TmFile *file = pair->files[side];
+      if (!file || !tm_str_equal(tm_file_name(file), header_name(piece))) continue;
+      is_harmless = file->is_new_in_port || arrlen(file->tokens.macros) <= TOKENS_OF_GUARD;
+      if (!is_harmless) return false;
+    }
+  return is_harmless;
+}
+
 // The text by which a piece is compared. It has the next character where a space there would make
 // other tokens, and one name for both versions of a header.
 static TmStr spelling_of(const TmPiece *piece, const TmFileVersions *pairs, int side) {
-  TmStr text = piece->text, header = included_by(piece);
+  TmStr text = piece->text, header = header_name(piece);
   bool is_macro_name = piece->anchor.role == TM_IN_MACRO && piece->anchor.name == piece->token;
   if (text.len && piece->token)
     text.len += is_macro_name ? text.at[text.len] == '('
                               : tm_token_among(piece->token, "+-&|") && text.at[1] == text.at[0];
-  if (header.len < 3 || includes_a_library(piece)) return text;
-  header = tm_str_last_part((TmStr){header.at + 1, header.len - 2}, "/");
+  if (!header.len || includes_a_library(piece)) return text;
   TM_EACH(pair, pairs)
     if (pair->files[0] && pair->files[1] && tm_str_equal(tm_file_name(pair->files[side]), header))
       return tm_str(pair->files[TM_AFTER]->real_path);
   return text;
+}
+
+// The two versions' statements are in step at the semicolons that neither has changed.
+static void mark_respellings(TmPiece **pieces[2], bool *changed[2]) {
+  for (ptrdiff_t start[2] = {0, 0}, end[2]; start[0] < arrlen(pieces[0]);) {
+    bool has_new_name = false;
+    for (int side = TM_BEFORE; side <= TM_AFTER; side++)
+      for (end[side] = start[side]; end[side] < arrlen(pieces[side]); end[side]++) {
+        const TmPiece *piece = pieces[side][end[side]];
+        bool is_changed = changed[side][end[side]];
+        if (!is_changed && tm_str_is(piece->text, ";")) break;
+        has_new_name |= side == TM_AFTER && is_changed && piece->token &&
+                        piece->token->kind == TM_TOKEN_WORD && piece->token[1].symbol == '(';
+      }
+    for (ptrdiff_t i = start[0]; i < end[0]; i++) pieces[0][i]->is_respelled = has_new_name;
+    start[0] = end[0] + 1, start[1] = end[1] + 1;
+  }
 }
 
 static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is_port) {
@@ -118,28 +153,23 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is
   bool *changed[2], differ = false;
   for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
     TM_EACH(piece, sides[side]->pieces) {
-      const TmSource *source = sides[side]->file->source;
+      if (piece->is_set_aside) continue;
       TmStr text = spelling_of(piece, pairs, side);
-      bool is_respelled = is_port && piece->token && piece->token->kind;
-      if (is_respelled && tm_only_wraps(source, piece->token)) continue;
-      arrput(texts[side], is_respelled ? tm_spelling_in_port(source, piece->token, text) : text);
+      arrput(texts[side], is_port ? tm_spelling_in_port(text) : text);
       arrput(compared[side], piece);
     }
     changed[side] = tm_alloc(arrlenu(texts[side]) + 1);
   }
   tm_mark_differences(texts[0], texts[1], changed[0], changed[1]);
+  if (is_port) mark_respellings(compared, changed);
   for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
     for (ptrdiff_t i = 0; i < arrlen(texts[side]); i++) {
       TmPiece *piece = compared[side][i];
       differ |= changed[side][i];
       // An edit may as well be said to start at the semicolon before it.
       bool leads = tm_str_is(piece->text, ";") && changed[side][i + 1];
-      piece->edited = changed[side][i] && !leads && !includes_a_library(piece);
-      piece->edited |= sides[side]->is_ported && tm_doubt_in_port(piece->text);
-      // Without a namespace these read as before, and act differently.
-      piece->affected = sides[side]->is_ported && piece->token &&
-                        tm_str_in(piece->text, "full fill_ subtract sum") &&
-                        piece->token[1].symbol == '(';
+      piece->edited = changed[side][i] && !leads && !includes_a_library(piece) &&
+                      !(is_port && is_include_of_port(piece, pairs));
     }
     arrfree(compared[side]);
     arrfree(texts[side]);
@@ -148,13 +178,18 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is
   return differ;
 }
 
-void tm_list_changes(TmFileVersions *pairs, TmListing *listings[2]) {
-  bool is_port = tm_is_port(pairs);
-  TM_EACH(pair, pairs) {
-    TmListing sides[] = {list_file(pair->files[TM_BEFORE]), list_file(pair->files[TM_AFTER])};
-    sides[TM_AFTER].is_ported = is_port;
-    pair->differ = mark_edits((TmListing *[]){&sides[0], &sides[1]}, pairs, is_port) || is_port;
+TmPortFacts tm_list_changes(TmArena *arena, TmFileVersions *pairs, TmListing *listings[2]) {
+  TmPortFacts port = {.is_port = tm_is_port(pairs)};
+  TM_EACH(pair, pairs)
     for (int side = TM_BEFORE; side <= TM_AFTER; side++)
-      if (sides[side].file) arrput(listings[side], sides[side]);
+      if (pair->files[side]) arrput(listings[side], list_file(pair->files[side]));
+  TM_EACH(pair, pairs)
+    if (!pair->files[TM_BEFORE]) pair->files[TM_AFTER]->is_new_in_port = port.is_port;
+  if (port.is_port) port.registrations = tm_prepare_port(arena, listings);
+  TmListing *next[] = {listings[TM_BEFORE], listings[TM_AFTER]}, none = {0};
+  TM_EACH(pair, pairs) {
+    TmListing *sides[] = {pair->files[0] ? next[0]++ : &none, pair->files[1] ? next[1]++ : &none};
+    pair->differ = mark_edits(sides, pairs, port.is_port) || port.is_port;
   }
+  return port;
 }

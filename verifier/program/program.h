@@ -12,6 +12,7 @@ typedef struct {
   const char *real_path;
   TmTokens tokens;
   const TmSettings *settings; // NULL for a header that was not named
+  bool is_new_in_port;        // a header of helpers, which is taken for a library
   char *probed; // a buffer: the text with probes at its changed sites, or NULL if it has none
 } TmFile;
 
@@ -88,6 +89,9 @@ TmFile *tm_program_file(const TmProgram *program, const char *path);
 bool tm_unit_has(const TmBuildUnit *unit, const TmFile *file);
 bool tm_lists(const char **names, TmStr name);
 bool tm_is_torch_header(TmStr name);
+
+// Writes a unit's files under `root`, at their own paths: these buffers, or else their sources.
+bool tm_copy_unit(TmBuildUnit *unit, const char *root, char **texts);
 
 // Each of these sets the unit's problem if it fails, and may run beside work on other units.
 void tm_find_functions(const TmProgram *program, TmBuildUnit *unit);

@@ -54,6 +54,7 @@ static const char *spread_from(Version version, const TmListing *listing, const 
   const TmProbePoint *anchor = &piece->anchor;
   // These do nothing if they are not used.
   bool is_idle =
+      (listing->is_in_port && anchor->role == TM_IN_PROTOTYPE) ||
       tm_token_is(listing->file->source, anchor->name - 1, "namespace") ||
       (anchor->role == TM_IN_MACRO && is_function_macro(anchor->name) &&
        keeps_its_macros(version, listing)) ||
@@ -70,7 +71,9 @@ static void spread_to_uses(Version version) {
     count = arrlen(done);
     TM_EACH(listing, version.listings)
       TM_EACH(piece, listing->pieces) {
-        if (!(piece->edited || piece->affected) || piece->anchor.role < TM_IN_PROTOTYPE) continue;
+        if (!(piece->edited || piece->affected) || piece->is_set_aside ||
+            piece->anchor.role < TM_IN_PROTOTYPE)
+          continue;
         bool known = false;
         TM_EACH(name, done) known |= *name == piece->anchor.name;
         if (known) continue;
