@@ -75,7 +75,10 @@ static TmSpan with_context(const TmSource *source, TmSpan span, int lines) {
 
 void tm_append_patch(char **buffer, const TmRewrite *rewrite, const char *path) {
   const TmSource *old = rewrite->original, *new = rewrite->current;
-  append_name(buffer, "--- a/", path);
+  if (old->size)
+    append_name(buffer, "--- a/", path);
+  else
+    tm_append(buffer, tm_str("--- /dev/null\n"));
   append_name(buffer, "+++ b/", path);
   TmChangedSpan *blocks = changed_lines(rewrite);
   uint32_t done = 0, line = 1, growth = 0;
@@ -91,7 +94,8 @@ void tm_append_patch(char **buffer, const TmRewrite *rewrite, const char *path) 
       new_count += count_lines(new, blocks[i].after) - count_lines(old, blocks[i].before);
     line += count_lines(old, (TmSpan){done, hunk.start});
     done = hunk.start;
-    tm_appendf(buffer, "@@ -%u,%u +%u,%u @@\n", line, old_count, line + growth, new_count);
+    tm_appendf(buffer, "@@ -%u,%u +%u,%u @@\n", old_count ? line : 0, old_count, line + growth,
+               new_count);
     growth += new_count - old_count;
     for (size_t i = first; i < end; hunk.start = blocks[i++].before.end) {
       append_lines(buffer, ' ', old, (TmSpan){hunk.start, blocks[i].before.start});

@@ -43,25 +43,50 @@ static char *temporary_beside(TmArena *arena, const char *path) {
   return tm_join(arena, tm_parent(arena, path), ".tensormod-XXXXXX");
 }
 
-// Returns why it failed, or NULL.
-static const char *replace(TmArena *arena, const TmRewrite *rewrite, const char *path, int old) {
-  if (!(rewrite->original->status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) ||
-      access(path, W_OK) != 0)
+// A new text that waits beside its file.
+typedef struct {
+  const TmRewrite *rewrite;
+  const char *path;
+  char *temporary; // NULL unless it exists
+  int old;         // -1 for a file that is to be made
+} Staged;
+
+// These two return why they failed, or NULL.
+static const char *stage(TmArena *arena, Staged *file) {
+  const TmSource *original = file->rewrite->original;
+  bool is_new = !original->status.st_nlink;
+  file->path = is_new ? original->path : tm_real_path(arena, original->path);
+  if (!is_new && (!file->path || (file->old = open(file->path, O_RDONLY | O_CLOEXEC)) < 0))
+    return strerror(errno);
+  if (!is_new && (!(original->status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) ||
+                  access(file->path, W_OK) != 0))
     return "it is read-only";
-  char *temporary = temporary_beside(arena, path);
+  char *temporary = temporary_beside(arena, file->path);
   int fd = mkostemp(temporary, O_CLOEXEC);
   if (fd < 0) return tm_format(arena, "no file can be made in its folder: %s", strerror(errno));
+  file->temporary = temporary;
   const char *problem = NULL;
-  if (!tm_write_all(fd, tm_source_all(rewrite->current)) || !copy_permissions(old, fd) ||
+  if (!tm_write_all(fd, tm_source_all(file->rewrite->current)) ||
+      !(is_new ? fchmod(fd, original->status.st_mode & DEFFILEMODE) == 0
+               : copy_permissions(file->old, fd)) ||
       fsync(fd) != 0)
     problem = strerror(errno);
   close(fd);
-  flock(old, LOCK_EX); // another run waits here, and then finds the file changed
-  if (!problem && !is_unchanged(rewrite->original, old, path))
+  if (!is_new) flock(file->old, LOCK_EX); // another run waits here, and then finds the file changed
+  if (!problem && (is_new ? tm_exists(file->path) : !is_unchanged(original, file->old, file->path)))
     problem = "it changed after it was read";
-  if (!problem && rename(temporary, path) != 0) problem = strerror(errno);
-  if (problem) unlink(temporary);
   return problem;
+}
+
+static const char *commit(Staged *file) {
+  if (rename(file->temporary, file->path) != 0) return strerror(errno);
+  file->temporary = NULL;
+  return NULL;
+}
+
+static void release(const Staged *file) {
+  if (file->temporary) unlink(file->temporary);
+  if (file->old >= 0) close(file->old);
 }
 
 // A hard link still leads to the old file after the rename.
@@ -77,16 +102,32 @@ static bool link_again(TmArena *arena, const char *target, const char *path) {
 
 bool tm_save(const TmRewrite *rewrite, const char *const *other_paths, TmError *err) {
   TmArena arena = {0};
-  const char *name = rewrite->original->path, *path = tm_real_path(&arena, name);
-  int old = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-  const char *problem = old < 0 ? strerror(errno) : replace(&arena, rewrite, path, old);
+  Staged file = {rewrite, .old = -1};
+  const char *name = rewrite->original->path, *problem = stage(&arena, &file);
+  if (!problem) problem = commit(&file);
   TM_EACH(other, other_paths) {
     const char *real = problem ? NULL : tm_real_path(&arena, *other);
-    if (real && is_same_file(&rewrite->original->status, real) && !link_again(&arena, path, real))
+    if (real && is_same_file(&rewrite->original->status, real) &&
+        !link_again(&arena, file.path, real))
       name = *other, problem = strerror(errno);
   }
-  if (old >= 0) close(old);
+  release(&file);
   if (problem) tm_fail(err, "cannot write %s: %s", name, problem);
+  tm_arena_free(&arena);
+  return !problem;
+}
+
+bool tm_save_together(const TmRewrite *const *rewrites, TmError *err) {
+  TmArena arena = {0};
+  Staged *files = NULL;
+  TM_EACH(rewrite, rewrites) arrput(files, ((Staged){*rewrite, .old = -1}));
+  const char *problem = NULL;
+  for (int is_staged = 0; is_staged <= 1; is_staged++)
+    TM_EACH(file, files)
+      if (!problem && (problem = is_staged ? commit(file) : stage(&arena, file)))
+        tm_fail(err, "cannot write %s: %s", file->rewrite->original->path, problem);
+  TM_EACH(file, files) release(file);
+  arrfree(files);
   tm_arena_free(&arena);
   return !problem;
 }

@@ -143,6 +143,17 @@ static int compare_calls(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
+const char *tm_clang_flags(TmClang *clang, const char ***flags, TmArena *arena,
+                           const TmSource *source) {
+  const char *path = tm_real_path(arena, source->path);
+  tm_add_language_flags(flags, arena, tm_str(source->path), tm_source_all(source));
+  pthread_mutex_lock(&clang->lock);
+  const char *problem =
+      path ? add_project_flags(clang, flags, arena, path) : "the file is not on disk";
+  pthread_mutex_unlock(&clang->lock);
+  return problem;
+}
+
 // Answers rest on the environment and on headers that only Clang sees, so no cache keeps them.
 static void begin_asking(TmClangFile *file) {
   file->was_asked = true;
@@ -151,15 +162,9 @@ static void begin_asking(TmClangFile *file) {
 
 bool tm_clang_parse(TmClangFile *file) {
   if (file->state != TM_CLANG_UNASKED) return file->state == TM_CLANG_PARSED;
-  TmClang *clang = file->clang;
   begin_asking(file);
   const char **flags = NULL, *path = tm_real_path(&file->arena, file->source->path);
-  tm_add_language_flags(&flags, &file->arena, tm_str(file->source->path),
-                        tm_source_all(file->source));
-  pthread_mutex_lock(&clang->lock);
-  file->problem =
-      path ? add_project_flags(clang, &flags, &file->arena, path) : "the file is not on disk";
-  pthread_mutex_unlock(&clang->lock);
+  file->problem = tm_clang_flags(file->clang, &flags, &file->arena, file->source);
   file->state = file->problem ? TM_CLANG_UNAVAILABLE : TM_CLANG_FAILED;
   if (!file->problem) file->problem = ask_about_calls(file, path, flags);
   if (!file->problem) file->state = TM_CLANG_PARSED;

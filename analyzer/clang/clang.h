@@ -14,6 +14,9 @@ typedef struct TmClang TmClang;
 // Returns NULL with `err` set if `database` cannot be read.
 TmClang *tm_clang_new(const char *database, int release, TmError *err);
 void tm_clang_free(TmClang *clang);
+// Appends a file's flags to an stb_ds array. Returns why it has none, or NULL.
+const char *tm_clang_flags(TmClang *clang, const char ***flags, TmArena *arena,
+                           const TmSource *source);
 
 // What Clang knows of one call. Unknown parts are empty strings.
 typedef struct {

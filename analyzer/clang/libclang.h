@@ -19,7 +19,11 @@
   X(getCanonicalType) X(getTypeSpelling) X(isExpression) \
   X(Cursor_getNumArguments) X(Cursor_getArgument) X(isCursorDefinition) \
   X(getCursorResultType) X(getCursorLinkage) X(getRangeEnd) \
-  X(getPointeeType) X(getCanonicalCursor) X(equalLocations)
+  X(getPointeeType) X(getCanonicalCursor) X(equalLocations) \
+  X(getFileLocation) X(getDiagnosticLocation) X(getChildDiagnostics) \
+  X(getNumDiagnosticsInSet) X(getDiagnosticInSet) X(getAllSkippedRanges) \
+  X(getRangeStart) X(getSpecializedCursorTemplate) X(getCursorDefinition) \
+  X(getCursorUSR) X(Type_getCXXRefQualifier) X(isConstQualifiedType)
 // clang-format on
 
 typedef struct {
@@ -37,7 +41,8 @@ bool tm_libclang_load(TmLibclang *lib, TmError *err);
 // Copies a string into the library's arena and disposes of it.
 const char *tm_libclang_string(TmLibclang *lib, CXString string);
 
-// Parses `text` as the file `path`. PyTorch's headers come from a cached precompiled header that
-// serves every file with these `flags` (an stb_ds array). Returns NULL if Clang gives up.
-CXTranslationUnit tm_libclang_parse(TmLibclang *lib, const char *path, TmStr text,
-                                    const char **flags);
+// Parses the first of `files`, whose texts stand in for those on disk. With `precompiles`, ATen's
+// headers come from a cached precompiled header that serves every file with these `flags`. Both
+// are stb_ds arrays. Returns NULL if Clang gives up.
+CXTranslationUnit tm_libclang_parse(TmLibclang *lib, struct CXUnsavedFile *files,
+                                    const char **flags, bool precompiles);

@@ -11,8 +11,7 @@
 
 static const char caffe2_header[] = "#include <caffe2/core/operator.h>\n";
 
-// The first folder on the include path that has any of PyTorch's main headers, or NULL.
-static const char *torch_folder(TmArena *arena, const char **flags) {
+const char *tm_torch_folder(TmArena *arena, const char **flags) {
   const char **folders = NULL, *found = NULL;
   TM_EACH(flag, flags)
     if (tm_str_starts(tm_str(*flag), "-I")) arrput(folders, *flag + strlen("-I"));
@@ -40,7 +39,7 @@ static const char *aten_header(TmArena *arena, const char **flags) {
        "__has_include(<cusparse.h>) && __has_include(<cublas_v2.h>)"},
       {"c10/cuda/CUDAGuard.h", "c10/cuda/CUDAGuard.h", "__has_include(<cuda_runtime_api.h>)"},
   };
-  const char *folder = torch_folder(arena, flags), *text = "";
+  const char *folder = tm_torch_folder(arena, flags), *text = "";
   for (size_t i = 0; folder && i < TM_COUNT(parts); i++)
     if (tm_exists(tm_join(arena, folder, parts[i][0])))
       text = tm_format(arena, "%s#if %s\n#include <%s>\n#endif\n", text, parts[i][2], parts[i][1]);
@@ -49,15 +48,16 @@ static const char *aten_header(TmArena *arena, const char **flags) {
 
 // Whether a flag differs between a project's files without bearing on PyTorch's headers.
 static bool is_project_flag(const char *flag) {
-  return tm_str_starts(tm_str(flag), "-idirafter") && !tm_str_ends(tm_str(flag), "/cuda");
+  TmStr text = tm_str(flag);
+  return (tm_str_starts(text, "-idirafter") && !tm_str_ends(text, "/cuda")) ||
+         tm_str_starts(text, "-iquote") || tm_str_starts(text, TM_PROJECT_MACRO);
 }
 
-static CXTranslationUnit parse(TmLibclang *lib, const char *path, const TmStr *text,
+static CXTranslationUnit parse(TmLibclang *lib, const char *path, struct CXUnsavedFile *files,
                                const char **flags, unsigned options) {
-  struct CXUnsavedFile contents = {path, text ? text->at : NULL, text ? text->len : 0};
   CXTranslationUnit unit = NULL;
-  options |= CXTranslationUnit_Incomplete | CXTranslationUnit_KeepGoing;
-  lib->parseTranslationUnit2(lib->index, path, flags, (int)arrlen(flags), &contents, text != NULL,
+  options |= CXTranslationUnit_KeepGoing;
+  lib->parseTranslationUnit2(lib->index, path, flags, (int)arrlen(flags), files, arrlenu(files),
                              options, &unit);
   return unit;
 }
@@ -100,7 +100,8 @@ static bool build(TmLibclang *lib, const char *base, const char *header_text, co
   if (!tm_write_file(header, tm_str(header_text))) return false;
   CXTranslationUnit unit =
       parse(lib, header, NULL, flags,
-            CXTranslationUnit_SkipFunctionBodies | CXTranslationUnit_ForSerialization);
+            CXTranslationUnit_Incomplete | CXTranslationUnit_SkipFunctionBodies |
+                CXTranslationUnit_ForSerialization);
   if (!unit) return false;
   Inclusions inclusions = {lib, NULL};
   bool ok = lib->saveTranslationUnit(unit, output, 0) == CXSaveError_None;
@@ -136,22 +137,29 @@ static const char *precompiled_header(TmLibclang *lib, const char *header_text,
   return ok ? tm_format(&lib->arena, "%s.pch", base) : NULL;
 }
 
-CXTranslationUnit tm_libclang_parse(TmLibclang *lib, const char *path, TmStr text,
-                                    const char **flags) {
+CXTranslationUnit tm_libclang_parse(TmLibclang *lib, struct CXUnsavedFile *files,
+                                    const char **flags, bool precompiles) {
   const char **all = NULL;
+  TmStr text = {files->Contents, files->Length};
+  // A question about a whole project needs its templates instantiated and its skipped lines.
+  bool is_project = arrlen(files) > 1;
   // First, so that a project's own choice overrides it.
-  arrput(all, tm_standard_of_headers(&lib->arena, torch_folder(&lib->arena, flags)));
+  arrput(all, tm_standard_of_headers(&lib->arena, tm_torch_folder(&lib->arena, flags)));
   TM_EACH(flag, flags) arrput(all, *flag);
   if (*lib->builtin_headers) arrput(all, lib->builtin_headers);
-  bool is_caffe2 = tm_str_has(text, "caffe2") || tm_str_has(text, "RunOnDevice") ||
-                   tm_str_has(text, "ResizeLike");
+  bool is_caffe2 = !is_project && (tm_str_has(text, "caffe2") || tm_str_has(text, "RunOnDevice") ||
+                                   tm_str_has(text, "ResizeLike"));
   const char *header =
-      precompiled_header(lib, is_caffe2 ? caffe2_header : aten_header(&lib->arena, all), all);
+      precompiles
+          ? precompiled_header(lib, is_caffe2 ? caffe2_header : aten_header(&lib->arena, all), all)
+          : NULL;
   // Recent PyTorch has no Caffe2 headers, and only an error in the file itself is reported.
   char *whole = NULL;
-  tm_append(&whole, text);
-  if (is_caffe2) tm_appendf(&whole, "\n\n%s", caffe2_header);
-  text = tm_buffer_str(whole);
+  if (is_caffe2) {
+    tm_append(&whole, text);
+    tm_appendf(&whole, "\n\n%s", caffe2_header);
+    *files = (struct CXUnsavedFile){files->Filename, whole, arrlenu(whole)};
+  }
   if (header) {
     arrput(all, "-include-pch");
     arrput(all, header);
@@ -159,7 +167,9 @@ CXTranslationUnit tm_libclang_parse(TmLibclang *lib, const char *path, TmStr tex
     arrput(all, "-Xclang");
     arrput(all, "-fno-validate-pch");
   }
-  CXTranslationUnit unit = parse(lib, path, &text, all, 0);
+  CXTranslationUnit unit = parse(lib, files->Filename, files, all,
+                                 is_project ? CXTranslationUnit_DetailedPreprocessingRecord
+                                            : CXTranslationUnit_Incomplete);
   arrfree(all);
   arrfree(whole);
   return unit;

@@ -1,23 +1,31 @@
 // Both ends of the worker's protocol. Paths and sources need not be UTF-8, so a request is the
-// question's kind, its detail, the path, each flag and an empty word, each ended by a zero byte,
-// and then the text. The answer is JSON.
+// question's kind, its detail, the path, each flag and an empty word, each ended by a zero byte;
+// then a block for the text, and a path and a block for each file of the project. The answer is
+// JSON.
 #include "analyzer/clang/worker.h"
 
 #include "analyzer/clang/clang.h"
 #include "base/files.h"
+#include "base/packing.h"
 #include "base/process.h"
 
 #include <unistd.h>
 
 enum { TIME_LIMIT_SECONDS = 300 };
 
-json_t *tm_ask_worker(TmQuestion question) {
+json_t *tm_ask_worker(TmQuestion question) { return tm_ask_worker_about(question, NULL); }
+
+json_t *tm_ask_worker_about(TmQuestion question, const TmProjectText *project) {
   char *request = NULL, *output = NULL;
   tm_appendf(&request, "%d%c%s%c%s%c", question.kind, 0, question.detail, 0, question.path, 0);
   TM_EACH(flag, question.flags)
     if (**flag) tm_append(&request, (TmStr){*flag, strlen(*flag) + 1});
   tm_append(&request, (TmStr){"", 1});
-  tm_append(&request, question.text);
+  tm_put_block(&request, question.text);
+  TM_EACH(file, project) {
+    tm_put_text(&request, file->path);
+    tm_put_block(&request, file->text);
+  }
   int status = tm_run((TmCommand){.argv = TM_ARGV("/proc/self/exe", TM_CLANG_WORKER_COMMAND),
                                   .input = tm_buffer_str(request)},
                       &output);
@@ -28,7 +36,7 @@ json_t *tm_ask_worker(TmQuestion question) {
 }
 
 static json_t *answer(TmStr request) {
-  TmParsed parsed;
+  TmParsed parsed = {0};
   TmError err;
   TmStr kind, detail, path, flag;
   if (!tm_str_split(&request, 0, &kind) || !tm_str_split(&request, 0, &detail) ||
@@ -38,11 +46,23 @@ static json_t *answer(TmStr request) {
     return json_pack("{s:s, s:b}", "problem", err.message, "unavailable", true);
   const char **flags = NULL;
   while (tm_str_split(&request, 0, &flag) && flag.len) arrput(flags, flag.at);
-  parsed.unit = tm_libclang_parse(&parsed.lib, path.at, request, flags);
+  struct CXUnsavedFile *files = NULL;
+  for (const char *name = path.at; name; name = request.len ? tm_take_text(&request) : NULL) {
+    TmStr text = tm_take_block(&request);
+    arrput(files, ((struct CXUnsavedFile){name, text.at, text.len}));
+  }
+  TmQuestionKind asked = strtol(kind.at, NULL, 10);
+  parsed.unit = tm_libclang_parse(&parsed.lib, files, flags, asked != TM_ASK_ERRORS);
   if (!parsed.unit) return json_pack("{s:s}", "problem", "libclang could not parse it");
   parsed.file = parsed.lib.getFile(parsed.unit, path.at);
-  return strtol(kind.at, NULL, 10) == TM_ASK_CALLS ? tm_describe_calls(&parsed, detail.at)
-                                                   : tm_describe_declarations(&parsed);
+  for (ptrdiff_t i = 1; i < arrlen(files); i++)
+    arrput(parsed.project, parsed.lib.getFile(parsed.unit, files[i].Filename));
+  switch (asked) {
+  case TM_ASK_CALLS: return tm_describe_calls(&parsed, detail.at);
+  case TM_ASK_DECLARATIONS: return tm_describe_declarations(&parsed);
+  case TM_ASK_REFERENCES: return tm_describe_references(&parsed);
+  default: return tm_describe_errors(&parsed);
+  }
 }
 
 // The process ends without freeing anything: tearing down an AST takes a while.

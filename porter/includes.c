@@ -1,0 +1,104 @@
+// Puts the generated header in the place of ATen's.
+#include "rewriters/includes.h"
+
+#include "base/files.h"
+#include "base/paths.h"
+#include "porter/porter.h"
+
+bool tm_is_aten_include(const TmSource *source, TmSpan include) {
+  TmStr rest = tm_source_text(source, tm_header_span(include)), top;
+  return tm_str_split(&rest, '/', &top) && tm_str_in(top, "ATen c10 torch TH THC") && rest.len &&
+         !tm_str_starts(rest, "csrc/stable/") && !tm_str_starts(rest, "headeronly/") &&
+         !tm_str_starts(rest, "csrc/inductor/aoti_torch/");
+}
+
+static const char *header_include(TmPlaceInPort at) {
+  TmArena *arena = at.porter->arena;
+  const char *way_up = "", *top = tm_parent(arena, at.porter->header_path);
+  for (const char *folder = tm_parent(arena, at.file->real_path); strlen(folder) > strlen(top);
+       folder = tm_parent(arena, folder))
+    way_up = TM_SAY(at, "../%s", way_up);
+  return TM_SAY(at, "#include \"%s" TM_PORT_HEADER "\"", way_up);
+}
+
+// Whether one of the words stands in the file, other than as a member or after `::`.
+static bool uses(const TmOutline *outline, const char *words, char follower) {
+  const TmToken *runs[] = {outline->tokens.code, outline->tokens.macros};
+  for (size_t i = 0; i < TM_COUNT(runs); i++)
+    TM_EACH(token, runs[i])
+      if (tm_token_in(outline->source, token, words) &&
+          (!follower || token[1].symbol == follower) && token[-1].symbol != '.' &&
+          token[-1].symbol != TM_SYMBOL_SCOPE)
+        return true;
+  return false;
+}
+
+static const char *line_for(TmPlaceInPort at, const char *header, uint32_t offset) {
+  return tm_is_included(at.unit->outline, header, offset) ? ""
+                                                          : TM_SAY(at, "#include <%s>\n", header);
+}
+
+// What one of ATen's headers brought along, other than for the generated header to include.
+static const char *brought_by(TmPlaceInPort at, TmSpan include) {
+  const TmOutline *outline = at.unit->outline;
+  TmStr name = tm_source_text(at.file->source, include);
+  bool is_cuda_file = tm_str_starts(tm_str_last_part(tm_str(at.file->real_path), "."), "cu");
+  if (tm_str_hints(name, "atomic applyutils") &&
+      tm_str_hints(tm_source_all(at.file->source), "atomic") && at.porter->header_release >= 214)
+    return "#include <torch/headeronly/cuda/Atomic.h>\n";
+  if (tm_str_has(name, "CUDAContext") && tm_source_has(at.file->source, "cublas"))
+    return line_for(at, "cublas_v2.h", include.start);
+  if (tm_str_hints(name, "cuda thc"))
+    return is_cuda_file ? "" : line_for(at, "cuda_runtime.h", include.start);
+  // Python.h has <math.h>, without which `sqrt` of a float is computed in double.
+  if (tm_str_hints(name, "extension.h python.h") && !is_cuda_file &&
+      uses(outline,
+           "sqrt exp log pow fabs floor ceil round sin cos tan tanh atan2 erf fmin fmax "
+           "fmod log1p expm1 log2 acos asin atan isnan isinf",
+           '('))
+    return line_for(at, "math.h", include.start);
+  return "";
+}
+
+static TmSpan directive_of(const TmSource *source, TmSpan include) {
+  return (TmSpan){(const char *)memrchr(source->text, '#', include.start) - source->text,
+                  include.end};
+}
+
+void tm_port_includes(TmPlaceInPort at) {
+  const TmOutline *outline = at.unit->outline;
+  const TmSource *source = at.file->source;
+  // The generated header has its caster only after pybind11's own.
+  const char *own = header_include(at);
+  bool binds =
+      uses(outline, "PYBIND11_MODULE pybind11 PyObject", 0) || uses(outline, "py", TM_SYMBOL_SCOPE);
+  if (binds) own = TM_SAY(at, "#include <pybind11/pybind11.h>\n%s", own);
+  if (binds) tm_want_part(at.porter, "python");
+  const char *served = NULL, *added = "";
+  TM_EACH(include, outline->tokens.includes) {
+    if (!tm_is_aten_include(source, *include)) continue;
+    const char *lines = brought_by(at, *include);
+    if (strstr(added, lines)) lines = "";
+    added = TM_SAY(at, "%s%s", added, lines);
+    TmSpan directive = directive_of(source, *include),
+           line = tm_source_line(source, include->start);
+    if (!served || !tm_is_included(outline, served, include->start)) {
+      served = tm_copy(at.porter->arena, tm_source_text(source, tm_header_span(*include)));
+      tm_respell(at, directive, TM_SAY(at, "%s%s", lines, own));
+    } else if (*lines) {
+      tm_respell(at, directive, TM_SAY(at, "%.*s", (int)strlen(lines) - 1, lines));
+    } else {
+      bool ends_line = line.end == directive.end && line.end < source->size;
+      if (ends_line)
+        directive = (TmSpan){line.start, line.end + 1 + (source->text[line.end] == '\r')};
+      tm_respell(at, directive, "");
+    }
+  }
+  TM_EACH(include, outline->tokens.includes) {
+    const char *name = tm_copy(at.porter->arena, tm_source_text(source, tm_header_span(*include)));
+    if (served || !binds || !tm_is_included(outline, name, source->size)) continue;
+    served = name;
+    TmSpan directive = directive_of(source, *include);
+    tm_respell(at, directive, TM_SAY(at, "%s\n%s", own, tm_ported_text(at, directive)));
+  }
+}
