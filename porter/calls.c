@@ -159,7 +159,7 @@ static void port_function(Call *call) {
   TmPlaceInPort at = call->at;
   TmPorter *porter = at.porter;
   TmTorchName name = tm_torch_name(at, call->name);
-  if (!name.key || tm_port_dispatch(at, call->name)) return;
+  if (!name.key || strcmp(name.key, "RegisterOperators") == 0 || tm_port_dispatch(at, call->name)) return;
   call->key = name.key;
   call->span.start = name.span.start;
   if (call->function && !*call->function->result) call->function = NULL; // a type

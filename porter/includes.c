@@ -12,13 +12,13 @@ bool tm_is_aten_include(const TmSource *source, TmSpan include) {
          !tm_str_starts(rest, "csrc/inductor/aoti_torch/");
 }
 
-static const char *header_include(TmPlaceInPort at) {
-  TmArena *arena = at.porter->arena;
-  const char *way_up = "", *top = tm_parent(arena, at.porter->header_path);
-  for (const char *folder = tm_parent(arena, at.file->real_path); strlen(folder) > strlen(top);
+const char *tm_way_to_header(const TmPorter *porter, const TmPortFile *file) {
+  TmArena *arena = porter->arena;
+  const char *way = TM_PORT_HEADER, *top = tm_parent(arena, porter->header_path);
+  for (const char *folder = tm_parent(arena, file->real_path); strlen(folder) > strlen(top);
        folder = tm_parent(arena, folder))
-    way_up = TM_SAY(at, "../%s", way_up);
-  return TM_SAY(at, "#include \"%s" TM_PORT_HEADER "\"", way_up);
+    way = tm_format(arena, "../%s", way);
+  return way;
 }
 
 // Whether one of the words stands in the file, other than as a member or after `::`.
@@ -69,7 +69,7 @@ void tm_port_includes(TmPlaceInPort at) {
   const TmOutline *outline = at.unit->outline;
   const TmSource *source = at.file->source;
   // The generated header has its caster only after pybind11's own.
-  const char *own = header_include(at);
+  const char *own = TM_SAY(at, "#include \"%s\"", tm_way_to_header(at.porter, at.file));
   bool binds =
       uses(outline, "PYBIND11_MODULE pybind11 PyObject", 0) || uses(outline, "py", TM_SYMBOL_SCOPE);
   if (binds) own = TM_SAY(at, "#include <pybind11/pybind11.h>\n%s", own);

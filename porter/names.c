@@ -14,7 +14,7 @@ static bool is_space(TmPlaceInPort at, const TmToken *token) {
 // "cuda::" for `c10::cuda`; NULL for a class.
 static const char *below_root(TmPlaceInPort at, const char *scope) {
   const char *inner = strstr(scope, "::");
-  if (!inner) return "";
+  if (!inner || strcmp(inner, "::headeronly") == 0) return "";
   return tm_str_in(tm_str_last_part(tm_str(inner), ":"), inner_spaces)
              ? TM_SAY(at, "%s::", inner + 2)
              : NULL;
@@ -39,7 +39,7 @@ TmTorchName tm_torch_name(TmPlaceInPort at, const TmToken *word) {
     for (const TmToken *part = first + 2; part < word; part += 2)
       space = TM_SAY(at, "%s%.*s::", space, TM_FMT(tm_word_at(at, part)));
     if (reference && !*reference->scope) return none; // the project's own
-  } else if (reference && tm_is_torch_scope(reference->scope)) {
+  } else if (reference && tm_is_torch_scope(reference->scope) && *name.at != '_') {
     space = below_root(at, reference->scope);
   } else if (first == word && tm_str_is_capitals(name) &&
              (tm_str_starts(name, "AT_") || tm_str_starts(name, "TORCH_") ||

@@ -125,6 +125,8 @@ void tm_port_name(TmPlaceInPort at, const TmToken *word);
 
 // includes.c
 bool tm_is_aten_include(const TmSource *source, TmSpan include);
+// The generated header, as a file includes it.
+const char *tm_way_to_header(const TmPorter *porter, const TmPortFile *file);
 void tm_port_includes(TmPlaceInPort at);
 
 // calls.c

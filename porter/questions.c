@@ -55,6 +55,10 @@ static bool add_parse(TmPorter *porter, TmClang *clang, TmPortFile *file, const 
   TmArena *arena = porter->arena;
   arrput(porter->parses, ((TmParse){file, NULL, NULL}));
   const char ***flags = &arrlast(porter->parses).flags;
+  // As PyTorch's own build of an extension does. A project's flags may undo them.
+  static const char *const halves[] = {"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF2_OPERATORS__",
+   "-D__CUDA_NO_HALF_CONVERSIONS__", "-D__CUDA_NO_BFLOAT16_CONVERSIONS__"};
+  for (size_t i = 0; has_extension(file, "cu cuh") && i < TM_COUNT(halves); i++) arrput(*flags, halves[i]);
   const char *problem = tm_clang_flags(clang, flags, arena, file->source);
   TM_EACH(flag, porter->job->flags) arrput(*flags, *flag);
   TM_EACH(flag, switches) arrput(*flags, *flag);
@@ -129,7 +133,13 @@ static void ask_all(TmPorter *porter, TmQuestionKind kind, const char *header) {
   Round round = {porter, kind, NULL};
   TM_EACH(file, porter->files)
     arrput(round.texts, ((TmProjectText){file->real_path, tm_source_all(file->rewrite->current)}));
-  if (header) arrput(round.texts, ((TmProjectText){porter->header_path, tm_str(header)}));
+  // Clang finds a file that is not on disk only by the very path that it puts together.
+  const char *last = "";
+  TM_EACH(file, porter->files) {
+    if (!header) break;
+    const char *path = tm_join(porter->arena, tm_parent(porter->arena, file->real_path), tm_way_to_header(porter, file));
+    if (strcmp(path, last) != 0) arrput(round.texts, ((TmProjectText){last = path, tm_str(header)}));
+  }
   tm_parallel_for(arrlenu(porter->parses), porter->job->jobs, ask, &round);
   arrfree(round.texts);
 }
@@ -164,6 +174,8 @@ static void add_errors(TmPorter *porter, const TmParse *parse, bool is_ported,
     if (tm_str_has(path, "/__clang_cuda") ||
         (toolkit && strcmp(toolkit, "/usr") != 0 && tm_str_starts(path, toolkit)))
       continue;
+    // A precompiled header loses the host's overloads of these. The check has none, and sees them.
+    if (!is_ported && tm_str_hints(message, "__device__ 'malloc' 'free'")) continue;
     TmLeftover left = {parse->file->source, 0, NULL, NULL, false};
     json_array_foreach(json_object_get(error, "places"), position, place)
       if (!left.offset && number_in(place, 0) < arrlenu(porter->files)) {

@@ -23,7 +23,8 @@
   X(getFileLocation) X(getDiagnosticLocation) X(getChildDiagnostics) \
   X(getNumDiagnosticsInSet) X(getDiagnosticInSet) X(getAllSkippedRanges) \
   X(getRangeStart) X(getSpecializedCursorTemplate) X(getCursorDefinition) \
-  X(getCursorUSR) X(Type_getCXXRefQualifier) X(isConstQualifiedType)
+  X(getCursorUSR) X(Type_getCXXRefQualifier) X(isConstQualifiedType) \
+  X(isDeclaration)
 // clang-format on
 
 typedef struct {

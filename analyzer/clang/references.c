@@ -168,7 +168,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
   if (cursor.kind == CXCursor_LambdaExpr) add_reference(reader, cursor, cursor);
   if (!is_name && cursor.kind != CXCursor_CallExpr) return CXChildVisit_Recurse;
   CXCursor target = reader->lib->getCursorReferenced(cursor);
-  if (target.kind >= CXCursor_FirstRef) return CXChildVisit_Recurse;
+  if (!reader->lib->isDeclaration(target.kind)) return CXChildVisit_Recurse;
   bool is_function = reader->lib->Cursor_getNumArguments(target) >= 0;
   if (is_name && (is_function || !is_own(reader, target))) add_reference(reader, cursor, target);
   if (is_function) read_instance(reader, target);
