@@ -52,10 +52,10 @@ static const char *row_for(const Call *call) {
     lists[count++] = parameter_list(call, "_", false);
   for (size_t i = 0; i < count && !row; i++)
     row = tm_stable_spelling(porter->arena, porter->spellings, "calls",
-                      TM_SAY(call->at, "%s(%s)", call->key, lists[i]));
+                             TM_SAY(call->at, "%s(%s)", call->key, lists[i]));
   if (!row && call->name + 1 != call->open)
-    row =
-        tm_stable_spelling(porter->arena, porter->spellings, "calls", TM_SAY(call->at, "%s<>", call->key));
+    row = tm_stable_spelling(porter->arena, porter->spellings, "calls",
+                             TM_SAY(call->at, "%s<>", call->key));
   return row ? row : tm_stable_spelling(porter->arena, porter->spellings, "calls", call->key);
 }
 
@@ -159,7 +159,8 @@ static void port_function(Call *call) {
   TmPlaceInPort at = call->at;
   TmPorter *porter = at.porter;
   TmTorchName name = tm_torch_name(at, call->name);
-  if (!name.key || strcmp(name.key, "RegisterOperators") == 0 || tm_port_dispatch(at, call->name)) return;
+  if (!name.key || strcmp(name.key, "RegisterOperators") == 0 || tm_port_dispatch(at, call->name))
+    return;
   call->key = name.key;
   call->span.start = name.span.start;
   if (call->function && !*call->function->result) call->function = NULL; // a type

@@ -11,7 +11,7 @@ static const char *types_of(TmPlaceInPort at, TmStr set, size_t *extra) {
     set.len -= strlen("_AND");
   }
   return tm_stable_spelling(at.porter->arena, at.porter->spellings, "dispatched",
-                     tm_copy(at.porter->arena, set));
+                            tm_copy(at.porter->arena, set));
 }
 
 bool tm_port_dispatch(TmPlaceInPort at, const TmToken *name) {

@@ -50,7 +50,7 @@ void tm_leave_unported(TmPlaceInPort at, const TmToken *token, const char *name)
              *scope = strstr(name, "::");
   if (!advice && scope)
     advice = tm_stable_spelling(porter->arena, porter->spellings, "advice",
-                         TM_SAY(at, "%.*s", (int)(scope + 2 - name), name));
+                                TM_SAY(at, "%.*s", (int)(scope + 2 - name), name));
   TmLeftover left = leftover_at(at, token, TM_SAY(at, "`%s` has no stable form", name), advice);
   if (left.is_warning) {
     left.message =

@@ -94,7 +94,7 @@ static void add_includes(TmPorter *porter, TmMemo *words, const TmSource *old, c
       if (tm_memo(words, "header", NULL, word)->yes)
         arrput(lines, tm_format(porter->arena, "#include %s\n",
                                 tm_stable_spelling(porter->arena, porter->spellings, "includes",
-                                            tm_copy(porter->arena, word))));
+                                                   tm_copy(porter->arena, word))));
   TM_SORT(lines, compare_lines);
   TM_EACH(line, lines)
     if (!has_text(old, *line) && !tm_str_has(tm_buffer_str(*out), *line))

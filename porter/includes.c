@@ -38,18 +38,30 @@ static const char *line_for(TmPlaceInPort at, const char *header, uint32_t offse
                                                           : TM_SAY(at, "#include <%s>\n", header);
 }
 
+// nvcc includes the CUDA runtime by itself.
+static bool calls_cuda_from_cpp(const TmPorter *porter) {
+  TM_EACH(file, porter->files) {
+    const char *text = file->source->text;
+    while (!tm_port_file_is(file, "cu cuh") && (text = strstr(text, "cuda")))
+      if (text += strlen("cuda"), *text >= 'A' && *text <= 'Z') return true;
+  }
+  return false;
+}
+
 // What one of ATen's headers brought along, other than for the generated header to include.
 static const char *brought_by(TmPlaceInPort at, TmSpan include) {
   const TmOutline *outline = at.unit->outline;
   TmStr name = tm_source_text(at.file->source, include);
-  bool is_cuda_file = tm_str_starts(tm_str_last_part(tm_str(at.file->real_path), "."), "cu");
+  bool is_cuda_file = tm_port_file_is(at.file, "cu cuh");
   if (tm_str_hints(name, "atomic applyutils") &&
       tm_str_hints(tm_source_all(at.file->source), "atomic") && at.porter->header_release >= 214)
     return "#include <torch/headeronly/cuda/Atomic.h>\n";
   if (tm_str_has(name, "CUDAContext") && tm_source_has(at.file->source, "cublas"))
     return line_for(at, "cublas_v2.h", include.start);
   if (tm_str_hints(name, "cuda thc"))
-    return is_cuda_file ? "" : line_for(at, "cuda_runtime.h", include.start);
+    return !is_cuda_file && calls_cuda_from_cpp(at.porter)
+               ? line_for(at, "cuda_runtime.h", include.start)
+               : "";
   // Python.h has <math.h>, without which `sqrt` of a float is computed in double.
   if (tm_str_hints(name, "extension.h python.h") && !is_cuda_file &&
       uses(outline,

@@ -77,7 +77,7 @@ static bool has_bare_tensor(TmPlaceInPort at) {
                                      "using at::Tensor;", "using torch::Tensor;"};
   TM_EACH(file, at.porter->files)
     for (size_t i = 0; i < TM_COUNT(ways); i++)
-      if ((file == at.file || *tm_str_last_part(tm_str(file->real_path), ".").at == 'h') &&
+      if ((file == at.file || tm_port_file_is(file, "h hpp cuh")) &&
           tm_source_has(file->source, ways[i]))
         return true;
   return false;

@@ -13,7 +13,8 @@ template <class Result> Result unbox(StableIValue *stack, Result *) {
 }
 template <class... Results>
 std::tuple<Results...> unbox(StableIValue *stack, std::tuple<Results...> *) {
-  return {torch::stable::detail::to<Results>(*stack++)...};
+  auto next = [&] { return *stack++; };
+  return {torch::stable::detail::to<Results>(next())...};
 }
 inline void unbox(StableIValue *, void *) {}
 
@@ -24,7 +25,8 @@ Result call(const char *name, const char *overload, const Arguments &...argument
 #ifdef STABLE_TORCH_ERROR_CODE_CHECK // which keeps the cause
   STABLE_TORCH_ERROR_CODE_CHECK(torch_call_dispatcher(name, overload, stack, TORCH_ABI_VERSION));
 #else
-  STD_TORCH_CHECK(!torch_call_dispatcher(name, overload, stack, TORCH_ABI_VERSION), name, " failed");
+  STD_TORCH_CHECK(!torch_call_dispatcher(name, overload, stack, TORCH_ABI_VERSION), name,
+                  " failed");
 #endif
   return unbox(stack, static_cast<Result *>(nullptr));
 }
@@ -285,10 +287,12 @@ struct TensorOptions {
   std::optional<Layout> layout_;
   std::optional<Device> device_;
   std::optional<bool> pinned_;
+  std::optional<MemoryFormat> format_;
 
   TensorOptions() = default;
   TensorOptions(ScalarType dtype) : dtype_(dtype) {}
   TensorOptions(Layout layout) : layout_(layout) {}
+  TensorOptions(MemoryFormat format) : format_(format) {}
   TensorOptions(Device device) : device_(device) {}
   TensorOptions(torch::headeronly::DeviceType type) : device_(type) {}
   TensorOptions(const char *device) : device_(std::string(device)) {}
@@ -297,6 +301,7 @@ struct TensorOptions {
     return with(&TensorOptions::dtype_, to);
   }
   TensorOptions layout(Layout to) const { return with(&TensorOptions::layout_, to); }
+  TensorOptions memory_format(MemoryFormat to) const { return with(&TensorOptions::format_, to); }
   TensorOptions pinned_memory(bool to) const { return with(&TensorOptions::pinned_, to); }
   TensorOptions device(std::optional<Device> to) const { return with(&TensorOptions::device_, to); }
   TensorOptions device(torch::headeronly::DeviceType type, int index) const {
@@ -449,7 +454,7 @@ inline Tensor new_full(const Tensor &self, IntHeaderOnlyArrayRef size, Scalar va
 inline Tensor full_like(const Tensor &self, Scalar value, const TensorOptions &options = {},
                         std::optional<MemoryFormat> format = std::nullopt) {
   return aten::fill_(call("aten::empty_like", "", self, options.dtype_, options.layout_,
-                          options.device_, options.pinned_, format),
+                          options.device_, options.pinned_, format ? format : options.format_),
                      value);
 }
 
@@ -475,6 +480,7 @@ Tensor arange(A start, B end, C step, const TensorOptions &options = {}) {
   int64_t first = start, last = end, by = step;
   STD_TORCH_CHECK(by > 0 ? first <= last : by < 0 && first >= last,
                   "upper bound and lower bound inconsistent with step sign");
+  STD_TORCH_CHECK(options.dtype_ != ScalarType::Bool, "arange is not implemented for 'Bool'");
   std::vector<int64_t> values;
   for (int64_t at = first; by > 0 ? at < last : at > last; at += by) values.push_back(at);
   return aten::tensor(values, options);
@@ -515,7 +521,8 @@ inline Tensor add(Tensor self, Tensor other, Scalar alpha = 1) {
   Tensor sum = call("aten::mul", "Tensor", self, other), term = torch::stable::empty_like(sum);
   torch::stable::copy_(sum, self);
   torch::stable::copy_(term, other);
-  if (alpha.toLong() != 1) call("aten::mul_", "Tensor", term, boxed(alpha));
+  if (alpha.toLong() != 1)
+    call("aten::mul_", "Tensor", term, torch::stable::to(boxed(alpha), term.scalar_type()));
   Tensor both = call("aten::stack", "", std::vector<Tensor>{sum, term}, int64_t{0});
   int64_t first = 0;
   return torch::stable::copy_(
@@ -562,7 +569,7 @@ inline Tensor pow(const Tensor &self, const Tensor &exponent) {
 // ATen has formulas of its own for some exponents, which round differently.
 inline Tensor pow(const Tensor &self, Scalar exponent) {
   double power = exponent.toDouble();
-  if (kind_of(self.scalar_type()) == Kind::Real) {
+  if (kind_of(self.scalar_type()) == Kind::Real && self.scalar_type() != ScalarType::Half) {
     if (power == 2) return call("aten::mul", "Tensor", self, self);
     if (power == 3) return call("aten::mul", "Tensor", aten::pow(self, 2), self);
     if (power == -2) return call("aten::reciprocal", "", aten::pow(self, 2));

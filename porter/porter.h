@@ -36,6 +36,10 @@ typedef struct {
   TmEdit *edits;           // stb_ds array, sorted
 } TmPortFile;
 
+static inline bool tm_port_file_is(const TmPortFile *file, const char *extensions) {
+  return tm_str_in(tm_str_last_part(tm_str(file->real_path), "."), extensions);
+}
+
 // One parse: a source file, with one choice of macros.
 typedef struct {
   TmPortFile *file;

@@ -21,15 +21,11 @@ static const char missing_casters[] =
     "  static_assert(!sizeof(T *), \"pybind11 cannot convert this type without ATen\");\n"
     "};\n#endif\n";
 
-static bool has_extension(const TmPortFile *file, const char *extensions) {
-  return tm_str_in(tm_str_last_part(tm_str(file->real_path), "."), extensions);
-}
-
 // Flags for the macros, such as WITH_CUDA, with which the project turns its CUDA code on.
 static const char **cuda_switches(TmPorter *porter) {
   const char **flags = NULL, *seen = "";
   bool has_cuda = false;
-  TM_EACH(file, porter->files) has_cuda |= has_extension(file, "cu");
+  TM_EACH(file, porter->files) has_cuda |= tm_port_file_is(file, "cu");
   TM_EACH(file, porter->files)
     for (TmStr rest = tm_source_all(file->source), line;
          has_cuda && tm_str_split(&rest, '\n', &line);) {
@@ -56,9 +52,11 @@ static bool add_parse(TmPorter *porter, TmClang *clang, TmPortFile *file, const 
   arrput(porter->parses, ((TmParse){file, NULL, NULL}));
   const char ***flags = &arrlast(porter->parses).flags;
   // As PyTorch's own build of an extension does. A project's flags may undo them.
-  static const char *const halves[] = {"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF2_OPERATORS__",
-   "-D__CUDA_NO_HALF_CONVERSIONS__", "-D__CUDA_NO_BFLOAT16_CONVERSIONS__"};
-  for (size_t i = 0; has_extension(file, "cu cuh") && i < TM_COUNT(halves); i++) arrput(*flags, halves[i]);
+  static const char *const halves[] = {
+      "-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF2_OPERATORS__",
+      "-D__CUDA_NO_HALF_CONVERSIONS__", "-D__CUDA_NO_BFLOAT16_CONVERSIONS__"};
+  for (size_t i = 0; tm_port_file_is(file, "cu cuh") && i < TM_COUNT(halves); i++)
+    arrput(*flags, halves[i]);
   const char *problem = tm_clang_flags(clang, flags, arena, file->source);
   TM_EACH(flag, porter->job->flags) arrput(*flags, *flag);
   TM_EACH(flag, switches) arrput(*flags, *flag);
@@ -84,7 +82,7 @@ static bool add_parse(TmPorter *porter, TmClang *clang, TmPortFile *file, const 
         err,
         "porting needs the headers of PyTorch %d.%d or later, and those in %s are of %d.%d. %s",
         target / 100, target % 100, headers, release / 100, release % 100, remedy);
-  return !has_extension(file, "cu cuh") || tm_cuda_toolkit(arena) ||
+  return !tm_port_file_is(file, "cu cuh") || tm_cuda_toolkit(arena) ||
          tm_fail(
              err,
              "porting %s needs the CUDA Toolkit's headers: set CUDA_HOME, or leave the file out",
@@ -98,9 +96,9 @@ static bool plan_parses(TmPorter *porter, TmError *err) {
   // Headers are parsed by themselves only if no source is named.
   for (int takes_headers = 0; takes_headers <= 1 && !porter->parses; takes_headers++)
     TM_EACH(file, porter->files) {
-      if (!ok || !file->reaches_aten || !(takes_headers || has_extension(file, "cpp cc cxx cu")))
+      if (!ok || !file->reaches_aten || !(takes_headers || tm_port_file_is(file, "cpp cc cxx cu")))
         continue;
-      if (!has_extension(file, "cu") || !switches) ok = add_parse(porter, clang, file, NULL, err);
+      if (!tm_port_file_is(file, "cu") || !switches) ok = add_parse(porter, clang, file, NULL, err);
       if (ok && switches) ok = add_parse(porter, clang, file, switches, err);
     }
   // The flags lie partly in `clang`.
@@ -137,8 +135,10 @@ static void ask_all(TmPorter *porter, TmQuestionKind kind, const char *header) {
   const char *last = "";
   TM_EACH(file, porter->files) {
     if (!header) break;
-    const char *path = tm_join(porter->arena, tm_parent(porter->arena, file->real_path), tm_way_to_header(porter, file));
-    if (strcmp(path, last) != 0) arrput(round.texts, ((TmProjectText){last = path, tm_str(header)}));
+    const char *path = tm_join(porter->arena, tm_parent(porter->arena, file->real_path),
+                               tm_way_to_header(porter, file));
+    if (strcmp(path, last) != 0)
+      arrput(round.texts, ((TmProjectText){last = path, tm_str(header)}));
   }
   tm_parallel_for(arrlenu(porter->parses), porter->job->jobs, ask, &round);
   arrfree(round.texts);

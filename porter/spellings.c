@@ -42,7 +42,7 @@ static const char *written_out(TmArena *arena, const char *text, TmStr name) {
 }
 
 const char *tm_stable_spelling(TmArena *arena, const TmYaml *spellings, const char *section,
-                        const char *key) {
+                               const char *key) {
   TM_EACH_YAML(row, tm_spellings_section(spellings, section))
     for (TmStr rest = tm_str(row->key), each; tm_next_key(&rest, &each);)
       if (tm_str_is(each, key))

@@ -9,7 +9,7 @@ const TmYaml *tm_spellings_section(const TmYaml *spellings, const char *section)
 bool tm_next_key(TmStr *rest, TmStr *key);
 // The text of the row with this key, with its abbreviations and `$name` written out; or NULL.
 const char *tm_stable_spelling(TmArena *arena, const TmYaml *spellings, const char *section,
-                        const char *key);
+                               const char *key);
 
 typedef struct {
   const char *numbered[9]; // $1...

@@ -184,7 +184,8 @@ static bool find_sibling(TmPorter *porter, const Schema *schema, Schema *sibling
 static const char *as_tensor(TmPorter *porter, const Schema *schema, TmStr scalar) {
   TmArena *arena = porter->arena;
   TmStr name = {schema->name.at, schema->name.len - tm_str_ends(schema->name, "_")};
-  const char *template = tm_stable_spelling(arena, porter->spellings, "scalars", tm_copy(arena, name));
+  const char *template =
+      tm_stable_spelling(arena, porter->spellings, "scalars", tm_copy(arena, name));
   TmArguments values = {.numbered = {tm_copy(arena, scalar)}};
   for (size_t i = schema->first_output; i-- > 0;)
     if (tm_str_starts(schema->arguments[i].type, "Tensor") &&
@@ -209,6 +210,7 @@ static bool add_wrapper(TmPorter *porter, const Schema *schema, const char *name
   const char *result = cpp_result(arena, schema->results), *passed[MOST_ARGUMENTS] = {0};
   if (!result) return false;
   const char *head = tm_format(arena, "inline %s %s(", result, name);
+  bool has_options = false;
   bool is_closed = false; // a parameter has been left out, and so must those after it be
   for (size_t k = 0, position = 0; k < schema->count; k++, position++) {
     size_t i = in_cpp_order(schema, k);
@@ -220,6 +222,9 @@ static bool add_wrapper(TmPorter *porter, const Schema *schema, const char *name
       type = "TensorOptions", word = "options", k += OPTIONS_IN_SCHEMA - 1;
       if (fallback && strcmp(fallback, "std::nullopt") == 0) fallback = "{}";
       passed[i] = "options.dtype_, options.layout_, options.device_, options.pinned_";
+      has_options = true;
+    } else if (has_options && strcmp(word, "memory_format") == 0) {
+      passed[i] = "memory_format ? memory_format : options.format_";
     } else if (type && !is_closed && is_scalar && converts) {
       passed[i] = as_tensor(porter, schema, argument->name);
     } else if (type && !is_closed && !is_scalar) {
@@ -283,11 +288,11 @@ static void add_cpp_operator(TmPorter *porter, const char *symbol, const char *p
 static void add_overload(TmPorter *porter, const char *symbol, const char *sides) {
   TmArena *arena = porter->arena;
   const char *body = tm_stable_spelling(arena, porter->spellings, "operators",
-                                 tm_format(arena, "%s%s",
-                                           !sides[1]       ? "unary"
-                                           : *sides == 's' ? "s"
-                                                           : "",
-                                           symbol));
+                                        tm_format(arena, "%s%s",
+                                                  !sides[1]       ? "unary"
+                                                  : *sides == 's' ? "s"
+                                                                  : "",
+                                                  symbol));
   if (!body) return;
   if (!sides[1]) {
     add_cpp_operator(porter, symbol, "const Tensor &x", body);

@@ -129,7 +129,11 @@ static void add_reference(Reader *reader, CXCursor use, CXCursor target) {
   TmLibclang *lib = reader->lib;
   CXFile file;
   unsigned offset;
-  lib->getSpellingLocation(lib->getCursorLocation(use), &file, NULL, NULL, &offset);
+  bool is_subscript = use.kind == CXCursor_CallExpr;
+  lib->getSpellingLocation(is_subscript ? lib->getRangeEnd(lib->getCursorExtent(use))
+                                        : lib->getCursorLocation(use),
+                           &file, NULL, NULL, &offset);
+  offset -= is_subscript;
   int index = index_of(reader->parsed, file);
   if (index < 0) return;
   bool is_lambda = use.kind == CXCursor_LambdaExpr;
@@ -171,6 +175,9 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
   if (!reader->lib->isDeclaration(target.kind)) return CXChildVisit_Recurse;
   bool is_function = reader->lib->Cursor_getNumArguments(target) >= 0;
   if (is_name && (is_function || !is_own(reader, target))) add_reference(reader, cursor, target);
+  // An instance of a template knows where a subscript ends, but not where its bracket opens.
+  if (!is_name && strcmp(name_of(reader->lib, target), "operator[]") == 0)
+    add_reference(reader, cursor, target);
   if (is_function) read_instance(reader, target);
   return CXChildVisit_Recurse;
 }
