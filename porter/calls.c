@@ -123,6 +123,13 @@ static void port_method(Call *call) {
   TmStr name = tm_word_at(at, call->name);
   const char *same = tm_spellings_section(at.porter->spellings, "same")->text;
   call->key = tm_copy(at.porter->arena, name);
+  const TmToken *around = tm_call_around(at.unit, call->object.first);
+  if (tm_str_is(name, "type") && around && tm_str_has(tm_word_at(at, around), "DISPATCH") &&
+      tm_token_among(call->close + 1, ",)") &&
+      !(call->function && strcmp(call->function->scope, "at::Tensor") != 0)) {
+    apply(call, ".scalar_type");
+    return;
+  }
   if (!call->function) {
     if (!respell_whole(call, "untyped") && !at.file->is_compiled[call->name->span.start] &&
         !tm_str_has_word(tm_str(same), name) && tm_is_operator_name(at.porter, name))

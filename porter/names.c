@@ -46,6 +46,11 @@ TmTorchName tm_torch_name(TmPlaceInPort at, const TmToken *word) {
               tm_str_starts(name, "C10_"))) {
     space = "";
   }
+  // Clang takes these for the standard library's, which ATen's namespaces bring in.
+  if (first == word && tm_str_in(name, "optional nullopt") && reference &&
+      strcmp(reference->scope, "std") == 0 && !tm_source_has(at.file->source, "using std::") &&
+      !tm_source_has(at.file->source, "namespace std"))
+    space = "";
   if (!space || tm_str_in((TmStr){space, strcspn(space, ":")}, "stable headeronly")) return none;
   return (TmTorchName){{first[-is_global].span.start, word->span.end},
                        TM_SAY(at, "%s%.*s", space, TM_FMT(name))};

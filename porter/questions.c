@@ -6,20 +6,27 @@
 #include "base/parallel.h"
 #include "porter/porter.h"
 
+// Spellings that PyTorch has dropped, and that port as well as their successors.
+static const char prelude_path[] = "/tensormod-prelude.h";
+static const char prelude[] =
+    "#define AT_CHECK TORCH_CHECK\n"
+    "namespace detail {\n"
+    "template <int = 0> at::ScalarType scalar_type(const at::DeprecatedTypeProperties &);\n"
+    "}\n";
+
 // Without a caster these compile in a pybind11 function, and each call raises TypeError.
 static const char missing_casters[] =
-    "\n#if defined(PYBIND11_VERSION_MAJOR) && !defined(STABLE_ATEN_CHECK)\n"
-    "#define STABLE_ATEN_CHECK\n"
-    "namespace aten { class Scalar; struct TensorOptions; struct OptionalIntArrayRef; }\n"
-    "template <class T> struct pybind11::detail::type_caster<T, std::enable_if_t<\n"
-    "    std::is_same_v<T, torch::stable::Device> || std::is_same_v<T, c10::ScalarType> ||\n"
-    "    std::is_same_v<T, c10::HeaderOnlyArrayRef<int64_t>> || std::is_same_v<T, aten::Scalar> "
-    "||\n"
-    "    std::is_same_v<T, c10::HeaderOnlyArrayRef<torch::stable::Tensor>> ||\n"
-    "    std::is_same_v<T, c10::MemoryFormat> || std::is_same_v<T, c10::Layout> ||\n"
-    "    std::is_same_v<T, aten::OptionalIntArrayRef>>> : type_caster_base<T> {\n"
-    "  static_assert(!sizeof(T *), \"pybind11 cannot convert this type without ATen\");\n"
-    "};\n#endif\n";
+    "\n#if defined(PYBIND11_VERSION_MAJOR) && !defined(NO_CASTER)\n"
+    "#define NO_CASTER(T) template <> struct pybind11::detail::type_caster<T> {\\\n"
+    "  static constexpr auto name = const_name(\"\");\\\n"
+    "  bool load(handle, bool) __attribute__((unavailable(\"pybind11 cannot convert \" #T)));\\\n"
+    "  static handle cast(...) __attribute__((unavailable(\"pybind11 cannot convert \" #T)));};\n"
+    "namespace aten { class Scalar; struct OptionalIntArrayRef; }\n"
+    "NO_CASTER(aten::Scalar) NO_CASTER(aten::OptionalIntArrayRef) NO_CASTER(c10::ScalarType)\n"
+    "NO_CASTER(c10::MemoryFormat) NO_CASTER(c10::Layout) NO_CASTER(torch::stable::Device)\n"
+    "NO_CASTER(c10::HeaderOnlyArrayRef<int64_t>)\n"
+    "NO_CASTER(c10::HeaderOnlyArrayRef<torch::stable::Tensor>)\n"
+    "#endif\n";
 
 // Flags for the macros, such as WITH_CUDA, with which the project turns its CUDA code on.
 static const char **cuda_switches(TmPorter *porter) {
@@ -40,7 +47,7 @@ static const char **cuda_switches(TmPorter *porter) {
             tm_str_in(word, seen))
           continue;
         seen = tm_format(porter->arena, "%s%.*s ", seen, TM_FMT(word));
-        arrput(flags, tm_format(porter->arena, TM_PROJECT_MACRO "%.*s", TM_FMT(word)));
+        arrput(flags, tm_format(porter->arena, TM_PROJECT_FLAG "-D%.*s", TM_FMT(word)));
       }
     }
   return flags;
@@ -60,6 +67,7 @@ static bool add_parse(TmPorter *porter, TmClang *clang, TmPortFile *file, const 
   const char *problem = tm_clang_flags(clang, flags, arena, file->source);
   TM_EACH(flag, porter->job->flags) arrput(*flags, *flag);
   TM_EACH(flag, switches) arrput(*flags, *flag);
+  arrput(*flags, tm_format(arena, TM_PROJECT_FLAG "-include,%s", prelude_path));
   // GCC, which most projects are built with, lets these pass.
   arrput(*flags, "-Wno-everything");
   const char *last = "";
@@ -114,7 +122,7 @@ static bool plan_parses(TmPorter *porter, TmError *err) {
 typedef struct {
   TmPorter *porter;
   TmQuestionKind kind;
-  TmProjectText *texts; // the files' in their order, and then the generated header's
+  TmProjectText *texts; // the files' in their order, and then those that are not on disk
 } Round;
 
 static void ask(void *context, size_t index, int worker) {
@@ -131,6 +139,7 @@ static void ask_all(TmPorter *porter, TmQuestionKind kind, const char *header) {
   Round round = {porter, kind, NULL};
   TM_EACH(file, porter->files)
     arrput(round.texts, ((TmProjectText){file->real_path, tm_source_all(file->rewrite->current)}));
+  arrput(round.texts, ((TmProjectText){prelude_path, tm_str(header ? "" : prelude)}));
   // Clang finds a file that is not on disk only by the very path that it puts together.
   const char *last = "";
   TM_EACH(file, porter->files) {
@@ -203,7 +212,9 @@ static void read_references(TmPorter *porter, const json_t *answer) {
   size_t index;
   const json_t *item;
   json_array_foreach(json_object_get(answer, "references"), index, item) {
-    TmPortFile *file = &porter->files[json_integer_value(json_object_get(item, "file"))];
+    size_t position = json_integer_value(json_object_get(item, "file"));
+    if (position >= arrlenu(porter->files)) continue;
+    TmPortFile *file = &porter->files[position];
     arrput(file->references,
            ((TmReference){json_integer_value(json_object_get(item, "offset")),
                           tm_json_get(item, "name"), tm_json_get(item, "scope"),
@@ -213,6 +224,7 @@ static void read_references(TmPorter *porter, const json_t *answer) {
   }
   const json_t *skipped = json_object_get(answer, "skipped");
   json_array_foreach(json_object_get(answer, "included"), index, item) {
+    if (json_integer_value(item) >= arrlen(porter->files)) continue;
     TmPortFile *file = &porter->files[json_integer_value(item)];
     bool *is_skipped = tm_alloc(file->source->size + 1);
     for (size_t i = 0; i + 1 < json_array_size(skipped); i += 2) {

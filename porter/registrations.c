@@ -224,6 +224,26 @@ void tm_port_registration(TmPlaceInPort at, const TmToken *method) {
   tm_respell(at, first.end->span, TM_SAY(at, ").impl(\"%.*s\",", TM_FMT(name)));
 }
 
+// A schema's strings, with `(a!)` on each written `Tensor` that has no mark.
+static const char *with_marks(TmPlaceInPort at, TmSpan strings, uint64_t written) {
+  const char *text = tm_ported_text(at, strings);
+  char letter = 'a';
+  int depth = 0;
+  for (size_t i = 0, position = 0; text[i] && position < MARKABLE_ARGUMENTS; i++) {
+    depth += (strchr("([", text[i]) != NULL) - (strchr(")]", text[i]) != NULL);
+    if (!depth && text[i] == ')') break;
+    // The `*` before keyword arguments is not one.
+    position += depth == 1 && text[i] == ',' && text[i - 1] != '*';
+    size_t end = i + strlen("Tensor");
+    if (depth != 1 || !(written >> position & 1) || tm_is_word_byte(text[i - 1]) ||
+        !tm_str_starts(tm_str(text + i), "Tensor") || !strchr(" ?[", text[end]))
+      continue;
+    while (letter < 'z' && strstr(text, TM_SAY(at, "Tensor(%c", letter))) letter++;
+    text = TM_SAY(at, "%.*s(%c!)%s", (int)end, text, letter, text + end);
+  }
+  return text;
+}
+
 void tm_port_old_registry(TmPlaceInPort at, const TmToken *registry, const TmToken *end) {
   const TmToken *first = registry;
   while (first[-1].kind && first[-1].kind != TM_TOKEN_DIRECTIVE &&
@@ -249,7 +269,7 @@ void tm_port_old_registry(TmPlaceInPort at, const TmToken *registry, const TmTok
                       *blocks ? "}\n\n" : "", TM_FMT(library));
     space = library;
     const char *schema = has_signature(at, strings)
-                             ? tm_ported_text(at, tm_phrase_span(strings))
+                             ? with_marks(at, tm_phrase_span(strings), kernel.written)
                              : TM_SAY(at, "\"%.*s%s\"", TM_FMT(name), kernel.signature);
     blocks = TM_SAY(at, "%s  m.def(%s);\n  m.impl(\"%.*s\", %s);\n", blocks, schema, TM_FMT(name),
                     kernel.boxed);
@@ -261,32 +281,12 @@ void tm_port_old_registry(TmPlaceInPort at, const TmToken *registry, const TmTok
                     blocks));
 }
 
-// Adds `(a!)` to each written `Tensor` that has no mark.
-static void mark_schema(TmPorter *porter, const TmRegistered *schema, uint64_t written) {
-  TmPlaceInPort at = {porter, schema->file, NULL};
-  TmStr text = tm_source_text(at.file->source, schema->strings);
-  char letter = 'a';
-  int depth = 0;
-  for (size_t i = 0, position = 0; i < text.len && position < MARKABLE_ARGUMENTS; i++) {
-    depth += (strchr("([", text.at[i]) != NULL) - (strchr(")]", text.at[i]) != NULL);
-    if (!depth && text.at[i] == ')') return;
-    // The `*` before keyword arguments is not one.
-    position += depth == 1 && text.at[i] == ',' && text.at[i - 1] != '*';
-    if (depth != 1 || !(written >> position & 1) || tm_is_word_byte(text.at[i - 1]) ||
-        !tm_str_starts(tm_str_from(text, i), "Tensor") ||
-        !strchr(" ?[", text.at[i + strlen("Tensor")]))
-      continue;
-    while (letter < 'z' && tm_str_has(text, TM_SAY(at, "Tensor(%c", letter))) letter++;
-    uint32_t start = schema->strings.start + i;
-    tm_respell(at, (TmSpan){start, start + strlen("Tensor")}, TM_SAY(at, "Tensor(%c!)", letter++));
-  }
-}
-
 void tm_mark_written_tensors(TmPorter *porter) {
   TM_EACH(schema, porter->registered) {
     uint64_t written = 0;
     TM_EACH(kernel, porter->registered)
       if (strcmp(kernel->name, schema->name) == 0) written |= kernel->written;
-    if (schema->file && written) mark_schema(porter, schema, written);
+    TmPlaceInPort at = {porter, schema->file, NULL};
+    if (at.file) tm_respell(at, schema->strings, with_marks(at, schema->strings, written));
   }
 }

@@ -10,7 +10,7 @@ names:
   IntArrayRef | IntList: ho::IntHeaderOnlyArrayRef
   Device: ts::Device
   DeviceIndex: ts::DeviceIndex
-  ScalarType | Dtype: ho::ScalarType
+  ScalarType | Dtype | TypeMeta: ho::ScalarType
   ? DeviceType | Layout | MemoryFormat | Half | BFloat16 | complex | Float8_e4m3fn | Float8_e5m2 |
     Float8_e4m3fnuz | Float8_e5m2fnuz | CppTypeToScalarType | toString | DefaultPtrTraits |
     RestrictPtrTraits | kCPU | kCUDA | kHIP | kMPS | kXPU | kMeta | kPrivateUse1 | kStrided | kSparse
@@ -36,6 +36,10 @@ names:
   kFloat8_e4m3fn: ho::ScalarType::Float8_e4m3fn
   kFloat8_e5m2: ho::ScalarType::Float8_e5m2
   internal::GRAIN_SIZE: int64_t{32768}
+  indexing::Slice | indexing::Ellipsis | indexing::TensorIndex: aten::$name
+  indexing::None: std::nullopt
+  CheckedFrom: const char *
+  cuda::ATenCeilDiv: aten::ceil_div
   OptionalDeviceGuard: aten::DeviceGuard
   cuda::CUDAGuard | cuda::OptionalCUDAGuard: aten::CUDAGuard
   cuda::CUDAStream | cuda::getCurrentCUDAStream | cuda::getCurrentCUDABlasHandle: aten::$name
@@ -81,7 +85,7 @@ calls:
   packed_accessor64 | generic_packed_accessor: aten::packed_accessor$T($*)
   cpu(self): ts::to($1, ts::Device(ho::kCPU))
   cuda(self): ts::to($1, ts::Device(ho::kCUDA))
-  toType | to(self, dtype): ts::to($*)
+  toType | to(self, dtype) | to(self, type_meta): ts::to($*)
   get_num_threads: int(ts::get_num_threads())
   cuda::is_available: aten::is_cuda_available()
   cuda::MaybeSetDevice | cuda::SetDevice: cudaSetDevice($1)
@@ -94,6 +98,12 @@ calls:
   : ts::$name($*)
   ? TORCH_CHECK(_) | TORCH_INTERNAL_ASSERT(_) | AT_ASSERT(_) | AT_ASSERTM(_) | AT_CHECK(_)
   : STABLE_ASSERT($*)
+  TORCH_CHECK_EQ: STABLE_ASSERT(($1) == ($2))
+  TORCH_CHECK_NE: STABLE_ASSERT(($1) != ($2))
+  TORCH_CHECK_LT: STABLE_ASSERT(($1) < ($2))
+  TORCH_CHECK_LE: STABLE_ASSERT(($1) <= ($2))
+  TORCH_CHECK_GT: STABLE_ASSERT(($1) > ($2))
+  TORCH_CHECK_GE: STABLE_ASSERT(($1) >= ($2))
   AT_ERROR: STD_TORCH_CHECK(false, $*)
   TORCH_SELECTIVE_NAME | TORCH_SELECTIVE_SCHEMA | TORCH_FN: $*
   AT_DISPATCH_CASE_FLOATING_TYPES: >-
@@ -190,7 +200,6 @@ advice:
   "autograd::": move it to Python, with `torch.library.register_autograd` or `torch.autograd.Function`
   class_ | CustomClassHolder | intrusive_ptr | make_intrusive: keep the object's state in tensors, or bind it with pybind11
   "nn::": call the ATen operator that it stands for, or do this step in Python
-  "indexing:: | index | index_put_": use `select`, `slice`, `index_select` or `masked_select`
   "native:: | vec:: | TensorIterator | TensorIteratorConfig": write the loop over the data pointers
   Error: the stable ABI throws `std::runtime_error`, so catch that
   TORCH_CHECK_VALUE | TORCH_CHECK_INDEX | TORCH_CHECK_TYPE | TORCH_CHECK_NOT_IMPLEMENTED: >-

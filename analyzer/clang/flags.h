@@ -10,8 +10,8 @@ const json_t *tm_find_compile_command(const json_t *commands, const char *real_p
 // Appends those of an entry's flags that bear on parsing, be they for GCC, Clang or nvcc.
 void tm_add_command_flags(const char ***flags, TmArena *arena, const json_t *entry);
 
-// Starts a flag that defines a macro which PyTorch's precompiled headers need not see.
-#define TM_PROJECT_MACRO "-Wp,-D"
+// Starts a flag for the preprocessor that PyTorch's precompiled headers need not see.
+#define TM_PROJECT_FLAG "-Wp,"
 
 // The first folder on the include path that has any of PyTorch's main headers, or NULL.
 const char *tm_torch_folder(TmArena *arena, const char **flags);

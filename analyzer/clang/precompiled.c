@@ -50,7 +50,7 @@ static const char *aten_header(TmArena *arena, const char **flags) {
 static bool is_project_flag(const char *flag) {
   TmStr text = tm_str(flag);
   return (tm_str_starts(text, "-idirafter") && !tm_str_ends(text, "/cuda")) ||
-         tm_str_starts(text, "-iquote") || tm_str_starts(text, TM_PROJECT_MACRO);
+         tm_str_starts(text, "-iquote") || tm_str_starts(text, TM_PROJECT_FLAG);
 }
 
 static CXTranslationUnit parse(TmLibclang *lib, const char *path, struct CXUnsavedFile *files,

@@ -4,6 +4,7 @@
 #include <torch/library.h>
 
 using at::Tensor;
+using namespace at::indexing;
 
 #define CASE(name, ...) [](Tensor x, Tensor y) -> Tensor { __VA_ARGS__; },
 
@@ -59,6 +60,14 @@ static Tensor (*const cases[])(Tensor, Tensor) = {
     CASE(assigned_row, x[0] = y[1]; x.select(0, 1) = 5; return x)
     CASE(rebound, Tensor z = x; z = y; return z)
     CASE(indexed_by_tensor, return x[at::full({}, 1)])
+    CASE(indexed, return x.index({Slice(1, None), None, "...", -1}))
+    CASE(gathered, return x.index({Ellipsis, at::arange(2), Slice(None, None, 2)}))
+    CASE(by_mask, return x.unsqueeze(-1).index({y > 1, at::zeros({1}, at::kLong)}))
+    CASE(put, return x.index_put_({Slice(), 1}, 4).index_put_({0}, y[0].unsqueeze(0)))
+    CASE(put_by_mask, return x.index_put_({y > 1}, 2.5))
+    CASE(channels_last, Tensor z = x.unsqueeze(0).permute({0, 2, 3, 1}).unsqueeze(0)[0];
+         return at::full({1}, z.is_contiguous(at::MemoryFormat::ChannelsLast)))
+    CASE(same_type, at::checkAllSameType("f", {{x, "x", 1}, {y, "y", 2}}); return x.to(y.dtype()))
     CASE(in_template, return filled_row(x, 0, 2.5f) + filled_row(y, int64_t{0}, 2))
     CASE(item, return at::full({1}, x.flatten()[1].item<int>() + x.max().item().toDouble()))
     CASE(tuple, return std::get<1>(x.max(0)))

@@ -1,0 +1,166 @@
+// `port`, on the PyTorch in $TENSORMOD_TEST_STABLE_TORCH, which is 2.10 or later.
+#include "tests/support/scratch.h"
+
+#define ROOT "\"$TENSORMOD_TEST_STABLE_TORCH\""
+#define PORT "PATH=" ROOT "/bin:$PATH tensormod port --format concise "
+#define BUILD                                                                                      \
+  "c++ -std=c++20 -shared -fPIC -isystem " ROOT "/include -isystem " ROOT "/include/python3* "     \
+  "-L" ROOT "/lib -Wl,--no-as-needed -ltorch_cpu -lc10 "
+
+static void need_torch(void) {
+  if (shell("test -d " ROOT "/include/torch/csrc/stable").status) skip();
+}
+
+static void ported_code_does_what_aten_does(void **state) {
+  (void)state;
+  need_torch();
+  assert_status(shell("cp -r " PROJECT_ROOT "/tests/samples/port/. . && " BUILD
+                      "-DSPACE=before operators.cpp -o before.so"),
+                0);
+  assert_status(shell(PORT), 0);
+  assert_status(shell(BUILD "-Wall -Werror -DSPACE=after operators.cpp -o after.so && " BUILD
+                            "-Wall -Werror module.cpp -o module.so"),
+                0);
+  assert_string_equal(shell("nm -D -u -C after.so module.so | grep -E '\\b(at|c10|torch)::'").out,
+                      "");
+  assert_string_equal(shell(ROOT "/bin/python3 compare.py 2>log || grep -A30 ^Traceback log").out,
+                      "compared\n");
+  assert_status(shell("tensormod check --select stable-abi-misuse"), 0);
+}
+
+static const char before[] =
+    "#include <ATen/ATen.h>\n"
+    "#include <ATen/Dispatch.h>\n"
+    "using namespace at;\n"
+    "// Twice, na\xC3\xAFvely.\n"
+    "at::Tensor twice(const Tensor &x, // the input\n"
+    "                 IntArrayRef sizes) {\n"
+    "  AT_CHECK(x.type().is_cuda() == false);\n"
+    "  auto y = zeros(sizes, x.options().dtype(kLong)) /* packed */ .contiguous();\n"
+    "  AT_DISPATCH_FLOATING_TYPES(x.type(), \"twice\", [&] {\n"
+    "    *y.data<int64_t>() = 2 * *x.data_ptr<scalar_t>();\n"
+    "  });\n"
+    "#ifdef OTHER\n"
+    "  y = y.cumsum(0);\n"
+    "#endif\n"
+    "  return y;\n"
+    "}\n";
+
+static const char after[] =
+    "#include \"stable_aten.h\"\n"
+    "using torch::stable::Tensor;\n"
+    "// Twice, na\xC3\xAFvely.\n"
+    "torch::stable::Tensor twice(const Tensor &x, // the input\n"
+    "                            torch::headeronly::IntHeaderOnlyArrayRef sizes) {\n"
+    "  STABLE_ASSERT(x.is_cuda() == false);\n"
+    "  auto y = torch::stable::contiguous(torch::stable::new_zeros(x, sizes, "
+    "torch::headeronly::ScalarType::Long) /* packed */ );\n"
+    "  THO_DISPATCH_V2(x.scalar_type(), \"twice\", AT_WRAP(([&] {\n"
+    "    *y.mutable_data_ptr<int64_t>() = 2 * *x.mutable_data_ptr<scalar_t>();\n"
+    "  })), AT_EXPAND(AT_FLOATING_TYPES));\n"
+    "#ifdef OTHER\n"
+    "  y = y.cumsum(0);\n"
+    "#endif\n"
+    "  return y;\n"
+    "}\n";
+
+#define AS_ON_WINDOWS "sed '1s/^/\\xEF\\xBB\\xBF/; s/$/\\r/'"
+
+static void comments_and_layout_stay(void **state) {
+  (void)state;
+  need_torch();
+  put("a.cpp", before);
+  put("expected", after);
+  Result preview = shell(AS_ON_WINDOWS " a.cpp >b.cpp; " PORT "--diff >patch");
+  assert_status(preview, 0);
+  assert_contains(preview.err, "a.cpp:13:9: warning: `cumsum` is left as it is");
+  assert_string_equal(get("a.cpp"), before);
+  assert_status(shell("git apply patch"), 0);
+  assert_string_equal(get("a.cpp"), after);
+  assert_status(shell(AS_ON_WINDOWS " expected | cmp - b.cpp"), 0);
+  const char *header = get("stable_aten.h");
+  assert_contains(header, "#define TORCH_TARGET_VERSION 0x020a000000000000");
+  assert_int_equal(count_of(header, "inline"), 0);
+
+  // A later run only adds to the header.
+  assert_contains(shell(PORT).err, "Nothing here uses ATen");
+  put("stable_aten.h", header = TEXT("%s// Mine.\n", header));
+  put("c.cpp", "#include <ATen/ATen.h>\nat::Tensor f(at::Tensor x) { return x.t(); }\n");
+  assert_status(shell(PORT), 0);
+  assert_true(tm_str_starts(tm_str(get("stable_aten.h")), header));
+  assert_contains(get("stable_aten.h"), "call(\"aten::t\", \"\", self)");
+}
+
+static void what_needs_a_person_is_listed(void **state) {
+  (void)state;
+  need_torch();
+  put("easy.cpp", before);
+  put("hard.cpp", "#include <torch/all.h>\n#include <torch/library.h>\n"
+                  "struct F : torch::autograd::Function<F> {};\n"
+                  "struct C : torch::CustomClassHolder {};\n"
+                  "at::Tensor f(at::Tensor x) try { return at::elu(x, 2); }\n"
+                  "catch (const c10::Error &) { return x; }\n"
+                  "void g(at::Scalar s) { TORCH_CHECK_VALUE(s.toInt(), \"zero\"); }\n"
+                  "void h(std::string) {}\n"
+                  "TORCH_LIBRARY(demo, m) {\n  m.def(\"g\", &g);\n  m.def(\"k(Scalar s) -> ()\");\n"
+                  "  m.def(\"h\", &h);\n}\n");
+  put("module.cpp", "#include <torch/extension.h>\n"
+                    "PYBIND11_MODULE(module, m) { m.def(\"f\", [](at::ScalarType) {}); }\n");
+  Result listed = shell(PORT);
+  assert_status(listed, 1);
+  assert_contains(listed.out,
+                  "hard.cpp:3:29: error: `autograd::Function` has no stable form; move");
+  assert_contains(listed.out, "hard.cpp:4:19: error: `CustomClassHolder`");
+  assert_contains(listed.out, "hard.cpp:5:45: error: this call of `elu` cannot");
+  assert_contains(listed.out,
+                  "hard.cpp:6:19: error: `Error` has no stable form; the stable ABI throws");
+  assert_contains(listed.out, "hard.cpp:7:24: error: `TORCH_CHECK_VALUE`");
+  assert_contains(listed.out, "hard.cpp:10:14: error: a parameter of type `c10::Scalar`");
+  assert_contains(listed.out, "hard.cpp:11:9: error: a `Scalar` cannot be boxed");
+  bool leaks =
+      shell("grep -qE 'MINOR 1[0-3]$' " ROOT "/include/torch/headeronly/version.h").status == 0;
+  assert_int_equal(count_of(listed.out, "hard.cpp:12:14: error: these headers leak"), leaks);
+  assert_contains(listed.out, "pybind11 cannot convert c10::ScalarType");
+  assert_string_equal(shell("ls -A").out, "easy.cpp\nhard.cpp\nmodule.cpp\n");
+  assert_string_equal(get("easy.cpp"), before);
+
+  assert_status(shell(PORT "--partial easy.cpp hard.cpp"), 1);
+  assert_string_equal(get("easy.cpp"), after);
+  assert_contains(get("hard.cpp"),
+                  "torch::stable::Tensor f(torch::stable::Tensor x) try { return at::elu(x, 2); }");
+}
+
+static void one_file_that_cannot_be_written_stops_all(void **state) {
+  (void)state;
+  need_torch();
+  put("a.cpp", before);
+  put("b.h", "#include <ATen/ATen.h>\n");
+  Result refused = shell("chmod a-w b.h; " PORT);
+  assert_status(refused, 2);
+  assert_contains(refused.err, "cannot write b.h: it is read-only");
+  assert_string_equal(shell("ls -A").out, "a.cpp\nb.h\n");
+  assert_string_equal(get("a.cpp"), before);
+}
+
+static void what_is_missing_is_named(void **state) {
+  (void)state;
+  put("a.cpp", before);
+  assert_contains(shell("tensormod port --libtorch /usr").err, "those in /usr/include are of 1.13");
+  assert_contains(shell("tensormod port --libtorch .").err, "has no include/ATen/ATen.h");
+  assert_contains(shell("tensormod port --torch 2.9").err, "--torch takes 2.10 or later");
+  need_torch();
+  assert_contains(shell("TENSORMOD_LIBCLANG=./none.so " PORT).err, "libclang was not found");
+  put("a.cpp", "#include <ATen/ATen.h>\n#include \"lost.h\"\n");
+  assert_contains(shell(PORT).out, "a.cpp:2:10: error: this does not compile as it is: 'lost.h'");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      SCRATCH_TEST(ported_code_does_what_aten_does),
+      SCRATCH_TEST(comments_and_layout_stay),
+      SCRATCH_TEST(what_needs_a_person_is_listed),
+      SCRATCH_TEST(one_file_that_cannot_be_written_stops_all),
+      SCRATCH_TEST(what_is_missing_is_named),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
