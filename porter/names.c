@@ -4,7 +4,7 @@
 static const char roots[] = "at c10 torch caffe2";
 static const char inner_spaces[] =
     "cuda detail native indexing autograd nn functional internal impl stable headeronly jit vec "
-    "util utils guts";
+    "util utils guts sparse";
 
 static bool is_space(TmPlaceInPort at, const TmToken *token) {
   return tm_token_in(at.file->source, token, roots) ||

@@ -45,6 +45,7 @@ typedef struct {
   TmPortFile *file;
   const char **flags; // stb_ds array
   json_t *answer;
+  bool is_guess, is_dropped; // we chose its macros; and it did not compile with them
 } TmParse;
 
 // A definition for the generated header, which has it only if the code uses it.

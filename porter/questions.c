@@ -31,11 +31,9 @@ static const char missing_casters[] =
 // Flags for the macros, such as WITH_CUDA, with which the project turns its CUDA code on.
 static const char **cuda_switches(TmPorter *porter) {
   const char **flags = NULL, *seen = "";
-  bool has_cuda = false;
-  TM_EACH(file, porter->files) has_cuda |= tm_port_file_is(file, "cu");
+
   TM_EACH(file, porter->files)
-    for (TmStr rest = tm_source_all(file->source), line;
-         has_cuda && tm_str_split(&rest, '\n', &line);) {
+    for (TmStr rest = tm_source_all(file->source), line; tm_str_split(&rest, '\n', &line);) {
       line = tm_str_from(line, strspn(line.at, " \t"));
       if (*line.at != '#' ||
           !tm_str_starts(tm_str_from(line, 1 + strspn(line.at + 1, " \t")), "if"))
@@ -56,7 +54,7 @@ static const char **cuda_switches(TmPorter *porter) {
 static bool add_parse(TmPorter *porter, TmClang *clang, TmPortFile *file, const char **switches,
                       TmError *err) {
   TmArena *arena = porter->arena;
-  arrput(porter->parses, ((TmParse){file, NULL, NULL}));
+  arrput(porter->parses, ((TmParse){file, .is_guess = switches && !tm_port_file_is(file, "cu")}));
   const char ***flags = &arrlast(porter->parses).flags;
   // As PyTorch's own build of an extension does. A project's flags may undo them.
   static const char *const halves[] = {
@@ -131,6 +129,8 @@ static void ask(void *context, size_t index, int worker) {
   TmParse *parse = &round->porter->parses[index];
   const TmProjectText *own = &round->texts[parse->file - round->porter->files];
   json_decref(parse->answer);
+  parse->answer = NULL;
+  if (parse->is_dropped) return;
   parse->answer = tm_ask_worker_about(
       (TmQuestion){round->kind, "", own->path, parse->flags, own->text}, round->texts);
 }
@@ -256,8 +256,11 @@ bool tm_read_project(TmPorter *porter, TmError *err) {
   TM_EACH(parse, porter->parses) {
     if (json_is_true(json_object_get(parse->answer, "unavailable")))
       return tm_fail(err, "%s", tm_json_get(parse->answer, "problem"));
-    add_errors(porter, parse, false, &porter->port->leftovers);
-    read_references(porter, parse->answer);
+    TmLeftover *errors = NULL;
+    add_errors(porter, parse, false, parse->is_guess ? &errors : &porter->port->leftovers);
+    parse->is_dropped = errors;
+    if (!errors) read_references(porter, parse->answer);
+    arrfree(errors);
   }
   TM_EACH(file, porter->files) TM_SORT(file->references, compare_references);
   return true;

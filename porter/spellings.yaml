@@ -4,7 +4,7 @@
 # Types, constants, macros and plainly renamed functions, without `at::`, `torch::` or `c10::`.
 # A name that a part of the header defines needs no row.
 names:
-  Tensor | TensorBase | autograd::Variable: ts::Tensor
+  Tensor | TensorBase | autograd::Variable | sparse::SparseTensor: ts::Tensor
   TensorList: ho::HeaderOnlyArrayRef<ts::Tensor>
   ArrayRef: ho::HeaderOnlyArrayRef
   IntArrayRef | IntList: ho::IntHeaderOnlyArrayRef
