@@ -52,14 +52,17 @@ void tm_leave_unported(TmPlaceInPort at, const TmToken *token, const char *name)
     advice = tm_stable_spelling(porter->arena, porter->spellings, "advice",
                                 TM_SAY(at, "%.*s", (int)(scope + 2 - name), name));
   TmLeftover left = leftover_at(at, token, TM_SAY(at, "`%s` has no stable form", name), advice);
+  bool is_operator = tm_is_operator_name(porter, tm_str(name));
+  // Without Clang's word, a name in `at::` may be the project's own.
+  if (left.is_warning && !advice && !scope && !is_operator) return;
   if (left.is_warning) {
     left.message =
         TM_SAY(at, "`%s` is left as it is, in code that these flags do not compile", name);
     left.advice = "define the macro that guards it, with `--cxxflags -DNAME`, or port it by hand";
-  } else if (!advice && tm_is_operator_name(porter, tm_str(name))) {
+  } else if (!advice && is_operator) {
     left.message = TM_SAY(at, "this call of `%s` cannot go through the dispatcher", name);
-    left.advice = "it passes no `Scalar`, `Generator` or list of optional tensors: use other "
-                  "operators, or do this step in Python";
+    left.advice = "the dispatcher takes no `Scalar` or `Generator`: use other operators, or do "
+                  "this step in Python";
   } else if (!advice) {
     left.advice =
         "do this through the data pointers or in Python, or copy the helper that it names";

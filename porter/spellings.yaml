@@ -208,3 +208,6 @@ advice:
   Generator | PhiloxCudaState | CUDAGeneratorImpl: pass a seed from Python
   requires_grad | set_requires_grad | grad | backward: do this step in Python
   SymInt: take an `int64_t`
+  ? checkDim | checkSize | checkSameSize | checkSameType | checkSameGPU | checkScalarType |
+    checkDeviceType | checkContiguous | checkAllContiguous
+  : write the condition out, with `STD_TORCH_CHECK`
