@@ -132,7 +132,8 @@ static void port_method(Call *call) {
   }
   if (!call->function) {
     if (!respell_whole(call, "untyped") && !at.file->is_compiled[call->name->span.start] &&
-        !tm_str_has_word(tm_str(same), name) && tm_is_operator_name(at.porter, name))
+        !tm_str_has_word(tm_str(same), name) &&
+        (tm_str_is(name, "impl") || tm_is_operator_name(at.porter, name)))
       tm_leave_unported(at, call->name, call->key);
     return;
   }
@@ -173,11 +174,10 @@ static void port_function(Call *call) {
   if (call->function && !*call->function->result) call->function = NULL; // a type
   bool is_macro = tm_str_is_capitals(tm_str(name.key));
   const char *row = row_for(call);
+  bool is_renamed = tm_stable_spelling(porter->arena, porter->spellings, "names", name.key);
   if (row)
     apply(call, row);
-  else if (tm_stable_spelling(porter->arena, porter->spellings, "names", name.key))
-    ;
-  else if (!is_macro)
+  else if (!is_macro && !is_renamed)
     port_operator(call);
   else if (tm_stable_spelling(porter->arena, porter->spellings, "advice", name.key))
     tm_leave_unported(at, call->name, name.key);
@@ -187,10 +187,9 @@ static void port_function(Call *call) {
 
 // A message may print what the stable headers cannot.
 static void note_printed(const Call *call) {
-  bool follows_shift = false;
   const TmToken *first = call->object.first;
-  if (!first || call->count > 1) return;
-  follows_shift = first[-1].symbol == '<' && first[-2].symbol == '<';
+  if (call->count > 1) return;
+  bool follows_shift = first[-1].symbol == '<' && first[-2].symbol == '<';
   const TmToken *around = tm_call_around(call->at.unit, first);
   if (!follows_shift && !(first[-1].symbol == ',' && tm_token_among(call->close + 1, ",)") &&
                           around && tm_str_is_capitals(tm_word_at(call->at, around))))

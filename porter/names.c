@@ -100,6 +100,8 @@ void tm_port_name(TmPlaceInPort at, const TmToken *word) {
   if (tm_token_is(source, before, "namespace") ||
       (is_bare && strcmp(name.key, "Tensor") == 0 && has_bare_tensor(at)))
     return;
+  const char *why = tm_stable_spelling(porter->arena, porter->spellings, "refused", name.key);
+  if (why) tm_refuse(at, word, why, "pass its bits in a tensor of integers");
   const char *spelling = tm_stable_spelling(porter->arena, porter->spellings, "names", name.key);
   if (!spelling && tm_has_part(tm_str(name.key))) spelling = TM_SAY(at, "aten::%s", name.key);
   if (tm_token_is(source, before, "using") && word[1].symbol == ';' &&

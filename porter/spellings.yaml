@@ -86,6 +86,8 @@ calls:
   cpu(self): ts::to($1, ts::Device(ho::kCPU))
   cuda(self): ts::to($1, ts::Device(ho::kCUDA))
   toType | to(self, dtype) | to(self, type_meta): ts::to($*)
+  # Unlike `torch::tensor`, it takes its dtype from the values' C++ type.
+  tensor(values) | tensor(values, options): at::tensor($*)
   get_num_threads: int(ts::get_num_threads())
   cuda::is_available: aten::is_cuda_available()
   cuda::MaybeSetDevice | cuda::SetDevice: cudaSetDevice($1)
@@ -195,6 +197,10 @@ includes:
   HeaderOnlyTensorAccessor | HeaderOnlyGenericPackedTensorAccessor: <torch/headeronly/core/TensorAccessor.h>
   STD_CUDA_CHECK | STD_CUDA_KERNEL_LAUNCH_CHECK: <torch/csrc/stable/macros.h>
 
+# Names that the stable headers have, and that fail when the code is loaded or run.
+refused:
+  qint8 | quint8 | qint32: a stable tensor cannot give its dtype or its data as a quantized type
+
 # For what has no stable form, by name or by namespace.
 advice:
   "autograd::": move it to Python, with `torch.library.register_autograd` or `torch.autograd.Function`
@@ -207,6 +213,7 @@ advice:
   cuda::getCurrentDeviceProperties | cuda::getDeviceProperties: call `cudaGetDeviceProperties` once, and keep the result
   Generator | PhiloxCudaState | CUDAGeneratorImpl: pass a seed from Python
   requires_grad | set_requires_grad | grad | backward: do this step in Python
+  impl: give it `TORCH_BOX(&function)`
   SymInt: take an `int64_t`
   ? checkDim | checkSize | checkSameSize | checkSameType | checkSameGPU | checkScalarType |
     checkDeviceType | checkContiguous | checkAllContiguous

@@ -95,15 +95,16 @@ static void what_needs_a_person_is_listed(void **state) {
   (void)state;
   need_torch();
   put("easy.cpp", before);
-  put("hard.cpp", "#include <torch/all.h>\n#include <torch/library.h>\n"
-                  "struct F : torch::autograd::Function<F> {};\n"
-                  "struct C : torch::CustomClassHolder {};\n"
-                  "at::Tensor f(at::Tensor x) try { return at::elu(x, 2); }\n"
-                  "catch (const c10::Error &) { return x; }\n"
-                  "void g(at::Scalar s) { TORCH_CHECK_VALUE(s.toInt(), \"zero\"); }\n"
-                  "void h(std::string) {}\n"
-                  "TORCH_LIBRARY(demo, m) {\n  m.def(\"g\", &g);\n  m.def(\"k(Scalar s) -> ()\");\n"
-                  "  m.def(\"h\", &h);\n}\n");
+  put("hard.cpp",
+      "#include <torch/all.h>\n#include <torch/library.h>\n"
+      "struct F : torch::autograd::Function<F> {};\n"
+      "struct C : torch::CustomClassHolder {};\n"
+      "at::Tensor f(at::Tensor x) try { return at::elu(x, 2); }\n"
+      "catch (const c10::Error &) { return x; }\n"
+      "void g(at::Scalar s) { TORCH_CHECK_VALUE(s.toInt(), \"zero\"); }\n"
+      "void h(std::string) {}\n"
+      "TORCH_LIBRARY(demo, m) {\n  m.def(\"g\", &g);\n  m.def(\"k(Scalar s) -> ()\");\n"
+      "  m.def(\"h\", &h);\n}\nvoid *q(at::Tensor x) { return x.data_ptr<c10::qint8>(); }\n");
   put("module.cpp", "#include <torch/extension.h>\n"
                     "PYBIND11_MODULE(module, m) { m.def(\"f\", [](at::ScalarType) {}); }\n");
   Result listed = shell(PORT);
@@ -117,6 +118,7 @@ static void what_needs_a_person_is_listed(void **state) {
   assert_contains(listed.out, "hard.cpp:7:24: error: `TORCH_CHECK_VALUE`");
   assert_contains(listed.out, "hard.cpp:10:14: error: a parameter of type `c10::Scalar`");
   assert_contains(listed.out, "hard.cpp:11:9: error: a `Scalar` cannot be boxed");
+  assert_contains(listed.out, "hard.cpp:14:48: error: a stable tensor cannot give its dtype");
   bool leaks =
       shell("grep -qE 'MINOR 1[0-3]$' " ROOT "/include/torch/headeronly/version.h").status == 0;
   assert_int_equal(count_of(listed.out, "hard.cpp:12:14: error: these headers leak"), leaks);
