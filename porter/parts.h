@@ -31,9 +31,30 @@ Result call(const char *name, const char *overload, const Arguments &...argument
   return unbox(stack, static_cast<Result *>(nullptr));
 }
 
+//: str
+template <class... Parts> std::string str(const Parts &...parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return text.str();
+}
+
 //: STABLE_ASSERT global
 #define STABLE_ASSERT(condition)                                                                   \
   STD_TORCH_CHECK(condition, "Expected " #condition " to be true, but got false.")
+
+//: STABLE_CHECK_VALUE global
+// Python gets a ValueError.
+#define STABLE_CHECK_VALUE(condition, ...)                                                         \
+  if (!(condition)) {                                                                              \
+    throw std::invalid_argument(aten::str(__VA_ARGS__));                                           \
+  }
+
+//: STABLE_CHECK_INDEX global
+// Python gets an IndexError.
+#define STABLE_CHECK_INDEX(condition, ...)                                                         \
+  if (!(condition)) {                                                                              \
+    throw std::out_of_range(aten::str(__VA_ARGS__));                                               \
+  }
 
 //: STABLE_WARN global
 #define STABLE_WARN(...)                                                                           \
@@ -84,13 +105,6 @@ inline std::ostream &operator<<(std::ostream &out, const Device &device) {
   return device.has_index() ? out << ":" << device.index() : out;
 }
 HIDDEN_NAMESPACE_END(torch, stable)
-
-//: str
-template <class... Parts> std::string str(const Parts &...parts) {
-  std::ostringstream text;
-  (text << ... << parts);
-  return text.str();
-}
 
 //: irange
 template <class T> struct irange {

@@ -47,6 +47,8 @@ names:
   Library: ts::detail::StableLibrary
   TORCH_LIBRARY | TORCH_LIBRARY_IMPL | TORCH_LIBRARY_FRAGMENT: STABLE_$name
   TORCH_CHECK | TORCH_INTERNAL_ASSERT | AT_ASSERT | AT_ASSERTM | AT_CHECK: STD_TORCH_CHECK
+  TORCH_CHECK_VALUE: STABLE_CHECK_VALUE
+  TORCH_CHECK_INDEX: STABLE_CHECK_INDEX
   TORCH_WARN: STABLE_WARN
   C10_CUDA_CHECK | AT_CUDA_CHECK: STD_CUDA_CHECK
   C10_CUDA_KERNEL_LAUNCH_CHECK: STD_CUDA_KERNEL_LAUNCH_CHECK
@@ -208,7 +210,7 @@ advice:
   "nn::": call the ATen operator that it stands for, or do this step in Python
   "native:: | vec:: | TensorIterator | TensorIteratorConfig": write the loop over the data pointers
   Error: the stable ABI throws `std::runtime_error`, so catch that
-  TORCH_CHECK_VALUE | TORCH_CHECK_INDEX | TORCH_CHECK_TYPE | TORCH_CHECK_NOT_IMPLEMENTED: >-
+  TORCH_CHECK_TYPE | TORCH_CHECK_NOT_IMPLEMENTED: >-
     `STD_TORCH_CHECK` raises `RuntimeError`, so use it once no caller catches the other class
   cuda::getCurrentDeviceProperties | cuda::getDeviceProperties: call `cudaGetDeviceProperties` once, and keep the result
   Generator | PhiloxCudaState | CUDAGeneratorImpl: pass a seed from Python

@@ -101,7 +101,7 @@ static void what_needs_a_person_is_listed(void **state) {
       "struct C : torch::CustomClassHolder {};\n"
       "at::Tensor f(at::Tensor x) try { return at::elu(x, 2); }\n"
       "catch (const c10::Error &) { return x; }\n"
-      "void g(at::Scalar s) { TORCH_CHECK_VALUE(s.toInt(), \"zero\"); }\n"
+      "void g(at::Scalar s) { TORCH_CHECK_TYPE(s.toInt(), \"zero\"); }\n"
       "void h(std::string) {}\n"
       "TORCH_LIBRARY(demo, m) {\n  m.def(\"g\", &g);\n  m.def(\"k(Scalar s) -> ()\");\n"
       "  m.def(\"h\", &h);\n}\nvoid *q(at::Tensor x) { return x.data_ptr<c10::qint8>(); }\n");
@@ -115,7 +115,7 @@ static void what_needs_a_person_is_listed(void **state) {
   assert_contains(listed.out, "hard.cpp:5:45: error: this call of `elu` cannot");
   assert_contains(listed.out,
                   "hard.cpp:6:19: error: `Error` has no stable form; the stable ABI throws");
-  assert_contains(listed.out, "hard.cpp:7:24: error: `TORCH_CHECK_VALUE`");
+  assert_contains(listed.out, "hard.cpp:7:24: error: `TORCH_CHECK_TYPE`");
   assert_contains(listed.out, "hard.cpp:10:14: error: a parameter of type `c10::Scalar`");
   assert_contains(listed.out, "hard.cpp:11:9: error: a `Scalar` cannot be boxed");
   assert_contains(listed.out, "hard.cpp:14:48: error: a stable tensor cannot give its dtype");

@@ -23,8 +23,8 @@ def outcome(space, index, dtypes, layouts):
     inputs = [LAYOUTS[name](v.to(dtype)) for v, dtype, name in zip(values, dtypes, layouts)]
     try:
         result = space.run(index, *inputs)
-    except (RuntimeError, IndexError) as error:
-        return "raises", str(error)
+    except (RuntimeError, IndexError, ValueError) as error:
+        return "raises", str(error).split(", but got false")[0], type(error)
     shared = [result.untyped_storage() is x.untyped_storage() for x in inputs]
     return [(x.dtype, x.stride(), repr(x.tolist())) for x in [result, *inputs]], shared
 
@@ -36,7 +36,8 @@ for index, name in enumerate(re.findall(r"^ +CASE\((\w+)", open("operators.cpp")
             before, after = (outcome(s, index, dtypes, layouts) for s in (torch.ops.before, torch.ops.after))
             accepted += before[0] != "raises"
             if before[0] == after[0] == "raises":
-                same = not name.startswith("message") or before[1].split(".")[0] in after[1] or "select()" in before[1]
+                # PyTorch's own errors lose their words and their class at the stable ABI.
+                same = not name.startswith("message") or (before[1] in after[1] and before[2] is after[2])
             else:
                 same = before == after
             if not same:

@@ -35,6 +35,8 @@ static Tensor (*const cases[])(Tensor, Tensor) = {
     CASE(serial_without_openmp_11, int64_t calls = 0;
          at::parallel_for(0, 1000, 1, [&](int64_t, int64_t) { calls++; });
          return at::full({1}, calls))
+    CASE(message_and_class_13, TORCH_CHECK_VALUE(x.dim(), "sizes ", x.sizes());
+         TORCH_CHECK_INDEX(x.dim() < 3, "too many"); return x)
     CASE(message_14, TORCH_CHECK(x.dim() == 2); return x)
     CASE(message_in_macro_14, CHECK_MATRIX(x); return FIRST_ROW(x))
     CASE(message_in_body_15,
