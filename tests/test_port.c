@@ -144,6 +144,23 @@ static void one_file_that_cannot_be_written_stops_all(void **state) {
   assert_string_equal(get("a.cpp"), before);
 }
 
+static void verify_decides_whether_to_write(void **state) {
+  (void)state;
+  need_torch();
+  const char *unreached =
+      "#include <ATen/ATen.h>\nat::Tensor f(at::Tensor x) {\n"
+      "  if (x.numel() < 0) return x.t();\n  return at::zeros_like(x) + x;\n}\n";
+  put("a.cpp", unreached);
+  Result doubted = shell(PORT "--verify");
+  assert_status(doubted, 2);
+  assert_contains(doubted.out, "inconclusive");
+  assert_string_equal(get("a.cpp"), unreached);
+  Result verified = shell("sed -i 3d a.cpp; " PORT "--verify");
+  assert_status(verified, 0);
+  assert_contains(verified.out, "f: same on");
+  assert_contains(get("a.cpp"), "aten::zeros_like(x) + x");
+}
+
 static void what_is_missing_is_named(void **state) {
   (void)state;
   put("a.cpp", before);
@@ -162,6 +179,7 @@ int main(void) {
       SCRATCH_TEST(comments_and_layout_stay),
       SCRATCH_TEST(what_needs_a_person_is_listed),
       SCRATCH_TEST(one_file_that_cannot_be_written_stops_all),
+      SCRATCH_TEST(verify_decides_whether_to_write),
       SCRATCH_TEST(what_is_missing_is_named),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
