@@ -109,7 +109,7 @@ static void port_region(TmPorter *porter, TmPortFile *file, TmSpan region, bool 
   if (is_whole) {
     TM_EACH(macro, outline->macros)
       port_tokens((TmPlaceInPort){porter, file, macro}, macro->body, macro->end);
-    tm_port_includes(at);
+    if (file->reaches_aten) tm_port_includes(at);
   }
   TM_EACH(arm, outline->tokens.dropped)
     if (arm->start > region.start && arm->end <= region.end) port_region(porter, file, *arm, false);
@@ -135,7 +135,9 @@ static void edit_files(void *context, size_t index, int worker) {
     TM_EACH(reference, file->references)
       if (tm_is_torch_scope(reference->scope) && tm_str_starts(tm_str(reference->name), "operator"))
         tm_add_cpp_operator(porter, reference);
-    port_region(porter, file, (TmSpan){0, file->source->size}, true);
+    // A header may use ATen and leave including it to others.
+    if (file->reaches_aten || memchr(file->is_compiled, true, file->source->size))
+      port_region(porter, file, (TmSpan){0, file->source->size}, true);
   }
   tm_mark_written_tensors(porter);
   TM_EACH(file, porter->files) accept_edits(file->rewrite, file->edits);

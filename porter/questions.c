@@ -6,9 +6,16 @@
 #include "base/parallel.h"
 #include "porter/porter.h"
 
-// Spellings that PyTorch has dropped, and that port as well as their successors.
 static const char prelude_path[] = "/tensormod-prelude.h";
-static const char prelude[] =
+// nvcc has these for the host too.
+#define AS_IN_NVCC                                                                                 \
+  "#ifdef __CUDACC__\n"                                                                            \
+  "template <class A, class B> __host__ decltype(A() + B()) min(A, B);\n"                          \
+  "template <class A, class B> __host__ decltype(A() + B()) max(A, B);\n"                          \
+  "#endif\n"
+// Spellings that PyTorch has dropped, and that port as well as their successors.
+static const char prelude[] = AS_IN_NVCC
+    "#include <ATen/ATen.h>\n"
     "#define AT_CHECK TORCH_CHECK\n"
     "namespace detail {\n"
     "template <int = 0> at::ScalarType scalar_type(const at::DeprecatedTypeProperties &);\n"
@@ -139,7 +146,7 @@ static void ask_all(TmPorter *porter, TmQuestionKind kind, const char *header) {
   Round round = {porter, kind, NULL};
   TM_EACH(file, porter->files)
     arrput(round.texts, ((TmProjectText){file->real_path, tm_source_all(file->rewrite->current)}));
-  arrput(round.texts, ((TmProjectText){prelude_path, tm_str(header ? "" : prelude)}));
+  arrput(round.texts, ((TmProjectText){prelude_path, tm_str(header ? AS_IN_NVCC : prelude)}));
   // Clang finds a file that is not on disk only by the very path that it puts together.
   const char *last = "";
   TM_EACH(file, porter->files) {
@@ -167,6 +174,17 @@ static uint32_t original_offset(const TmRewrite *rewrite, uint32_t offset) {
   return original;
 }
 
+static const char *advice_for(TmStr error, bool is_ported) {
+  if (tm_str_has(error, "file not found") && !tm_str_starts(error, "'TH"))
+    return "name its folder with `--include`, or leave this file out with `--exclude`";
+  if (!is_ported) return "bring it up to this PyTorch first: `tensormod fix` does most of that";
+  if (tm_str_has(error, "TORCH_TARGET_VERSION"))
+    return "a header that was not named includes ATen: port it in the same run";
+  if (tm_str_has(error, "pybind11 cannot convert"))
+    return "take a tensor, a number or a `std::vector`, or write a type caster";
+  return "`--diff --partial` shows what was written here, for you to finish";
+}
+
 static void add_errors(TmPorter *porter, const TmParse *parse, bool is_ported,
                        TmLeftover **errors) {
   TmArena *arena = porter->arena;
@@ -174,7 +192,7 @@ static void add_errors(TmPorter *porter, const TmParse *parse, bool is_ported,
   if (*problem)
     arrput(*errors,
            ((TmLeftover){parse->file->source, 0, tm_copy(arena, tm_str(problem)), NULL, false}));
-  size_t index, position;
+  size_t index, position, known = arrlenu(*errors);
   const json_t *error, *place;
   json_array_foreach(json_object_get(parse->answer, "errors"), index, error) {
     TmStr message = tm_str(tm_json_get(error, "message")),
@@ -196,15 +214,14 @@ static void add_errors(TmPorter *porter, const TmParse *parse, bool is_ported,
                              is_ported ? "once ported, this does not compile"
                                        : "this does not compile as it is",
                              TM_FMT(message));
-    left.advice = tm_str_has(message, "file not found") ? "name its folder with `--include`"
-                  : !is_ported
-                      ? "bring it up to this PyTorch first: `tensormod fix` does most of that"
-                  : tm_str_has(message, "TORCH_TARGET_VERSION")
-                      ? "a header that was not named includes ATen: port it in the same run"
-                  : tm_str_has(message, "pybind11 cannot convert")
-                      ? "take a tensor, a number or a `std::vector`, or write a type caster"
-                      : "`--diff --partial` shows what was written here, for you to finish";
+    left.advice = advice_for(message, is_ported);
     arrput(*errors, left);
+    // Past a missing header the errors are guesses, and around an unported one they are echoes.
+    if (tm_str_has(message, "TORCH_TARGET_VERSION")) {
+      arrsetlen(*errors, known + 1);
+      arrlast(*errors) = left;
+    }
+    if (tm_str_has(message, "TORCH_TARGET_VERSION") || tm_str_has(message, "file not found")) break;
   }
 }
 

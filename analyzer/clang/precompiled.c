@@ -172,5 +172,6 @@ CXTranslationUnit tm_libclang_parse(TmLibclang *lib, struct CXUnsavedFile *files
                                             : CXTranslationUnit_Incomplete);
   arrfree(all);
   arrfree(whole);
-  return unit;
+  // Some CUDA code crashes Clang only on top of a precompiled header.
+  return !unit && header && is_project ? tm_libclang_parse(lib, files, flags, false) : unit;
 }
