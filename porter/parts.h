@@ -155,6 +155,9 @@ void parallel_for(int64_t begin, int64_t end, int64_t grain, const Body &body) {
 #endif
 }
 
+//: get_num_threads
+inline int get_num_threads() { return static_cast<int>(torch::stable::get_num_threads()); }
+
 //: get_thread_num
 inline int get_thread_num() {
   uint32_t index;

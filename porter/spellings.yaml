@@ -90,7 +90,6 @@ calls:
   toType | to(self, dtype) | to(self, type_meta): ts::to($*)
   # Unlike `torch::tensor`, it takes its dtype from the values' C++ type.
   tensor(values) | tensor(values, options): at::tensor($*)
-  get_num_threads: int(ts::get_num_threads())
   cuda::is_available: aten::is_cuda_available()
   cuda::MaybeSetDevice | cuda::SetDevice: cudaSetDevice($1)
   ? empty(size) | empty_like(self) | clone(self) | contiguous | view(self, size) | reshape |
