@@ -153,9 +153,9 @@ bool tm_is_operator_name(const TmPorter *porter, TmStr name);
 void tm_add_cpp_operator(TmPorter *porter, const TmReference *function);
 
 // registrations.c
-void tm_port_registration(TmPlaceInPort at, const TmToken *name);
+void tm_port_registration(TmPlaceInPort at, const TmToken *method);
 // `end` is the semicolon of a statement that has `RegisterOperators`.
-void tm_port_old_registry(TmPlaceInPort at, const TmToken *name, const TmToken *end);
+void tm_port_old_registry(TmPlaceInPort at, const TmToken *registry, const TmToken *end);
 void tm_mark_written_tensors(TmPorter *porter);
 
 // header.c

@@ -144,6 +144,31 @@ static void one_file_that_cannot_be_written_stops_all(void **state) {
   assert_string_equal(get("a.cpp"), before);
 }
 
+static void cuda_and_its_switch_are_ported(void **state) {
+  (void)state;
+  need_torch();
+  if (shell("command -v nvcc || test -x /usr/local/cuda/bin/nvcc").status) skip();
+  put("src/gpu/fill.cu",
+      "#include <ATen/ATen.h>\n#include <c10/cuda/CUDAGuard.h>\n"
+      "__global__ void kernel(at::PackedTensorAccessor32<float, 1> x) { x[0] = 1; }\n"
+      "void fill(at::Tensor x) {\n  c10::cuda::CUDAGuard guard(x.device());\n"
+      "  kernel<<<1, min(1, 2), 0, c10::cuda::getCurrentCUDAStream()>>>(\n"
+      "      x.packed_accessor32<float, 1>());\n  C10_CUDA_KERNEL_LAUNCH_CHECK();\n}\n");
+  put("src/op.cpp",
+      "#include <torch/script.h>\nvoid fill(at::Tensor x);\n"
+      "void op(at::Tensor x) {\n#ifdef WITH_CUDA\n  fill(x.contiguous());\n#endif\n}\n"
+      "static auto registry = torch::RegisterOperators().op(\"demo::op\", &op);\n");
+  assert_status(shell(PORT), 0);
+  assert_contains(get("src/op.cpp"), "fill(torch::stable::contiguous(x));");
+  assert_contains(get("src/op.cpp"),
+                  "STABLE_TORCH_LIBRARY_FRAGMENT(demo, m) {\n  m.def(\"op(Tensor");
+  // A stream's handle, which its id is not.
+  assert_contains(shell("PATH=$PATH:/usr/local/cuda/bin nvcc -std=c++17 -I" ROOT
+                        "/include -c src/gpu/fill.cu && nm -u fill.o")
+                      .out,
+                  "aoti_torch_get_current_cuda_stream");
+}
+
 static void verify_decides_whether_to_write(void **state) {
   (void)state;
   need_torch();
@@ -179,6 +204,7 @@ int main(void) {
       SCRATCH_TEST(comments_and_layout_stay),
       SCRATCH_TEST(what_needs_a_person_is_listed),
       SCRATCH_TEST(one_file_that_cannot_be_written_stops_all),
+      SCRATCH_TEST(cuda_and_its_switch_are_ported),
       SCRATCH_TEST(verify_decides_whether_to_write),
       SCRATCH_TEST(what_is_missing_is_named),
   };
