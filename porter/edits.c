@@ -61,7 +61,7 @@ void tm_leave_unported(TmPlaceInPort at, const TmToken *token, const char *name)
     left.advice = "define the macro that guards it, with `--cxxflags -DNAME`, or port it by hand";
   } else if (!advice && is_operator) {
     left.message = TM_SAY(at, "this call of `%s` cannot go through the dispatcher", name);
-    left.advice = "the dispatcher takes no `Scalar` or `Generator`: use other operators, or do "
+    left.advice = "it carries no `Scalar` or `Generator`: use other operators, or do "
                   "this step in Python";
   } else if (!advice) {
     left.advice =

@@ -109,6 +109,6 @@ void tm_port_name(TmPlaceInPort at, const TmToken *word) {
     delete_statement(at, (TmSpan){before->span.start, word[1].span.end});
   else if (spelling)
     tm_respell(at, name.span, spelling);
-  else if (!tm_call_parenthesis(at.unit, word) && !tm_str_is_capitals(tm_word_at(at, word)))
+  else if (!why && !tm_call_parenthesis(at.unit, word) && !tm_str_is_capitals(tm_word_at(at, word)))
     tm_leave_unported(at, word, name.key);
 }

@@ -139,16 +139,21 @@ using acc_type = std::conditional_t<
 template <class Body>
 void parallel_for(int64_t begin, int64_t end, int64_t grain, const Body &body) {
 #ifdef _OPENMP
-  std::atomic<bool> has_failed{false};
-  std::exception_ptr error;
+  struct {
+    std::atomic<bool> is_kept{false};
+    std::exception_ptr error;
+    void keep() {
+      if (!is_kept.exchange(true)) error = std::current_exception();
+    }
+  } failure;
   torch::stable::parallel_for(begin, end, grain, [&](int64_t first, int64_t last) {
     try {
       body(first, last);
     } catch (...) {
-      if (!has_failed.exchange(true)) error = std::current_exception();
+      failure.keep();
     }
   });
-  if (error) std::rethrow_exception(error);
+  if (failure.error) std::rethrow_exception(failure.error);
 #else
   (void)grain;
   if (begin < end) body(begin, end);
