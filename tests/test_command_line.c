@@ -99,7 +99,8 @@ static void odd_names_stay_text(void **state) {
 static void ignored_and_installed_files_are_skipped(void **state) {
   (void)state;
   static const char *const paths[] = {
-      "a.py", "new/b.py", "build/c.py", "env/lib/site-packages/d.py", "nested/e.py", "nested/f.py"};
+      "a.py",        "new/b.py",    "build/c.py", "env/lib/site-packages/d.py",
+      "nested/e.py", "nested/f.py", "._a.py"};
   for (size_t i = 0; i < TM_COUNT(paths); i++) put(paths[i], site);
   put(".gitignore", "build/\n");
   put("nested/.gitignore", "f.py\n");

@@ -56,7 +56,8 @@ TmValue *tm_call_cpp_name(TmFlow *flow, const TmValue *callee, TmCall *call) {
   TmStr scope = callee->node ? callee->node->scope : (TmStr){0}, root = {scope.at, 0};
   if (tm_str_starts(scope, "::")) root.at = (scope = tm_str_from(scope, 2)).at;
   while (root.len < scope.len && tm_is_word_byte(scope.at[root.len])) root.len++;
-  bool is_torch = tm_str_in(root, "at torch c10 native") || tm_is_stable_space(flow->module, root),
+  bool is_torch =
+           tm_str_in(root, "at torch c10 native aten") || tm_is_stable_space(flow->module, root),
        is_standard = tm_str_in(root, "std thrust cub sycl py");
   bool is_own = tm_module_defines(flow->module, call->name) && !is_standard;
   TmValue *result =
@@ -69,7 +70,8 @@ TmValue *tm_call_cpp_name(TmFlow *flow, const TmValue *callee, TmCall *call) {
                     (call->values[0]->is_tensor || tm_api(call->name) == TM_API_LIKE)))) {
     // The stable ABI has `new_empty(x, sizes)` for `x.new_empty(sizes)`.
     TmCall method = *call;
-    method.has_receiver = call->count && tm_str_starts(call->name, "new_");
+    method.has_receiver =
+        call->count && (tm_str_starts(call->name, "new_") || tm_str_has(call->name, "accessor"));
     result = tm_call_tensor_operator(flow, &method);
   }
   if (!result && is_torch && tm_str_in(call->name, "TensorOptions dtype device"))

@@ -21,13 +21,18 @@ static bool is_installed_code(TmStr relative_path) {
 
 static void add_folder(TmFileList *list, const char *folder, bool in_checkout, bool is_named);
 
+// macOS keeps the attributes of `op.py` in `._op.py`, in archives and on other systems' disks.
+static bool is_source_name(const char *path) {
+  return tm_language_of(path) && !tm_str_starts(tm_str_last_part(tm_str(path), "/"), "._");
+}
+
 // Links to folders are not followed, and a link to nothing is not a source file.
 static void add_entry(TmFileList *list, const char *path, int type) {
   struct stat status;
   if (type == DT_UNKNOWN && lstat(path, &status) == 0) type = IFTODT(status.st_mode);
   if (type == DT_DIR)
     add_folder(list, path, tm_exists(tm_join(&list->arena, path, ".git")), false);
-  else if (tm_language_of(path) && (type == DT_REG || (type == DT_LNK && stat(path, &status) == 0 &&
+  else if (is_source_name(path) && (type == DT_REG || (type == DT_LNK && stat(path, &status) == 0 &&
                                                        S_ISREG(status.st_mode))))
     arrput(list->paths, path);
 }

@@ -41,3 +41,11 @@ Tensor checks(const Tensor &x) {
   copy_rows(x.const_data_ptr<float>(), y.mutable_data_ptr<float>(), x.size(0), x.size(1));
   return y;
 }
+
+// As `tensormod port` spells what has no stable wrapper.
+Tensor ported(const Tensor &x) {
+  auto y = aten::zeros_like(x); // <- unsafe: row-major
+  auto rows = aten::accessor<float, 2>(x);
+  copy_rows(aten::contiguous(x).const_data_ptr<float>(), y.mutable_data_ptr<float>(), x.size(0), rows.size(1));
+  return y;
+}
