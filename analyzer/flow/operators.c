@@ -105,6 +105,8 @@ static TmValue *compute(TmFlow *flow, const TmCall *call, TmApi api) {
     if (call->values[i]->kind != TM_VALUE_CONSTANT)
       facts |= call->values[i]->facts & TM_MAY_BE_SPARSE;
   if (api == TM_API_COMPUTE) return tm_fresh(flow, facts, place);
+  if (api == TM_API_BY_COLUMNS)
+    return tm_swap_dimensions(flow, tm_fresh(flow, facts, place), -2, -1, place);
   const TmValue *strides =
       tm_str_is(call->name, "empty_strided") ? tm_call_argument(call, 1, "stride") : NULL;
   if (strides && strides->kind == TM_VALUE_STRIDE && strides->number == TM_ALL_DIMENSIONS)
@@ -240,7 +242,8 @@ static TmValue *call_unlisted(TmFlow *flow, TmCall *call) {
   if (!flow->is_python && tm_str_is(name, "data") && call->node->type.len && call->has_receiver &&
       tensor->is_tensor)
     return take_address(flow, call);
-  if (!call->has_receiver && tm_str_in(name, "broadcast_tensors expand_outplace expand_inplace"))
+  if (!call->has_receiver &&
+      tm_str_in(name, "broadcast_tensors meshgrid expand_outplace expand_inplace"))
     return tm_broadcast(flow, call);
   if (tm_str_is(name, "ravel")) return pack(flow, call);
   if (!flow->is_python && tm_str_is(name, "mT"))
@@ -323,7 +326,8 @@ TmValue *tm_call_tensor_operator(TmFlow *flow, TmCall *call) {
   TmValue *tensor = call->values[0];
   if (api >= TM_API_ELEMENTWISE && api <= TM_API_DENSIFY)
     return !call->has_receiver || tensor->is_tensor ||
-                   (api != TM_API_ELEMENTWISE && tm_may_be_tensor(tensor)) ||
+                   (api != TM_API_ELEMENTWISE && api != TM_API_BY_COLUMNS &&
+                    tm_may_be_tensor(tensor)) ||
                    (call->count == 1 && tm_may_be_tensor(tensor))
                ? compute(flow, call, api)
                : NULL;

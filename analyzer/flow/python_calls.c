@@ -1,5 +1,6 @@
 // Finds what a Python call names: a library's function, a class, a method, or a binding.
 #include "analyzer/flow/flow.h"
+#include "analyzer/meaning/tensor_api.h"
 
 static TmMeaning method_of(TmFlow *flow, const TmMeaning *class, const char *name) {
   TmMeaning method = tm_member_meaning(flow->view, class, tm_str(name));
@@ -38,6 +39,9 @@ TmValue *tm_call_python_name(TmFlow *flow, const TmValue *callee, TmCall *call) 
        (callee->a->a && callee->a->a->a && !tm_str_is(callee->a->a->name, "ops"))))
     call->name = (callee = callee->a)->name; // an overload, such as `.default`
   if (library == TM_LIBRARY_TORCH_OPS && callee->a && tm_str_is(callee->a->name, "aten"))
+    library = TM_LIBRARY_TORCH;
+  if (library == TM_LIBRARY_TORCH_OTHER && callee->a && tm_str_is(callee->a->name, "linalg") &&
+      tm_api(call->name) == TM_API_BY_COLUMNS)
     library = TM_LIBRARY_TORCH;
   TmValue *result = tm_call_library(flow, call, library);
   if (!result && library == TM_LIBRARY_STANDARD && tm_str_is(call->name, "rearrange"))

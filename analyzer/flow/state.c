@@ -129,7 +129,8 @@ static void join_facts(TmFlow *flow, const TmJunction *junction, const TmChange 
   TmFacts facts = 0;
   size_t paths = 0;
   for (const TmChange *first = change; change < end; change++) {
-    facts |= change->facts;
+    // What a path's rank rules out would be forgotten once the ranks are joined.
+    facts |= (change->facts & ~TM_ANY_LAYOUT) | tm_possible_layouts(change->facts);
     is_checked |=
         (change->facts & TM_ANY_LAYOUT) == TM_ROW_MAJOR && tm_known_rank(change->facts) != 0;
     paths += change == first || change->path != change[-1].path;

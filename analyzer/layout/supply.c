@@ -34,7 +34,14 @@ static bool is_unvouched(const TmOrigin *origin) {
   return origin->kind == TM_FROM_UNDECIDED && origin->doubt <= TM_DOUBT_CALLERS;
 }
 
-static int gravity(const TmOrigin *origin) { return 2 * origin->kind + is_unvouched(origin); }
+// What unread code returns may be a view of anything, unlike a buffer that an object keeps.
+static bool is_foreign(const TmOrigin *origin) {
+  return origin->kind == TM_FROM_UNDECIDED && origin->doubt == TM_DOUBT_SOURCE;
+}
+
+static int gravity(const TmOrigin *origin) {
+  return 3 * origin->kind + is_unvouched(origin) + is_foreign(origin);
+}
 
 static void offer(Question *question, TmSupply supply) {
   if (gravity(&supply.origin) > gravity(&question->supply.origin)) question->supply = supply;
@@ -144,7 +151,9 @@ static void answer(void *context) {
   const TmOrigin *best = &question->supply.origin;
   if ((expects_any && best->kind == TM_FROM_UNDECIDED && best->doubt != TM_DOUBT_EXAMINED &&
        best->doubt != TM_DOUBT_OPERATOR) ||
-      (is_unvouched(best) && callers->is_interface && meets_everyday_tensors(demand)))
+      (is_unvouched(best) && callers->is_interface && meets_everyday_tensors(demand)) ||
+      (is_foreign(best) && callers->is_interface && !demand->has_allocation &&
+       demand->use.kind != TM_USE_VIEW))
     offer_outside(question, summary, demand);
   if (summary->has_unread_decorator && question->supply.origin.kind)
     question->supply =

@@ -22,6 +22,8 @@ static const char *const names[TM_API_KINDS] = {
         "maximum minimum eq ne lt le gt ge logical_not logical_and logical_or isnan nan_to_num",
     [TM_API_COMPUTE] = "sum mean prod mm bmm softmax log_softmax cumsum gather index_select repeat "
                        "masked_fill masked_select bincount",
+    [TM_API_BY_COLUMNS] = "inverse inv linalg_inv cholesky linalg_cholesky cholesky_inverse "
+                          "cholesky_solve",
     [TM_API_OTHER] =
         "norm matmul cat stack where flip roll tril triu isinf isfinite normal tensor new_tensor "
         "argsort argmax argmin nonzero",

@@ -17,6 +17,7 @@ typedef enum {
   TM_API_CONVERT,     // its source, or a copy with the same strides
   TM_API_ELEMENTWISE, // new, with the strides of its operands
   TM_API_COMPUTE,     // new and contiguous, whatever its operands are
+  TM_API_BY_COLUMNS,  // new matrices, column-major as LAPACK leaves them
   TM_API_OTHER,       // in a layout that depends on more than we follow
   TM_API_DENSIFY,     // the same, but strided whatever its source was
   TM_API_CONTIGUOUS,  // its source, or a contiguous copy

@@ -69,6 +69,13 @@ def computes_packed(name: str) -> bool:
     return apply(name, transposed()).is_contiguous()
 
 
+def gives_columns(name: str) -> bool:
+    function = getattr(torch.linalg, name.removeprefix("linalg_"), None) or getattr(torch, name)
+    count = 2 if name.endswith("solve") else 1
+    results = [function(*[x] * count) for x in (torch.eye(3), torch.eye(3).t())]
+    return all(result.stride() == (1, 3) for result in results)
+
+
 def makes_packed(name: str) -> bool:
     if name.startswith("new_"):
         return computes_packed(name)
@@ -90,6 +97,7 @@ CLAIMS: dict[str, Callable[[str], bool]] = {
     "vector": lambda name: getattr(torch, name)(*VECTOR_ARGUMENTS.get(name, (3,))).stride() == (1,),
     "keeps": lambda name: apply(name, transposed()).stride() == (1, 4),
     "packs": computes_packed,
+    "columns": gives_columns,
     "views": is_view,
     "strided": needs_strides,
 }

@@ -106,3 +106,21 @@ def has_its_input_misread_too(x):
     out = torch.empty_like(x)  # <- unsafe: the input is misread too
     _clear_both(x, out)
     return out
+
+
+def inverts_poses(poses):
+    views = torch.linalg.inv(poses)
+    copy_flat[(1,)](views, torch.empty(poses.shape))  # <- unsafe: in step
+
+
+def inverts_and_transposes(poses):
+    copy_flat[(1,)](poses.inverse().transpose(-1, -2), torch.empty(poses.shape))
+
+
+def inverts_a_transform(transform, points):
+    copy_flat[(1,)](transform.inverse(points), torch.empty(points.shape))
+
+
+def makes_a_grid(height, width):
+    _, columns = torch.meshgrid(torch.arange(height), torch.arange(width), indexing="ij")
+    copy_flat[(1,)](columns, torch.empty(height, width))  # <- unsafe: in step

@@ -1,5 +1,6 @@
 import torch
 import trace_extension
+from tokenizer import encode
 
 
 def trace(x: torch.Tensor):
@@ -8,3 +9,7 @@ def trace(x: torch.Tensor):
 
 def quick_trace(x: torch.Tensor):
     return trace_extension.raw(x)
+
+
+def last_token(text):
+    return trace_extension.last(encode(text))

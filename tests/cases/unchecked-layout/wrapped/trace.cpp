@@ -13,7 +13,15 @@ double passed_on_by_wrapper(at::Tensor x) {
   return total;
 }
 
+int64_t comes_from_a_library(at::Tensor ids) {
+  const int64_t *values = ids.data_ptr<int64_t>(); // <- unsafe: walked flat
+  int64_t last = 0;
+  for (int64_t i = 0; i < ids.size(0); i++) last = values[i];
+  return last;
+}
+
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
+  m.def("last", &comes_from_a_library);
   m.def("safe", &packed_by_wrapper);
   m.def("raw", &passed_on_by_wrapper);
 }
