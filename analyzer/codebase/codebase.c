@@ -16,9 +16,6 @@ struct TmCodebase {
   TmArena arena;
 };
 
-// The key of a file that binds some name, or puts some together.
-enum { ANY_BINDING = 1 };
-
 static const char no_module;
 
 TmCodebase *tm_codebase_new(const char *const *paths, size_t count) {
@@ -95,21 +92,36 @@ static const TmModule *saved_module(const TmView *view, const char *path, const 
   return known == &no_module ? NULL : known;
 }
 
-TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, bool opens,
-                                TmArena *arena) {
-  TmView view = {.codebase = codebase};
-  const TmModule *module =
-      opens ? saved_module(&view, path, NULL) : tm_recall(&view, &no_module, tm_str(path));
+TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, TmArena *arena) {
+  const TmModule *module = tm_recall(&(TmView){.codebase = codebase}, &no_module, tm_str(path));
   if (!module || (const void *)module == &no_module) return (TmDefinitions){0};
   uint64_t *keys = NULL;
   TM_EACH(named, module->by_name) arrput(keys, named->hash);
   TM_EACH(binding, module->bindings) arrput(keys, tm_definition_key(binding->name, true));
   TM_EACH(prefix, module->prefixes) arrput(keys, ~tm_name_hash(*prefix));
-  if (module->bindings || module->prefixes) arrput(keys, ANY_BINDING);
+  if (module->bindings || module->prefixes) arrput(keys, TM_ANY_BINDING);
   TM_SORT(keys, tm_compare_hashes);
   TmDefinitions names = {tm_arena_copy(arena, keys, arrlenu(keys) * sizeof *keys), arrlenu(keys)};
   arrfree(keys);
   return names;
+}
+
+// A vocabulary would not do: of the thousands of words that were sought, it seems to hold a few.
+TmEditedFile tm_describe_edit(TmCodebase *codebase, const char *path, TmDefinitions before,
+                              TmArena *arena) {
+  const TmModule *module = saved_module(&(TmView){.codebase = codebase}, path, NULL);
+  TmEditedFile edit = {tm_name_hash(tm_str(path)), tm_language_of(path),
+                       tm_purpose_of(codebase->top, path) == TM_TEST, before,
+                       .after = tm_definitions_at(codebase, path, arena)};
+  TmStr text = module ? tm_source_all(module->host ? module->host : module->source) : (TmStr){0};
+  for (size_t at = 0, end; at < text.len; at = end + 1) {
+    end = tm_skip_word(text.at, at);
+    for (int counts_tests = edit.is_test; end > at && counts_tests <= 1; counts_tests++)
+      arrput(edit.mentions,
+             tm_mention_key((TmStr){text.at + at, end - at}, edit.language, counts_tests));
+  }
+  TM_SORT(edit.mentions, tm_compare_hashes);
+  return edit;
 }
 
 const TmModule *tm_module_at(const TmView *view, const char *path) {
@@ -182,28 +194,31 @@ static TmModules holders_of(const TmView *view, TmStr word, TmLanguage language,
   static const char questions[2][TM_HOST];
   const TmModules *known = tm_recall(view, &questions[binds_any][language], word);
   if (known) return *known;
-  const TmModule **modules = open_holders(view, word, language, binds_any ? ANY_BINDING : 0);
+  const TmModule **modules = open_holders(view, word, language, binds_any ? TM_ANY_BINDING : 0);
   return *keep_modules(view, &questions[binds_any][language], word, modules, arrlenu(modules));
 }
 
 TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language) {
-  tm_depend(TM_ON_MENTIONS, tm_word_hash(word));
-  return holders_of(view, word, language, false);
+  tm_depend(TM_ON_MENTIONS, tm_mention_key(word, language, false));
+  TmModules modules = holders_of(view, word, language, false);
+  TM_EACH_IN(module, modules) tm_consult(*module);
+  return modules;
 }
 
 const TmModule **tm_modules_where(const TmView *view, TmStr word, TmLanguage language,
                                   bool (*matters)(const TmSource *, const void *),
                                   const void *context) {
-  tm_depend(TM_ON_MENTIONS, tm_word_hash(word));
+  tm_depend(TM_ON_MENTIONS, tm_mention_key(word, language, false));
   const TmModule **modules = NULL;
   TmHolder **holders = tm_project_holders(view->codebase->project, word, language);
   TM_EACH(holder, holders) {
     TmError ignored;
     const TmModule *module = (*holder)->opened;
     TmSource *text = module ? NULL : tm_source_read((*holder)->path, &ignored);
-    if (text && matters(text, context))
-      (*holder)->opened = module = saved_module(view, (*holder)->path, text);
-    if (module) arrput(modules, module);
+    if ((module || text) && matters(module ? module->source : text, context)) {
+      if (!module) (*holder)->opened = module = saved_module(view, (*holder)->path, text);
+      if (module) tm_consult(module), arrput(modules, module);
+    }
     tm_source_free(text);
   }
   arrfree(holders);
@@ -211,7 +226,7 @@ const TmModule **tm_modules_where(const TmView *view, TmStr word, TmLanguage lan
 }
 
 TmModules tm_modules_binding_by(const TmView *view, TmStr word, TmLanguage language) {
-  tm_depend(TM_ON_DEFINITIONS, 0);
+  tm_depend(TM_ON_BINDINGS, language);
   return holders_of(view, word, language, true);
 }
 

@@ -13,8 +13,11 @@ TmCodebase *tm_codebase_new(const char *const *paths, size_t count);
 TmProject *tm_codebase_project(TmCodebase *codebase);
 void tm_codebase_free(TmCodebase *codebase);
 
-// Those of the file at an absolute path. They are not known if it is not open, unless `opens`.
-TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, bool opens, TmArena *arena);
+// Those of the file at an absolute path. They are not known if it is not open.
+TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, TmArena *arena);
+// Opens the file. The caller frees `mentions`.
+TmEditedFile tm_describe_edit(TmCodebase *codebase, const char *path, TmDefinitions before,
+                              TmArena *arena);
 
 bool tm_is_test(const TmCodebase *codebase, const TmSource *source);
 

@@ -51,15 +51,14 @@ static void add_stale(Stale *stale, TmTopic topic) {
 
 // A file whose definitions were never read did not hold any of the names that were sought.
 static bool alters_answer(const TmEditedFile *edit, const TmDependence *search) {
-  TmDefinitions before = edit->before.definitions, after = edit->after.definitions;
   if (search->kind == TM_ON_MENTIONS)
-    return tm_vocabulary_may_have(&edit->before.vocabulary, search->on) ||
-           tm_vocabulary_may_have(&edit->after.vocabulary, search->on);
-  if (search->on)
-    return tm_has_definition(before, search->on) != tm_has_definition(after, search->on);
-  return !before.at ||
-         !tm_str_equal((TmStr){(const char *)before.at, before.count * sizeof *before.at},
-                       (TmStr){(const char *)after.at, after.count * sizeof *after.at});
+    return edit->mentions && bsearch(&search->on, edit->mentions, arrlenu(edit->mentions),
+                                     sizeof search->on, tm_compare_hashes);
+  if (edit->is_test) return false;
+  if (search->kind == TM_ON_BINDINGS)
+    return search->on == edit->language && (tm_has_definition(edit->before, TM_ANY_BINDING) ||
+                                            tm_has_definition(edit->after, TM_ANY_BINDING));
+  return tm_has_definition(edit->before, search->on) != tm_has_definition(edit->after, search->on);
 }
 
 static bool is_below(const void *item, const void *key) {

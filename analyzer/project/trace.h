@@ -17,9 +17,17 @@ enum { TM_LIBRARY_TOPIC = TM_USES_OF };
 
 typedef enum {
   TM_ON_TOPIC,
-  TM_ON_MENTIONS,    // the files that hold a word, by tm_word_hash
-  TM_ON_DEFINITIONS, // those that define or bind it, by its key; with 0, any name
+  TM_ON_MENTIONS,    // a file that comes to hold a word; those that held it are noted by their text
+  TM_ON_DEFINITIONS, // the files that define or bind a name, by its key
+  TM_ON_BINDINGS,    // every file that binds a name, by its language
 } TmDependenceKind;
+
+static inline uint64_t tm_mention_key(TmStr word, TmLanguage language, bool counts_tests) {
+  return tm_word_hash(word) + 2 * language + counts_tests;
+}
+
+// Among the definitions of a file that binds some name, or puts some together.
+enum { TM_ANY_BINDING = 1 };
 
 typedef struct {
   uint64_t on;
@@ -46,7 +54,10 @@ static inline void tm_leave_topic(TmTopic outer) {
 
 typedef struct {
   uint64_t path_hash;
-  TmSketch before, after;
+  TmLanguage language;
+  bool is_test;
+  TmDefinitions before, after;
+  uint64_t *mentions; // the keys of the new text's words, as a sorted stb_ds array
 } TmEditedFile;
 
 // Sorts the stb_ds array, and drops its repeats.

@@ -35,7 +35,7 @@ static void read_file(TmStr *rest, TmCachedFile *file) {
   sketch->vocabulary.mask = count - 1;
   sketch->vocabulary.is_borrowed = true;
   sketch->definitions.at = tm_take_words(rest, &sketch->definitions.count);
-  file->old_sketch = *sketch;
+  file->old_definitions = sketch->definitions;
 }
 
 static void write_file(char **buffer, const TmCachedFile *file) {
@@ -146,9 +146,8 @@ void tm_cache_drop_stale(TmCache *cache, TmCodebase *codebase) {
   bool starts_afresh = !cache->is_warm || count > MOST_EDITS;
   TM_EACH(file, cache->files) {
     if (!file->is_edited || starts_afresh) continue;
-    file->sketch.definitions = tm_definitions_at(codebase, file->path, true, &cache->arena);
-    arrput(edits,
-           ((TmEditedFile){tm_name_hash(tm_str(file->path)), file->old_sketch, file->sketch}));
+    arrput(edits, tm_describe_edit(codebase, file->path, file->old_definitions, &cache->arena));
+    file->sketch.definitions = arrlast(edits).after;
   }
   if (starts_afresh) TM_CLEAR(cache->dependences);
   TmTopic *stale = !edits ? NULL : tm_drop_stale(&cache->dependences, edits);
@@ -157,6 +156,7 @@ void tm_cache_drop_stale(TmCache *cache, TmCodebase *codebase) {
         tm_is_among(stale, tm_topic(TM_REPORT_OF, tm_name_hash(tm_str(file->path)))))
       file->report = (TmStr){0};
   arrfree(stale);
+  TM_EACH(edit, edits) arrfree(edit->mentions);
   arrfree(edits);
 }
 
@@ -194,7 +194,7 @@ static bool add_probes(TmCache *cache, const TmProbe *probes) {
 void tm_cache_note_definitions(TmCache *cache, TmCodebase *codebase) {
   TM_EACH(file, cache->files)
     if (!file->sketch.definitions.at)
-      file->sketch.definitions = tm_definitions_at(codebase, file->path, false, &cache->arena);
+      file->sketch.definitions = tm_definitions_at(codebase, file->path, &cache->arena);
 }
 
 void tm_cache_close(TmCache *cache, const TmTrace *traces) {

@@ -9,7 +9,8 @@ typedef struct {
   const char *path; // absolute
   TmStamp stamp;    // 0 if the text must be compared
   uint64_t text_hash;
-  TmSketch sketch, old_sketch;
+  TmSketch sketch;
+  TmDefinitions old_definitions;
   bool is_wanted;   // it is to be analysed
   bool is_edited;   // or new, or unreadable
   TmStr report;     // packed; empty if there is none that holds

@@ -29,7 +29,7 @@ static const TmFunction *function_named(const Checker *checker, TmPhrase address
 static bool project_has(const Checker *checker, const char *word) {
   TmModules holders = tm_modules_with(&checker->summaries->view, tm_str(word), TM_CPP);
   TM_EACH_IN(module, holders)
-    if (tm_consult(*module), tm_source_has((*module)->source, word)) return true;
+    if (tm_str_has_word(tm_source_all((*module)->source), tm_str(word))) return true;
   return false;
 }
 
