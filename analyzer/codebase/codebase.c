@@ -106,24 +106,6 @@ TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, TmArena 
   return names;
 }
 
-// A vocabulary would not do: of the thousands of words that were sought, it seems to hold a few.
-TmEditedFile tm_describe_edit(TmCodebase *codebase, const char *path, TmDefinitions before,
-                              TmArena *arena) {
-  const TmModule *module = saved_module(&(TmView){.codebase = codebase}, path, NULL);
-  TmEditedFile edit = {tm_name_hash(tm_str(path)), tm_language_of(path),
-                       tm_purpose_of(codebase->top, path) == TM_TEST, before,
-                       .after = tm_definitions_at(codebase, path, arena)};
-  TmStr text = module ? tm_source_all(module->host ? module->host : module->source) : (TmStr){0};
-  for (size_t at = 0, end; at < text.len; at = end + 1) {
-    end = tm_skip_word(text.at, at);
-    for (int counts_tests = edit.is_test; end > at && counts_tests <= 1; counts_tests++)
-      arrput(edit.mentions,
-             tm_mention_key((TmStr){text.at + at, end - at}, edit.language, counts_tests));
-  }
-  TM_SORT(edit.mentions, tm_compare_hashes);
-  return edit;
-}
-
 const TmModule *tm_module_at(const TmView *view, const char *path) {
   return view->module && strcmp(path, view->module->path) == 0 ? view->module
                                                                : saved_module(view, path, NULL);
@@ -199,26 +181,24 @@ static TmModules holders_of(const TmView *view, TmStr word, TmLanguage language,
 }
 
 TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language) {
-  tm_depend(TM_ON_MENTIONS, tm_mention_key(word, language, false));
+  tm_depend(TM_ON_MENTIONS, tm_mention_key((TmSought){word, language, TM_AS_WORD}));
   TmModules modules = holders_of(view, word, language, false);
   TM_EACH_IN(module, modules) tm_consult(*module);
   return modules;
 }
 
-const TmModule **tm_modules_where(const TmView *view, TmStr word, TmLanguage language,
-                                  bool (*matters)(const TmSource *, const void *),
-                                  const void *context) {
-  tm_depend(TM_ON_MENTIONS, tm_mention_key(word, language, false));
+const TmModule **tm_modules_where(const TmView *view, TmSought sought,
+                                  bool (*matters)(const TmSource *, TmSought)) {
+  tm_depend(TM_ON_MENTIONS, tm_mention_key(sought));
   const TmModule **modules = NULL;
-  TmHolder **holders = tm_project_holders(view->codebase->project, word, language);
+  TmHolder **holders = tm_project_holders(view->codebase->project, sought.text, sought.language);
   TM_EACH(holder, holders) {
     TmError ignored;
     const TmModule *module = (*holder)->opened;
     TmSource *text = module ? NULL : tm_source_read((*holder)->path, &ignored);
-    if ((module || text) && matters(module ? module->source : text, context)) {
-      if (!module) (*holder)->opened = module = saved_module(view, (*holder)->path, text);
-      if (module) tm_consult(module), arrput(modules, module);
-    }
+    if (text && matters(text, sought))
+      (*holder)->opened = module = saved_module(view, (*holder)->path, text);
+    if (module) arrput(modules, module);
     tm_source_free(text);
   }
   arrfree(holders);

@@ -15,9 +15,6 @@ void tm_codebase_free(TmCodebase *codebase);
 
 // Those of the file at an absolute path. They are not known if it is not open.
 TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, TmArena *arena);
-// Opens the file. The caller frees `mentions`.
-TmEditedFile tm_describe_edit(TmCodebase *codebase, const char *path, TmDefinitions before,
-                              TmArena *arena);
 
 bool tm_is_test(const TmCodebase *codebase, const TmSource *source);
 
@@ -45,10 +42,9 @@ typedef TM_SLICE_OF(const TmModule *const) TmModules;
 // Those that may hold a word.
 TmModules tm_modules_with(const TmView *view, TmStr word, TmLanguage language);
 // The same as an stb_ds array, less some whose text does not matter. Those are only read, which
-// costs a tenth of opening them.
-const TmModule **tm_modules_where(const TmView *view, TmStr word, TmLanguage language,
-                                  bool (*matters)(const TmSource *, const void *),
-                                  const void *context);
+// costs a tenth of opening them. The caller consults those that bear on its answer.
+const TmModule **tm_modules_where(const TmView *view, TmSought sought,
+                                  bool (*matters)(const TmSource *, TmSought));
 // Those of them that may bind names, for a caller that reads only those, so that fewer edits make
 // its answer stale.
 TmModules tm_modules_binding_by(const TmView *view, TmStr word, TmLanguage language);

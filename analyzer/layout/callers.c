@@ -6,14 +6,6 @@
 
 enum { MOST_NAMES = 12 };
 
-typedef enum { FUNCTION, METHOD, BINDING, NAME_KINDS } NameKind;
-
-typedef struct {
-  TmStr text;
-  TmLanguage language;
-  NameKind kind;
-} Name;
-
 // A function that calls one of some name, or hands it on.
 typedef struct {
   const char *path; // of the callee's file
@@ -33,7 +25,7 @@ typedef struct {
   Edge *edges; // stb_ds arrays
   TmStr *other_names;
   TmBoundName *bindings;
-  bool is_exported, is_mentioned;
+  bool is_exported, is_mentioned, has_calls;
 } Survey;
 
 static void add_edges(Survey *survey, const TmFunction *caller, const TmSummary *summary) {
@@ -56,20 +48,20 @@ static Mention python_mention_at(const TmModule *module, TmStr name) {
   while (root.len && root.at > text && root.at[-1] == '.')
     for (root = (TmStr){root.at - 1, 0}; root.at > text && tm_is_word_byte(root.at[-1]); root.at--)
       root.len++;
-  if (!root.len) return HANDED_ON;
+  if (!root.len) return UNRELATED;
   const TmImport *import = tm_first_import(module, root);
   TmStr package = {import ? import->target : "", import ? strcspn(import->target, ".") : 0};
   bool is_own = import ? !tm_str_in(package, "torch triton")
                        : tm_module_defines(module, root) ||
                              tm_methods_of(module, root).first != tm_methods_of(module, root).end ||
                              tm_first_import(module, tm_str("*"));
-  return is_own ? CALLED : HANDED_ON;
+  return is_own ? CALLED : UNRELATED;
 }
 
 // In C++, a function of the project's is called, has its address taken, or is a macro's first
 // argument. A library's function may have its name, and so may a word in a string.
-static Mention cpp_mention_at(const TmSource *source, TmStr name, NameKind kind) {
-  bool is_method = kind == METHOD;
+static Mention cpp_mention_at(const TmSource *source, TmStr name, TmSense kind) {
+  bool is_method = kind == TM_AS_METHOD;
   TmStr before = {source->text, name.at - source->text};
   if ((!is_method && (tm_str_ends(before, ".") || tm_str_ends(before, "->"))) ||
       tm_str_ends(before, "std::"))
@@ -84,10 +76,10 @@ static Mention cpp_mention_at(const TmSource *source, TmStr name, NameKind kind)
   return strchr(",);}>", next) ? HANDED_ON : UNRELATED;
 }
 
-static Mention mention_at(const TmModule *module, TmStr name, NameKind kind) {
+static Mention mention_at(const TmModule *module, TmStr name, TmSense kind) {
   const TmSource *source = module->source;
   if (source->language != TM_CPP)
-    return kind == FUNCTION ? python_mention_at(module, name) : CALLED;
+    return kind == TM_AS_FUNCTION ? python_mention_at(module, name) : CALLED;
   return tm_str_ends((TmStr){source->text, name.at - source->text}, "at::") &&
                  !tm_module_defines(module, name)
              ? UNRELATED
@@ -95,12 +87,11 @@ static Mention mention_at(const TmModule *module, TmStr name, NameKind kind) {
 }
 
 // False only where survey_module would find nothing.
-static bool may_use(const TmSource *source, const void *context) {
-  const Name *name = context;
-  for (const char *at = source->text; (at = tm_source_find(source, at, name->text)); at++)
-    if (is_word_at(source, at, name->text.len) &&
+static bool may_use(const TmSource *source, TmSought name) {
+  for (const char *at = source->text; (at = tm_source_find(source, at, name.text)); at++)
+    if (is_word_at(source, at, name.text.len) &&
         (source->language != TM_CPP ||
-         cpp_mention_at(source, (TmStr){at, name->text.len}, name->kind)))
+         cpp_mention_at(source, (TmStr){at, name.text.len}, name.kind)))
       return true;
   return false;
 }
@@ -110,7 +101,7 @@ static const char *next_mention(TmSummaries *summaries, const TmModule *module, 
                                 TmStr name) {
   enum { MANY_FUNCTIONS = 256 };
   const TmSource *source = module->source;
-  if (module != summaries->view.module || module->function_count < MANY_FUNCTIONS)
+  if (!summaries || module != summaries->view.module || module->function_count < MANY_FUNCTIONS)
     return tm_source_find(source, from, name);
   if (!summaries->words) {
     for (uint32_t at = 0, len; at < source->size; at += len + 1) {
@@ -128,7 +119,8 @@ static const char *next_mention(TmSummaries *summaries, const TmModule *module, 
   return NULL;
 }
 
-static void survey_module(TmSummaries *summaries, const TmModule *module, Name sought,
+// Without `summaries`, it finds no edges.
+static void survey_module(TmSummaries *summaries, const TmModule *module, TmSought sought,
                           Survey *survey) {
   TmStr name = sought.text;
   const TmSource *source = module->source;
@@ -137,11 +129,12 @@ static void survey_module(TmSummaries *summaries, const TmModule *module, Name s
     const TmFunction *function =
         is_word_at(source, at, name.len) ? tm_function_at(module, at - source->text) : NULL;
     if (!function || function == last || function->kind == TM_UNIT_STATEMENTS ||
-        (function->name.at == at && sought.kind != BINDING))
+        (function->name.at == at && sought.kind != TM_AS_BINDING))
       continue;
     Mention mention = mention_at(module, (TmStr){at, name.len}, sought.kind);
     survey->is_mentioned |= mention && !tm_str_equal(function->name, name);
-    if (mention != CALLED) continue;
+    survey->has_calls |= mention == CALLED;
+    if (mention != CALLED || !summaries) continue;
     last = function;
     add_edges(survey, function, tm_summary(summaries, function));
   }
@@ -177,8 +170,20 @@ static bool defines_outside_classes(const TmModule *module, TmStr name) {
 }
 
 // A file that defines a name uses its own, so many namesakes cost no more than one.
-static const Uses *uses_of(TmSummaries *summaries, Name name) {
-  static const char questions[NAME_KINDS][TM_HOST];
+bool tm_bears_on_callers(const TmModule *module, TmSought name) {
+  if (module->is_sample ||
+      (name.kind != TM_AS_BINDING && defines_outside_classes(module, name.text)))
+    return false;
+  Survey survey = {0};
+  survey_module(NULL, module, name, &survey);
+  bool bears = survey.has_calls || survey.is_mentioned || survey.is_exported ||
+               survey.other_names || survey.bindings;
+  survey_free(&survey);
+  return bears;
+}
+
+static const Uses *uses_of(TmSummaries *summaries, TmSought name) {
+  static const char questions[TM_AS_WORD][TM_HOST];
   const char *question = &questions[name.kind][name.language];
   TmView view = tm_saved_view(&summaries->view);
   TmTopic topic = tm_topic(TM_USES_OF, tm_name_hash(name.text) + name.language);
@@ -190,11 +195,12 @@ static const Uses *uses_of(TmSummaries *summaries, Name name) {
   tm_summaries_open(&saved, view, summaries->options);
   saved.stack_base = summaries->stack_base;
   Survey survey = {0};
-  const TmModule **modules = tm_modules_where(&view, name.text, name.language, may_use, &name);
-  TM_EACH(module, modules)
-    if (!(*module)->is_sample &&
-        (name.kind == BINDING || !defines_outside_classes(*module, name.text)))
-      survey_module(&saved, *module, name, &survey);
+  const TmModule **modules = tm_modules_where(&view, name, may_use);
+  TM_EACH(module, modules) {
+    if (!tm_bears_on_callers(*module, name)) continue;
+    tm_consult(*module);
+    survey_module(&saved, *module, name, &survey);
+  }
   arrfree(modules);
   tm_summaries_close(&saved);
   tm_leave_topic(outer);
@@ -213,13 +219,13 @@ typedef struct {
   TmSummaries *summaries;
   const TmFunction *function;
   TmCallers callers;
-  Name names[MOST_NAMES];
+  TmSought names[MOST_NAMES];
   size_t name_count;
   bool is_mentioned, has_wrapper, is_imported;
   bool has_twin; // its binding's callers were taken to mean a namesake in another file
 } Search;
 
-static void add_name(Search *search, Name name) {
+static void add_name(Search *search, TmSought name) {
   for (size_t i = 0; i < search->name_count; i++)
     if (tm_str_equal(search->names[i].text, name.text) &&
         search->names[i].language == name.language)
@@ -266,19 +272,19 @@ static const Prefixes *prefixes_of(const TmView *from) {
 static void add_binding(Search *search, const TmBoundName *binding) {
   search->callers.is_bound |=
       !binding->is_dispatched || tm_str_equal(binding->name, binding->target);
-  add_name(search, (Name){binding->name, TM_PYTHON, BINDING});
+  add_name(search, (TmSought){binding->name, TM_PYTHON, TM_AS_BINDING});
   if (!binding->is_dispatched && search->function->module->source->language == TM_CPP)
     TM_EACH_IN(prefix, *prefixes_of(&search->summaries->view))
       if (prefix->len < binding->name.len && memcmp(prefix->at, binding->name.at, prefix->len) == 0)
-        add_name(search, (Name){*prefix, TM_PYTHON, BINDING});
-  if (binding->is_dispatched) add_name(search, (Name){binding->name, TM_CPP, BINDING});
+        add_name(search, (TmSought){*prefix, TM_PYTHON, TM_AS_BINDING});
+  if (binding->is_dispatched) add_name(search, (TmSought){binding->name, TM_CPP, TM_AS_BINDING});
 }
 
 static bool path_is_below(const void *item, const void *key) {
   return strcmp(((const Edge *)item)->path, key) < 0;
 }
 
-static void follow_name(Search *search, Name name) {
+static void follow_name(Search *search, TmSought name) {
   const TmModule *home = search->function->module;
   const TmView *view = &search->summaries->view;
   Survey near = {0};
@@ -288,13 +294,15 @@ static void follow_name(Search *search, Name name) {
     survey_module(search->summaries, view->module, name, &near);
   TM_EACH(edge, near.edges)
     if (edge->path == home->path) add_caller(search, edge->caller);
-  TM_EACH(other, near.other_names) add_name(search, (Name){*other, name.language, FUNCTION});
+  TM_EACH(other, near.other_names)
+    add_name(search, (TmSought){*other, name.language, TM_AS_FUNCTION});
   TM_EACH(binding, near.bindings) add_binding(search, binding);
-  search->callers.is_entry |= near.is_exported && name.kind != BINDING;
+  search->callers.is_entry |= near.is_exported && name.kind != TM_AS_BINDING;
   search->is_mentioned |= near.is_mentioned;
   survey_free(&near);
   // No other file can name a static function, unless it includes this one.
-  if (home->host || (search->function->is_static && !tm_is_header(home) && name.kind != BINDING))
+  if (home->host ||
+      (search->function->is_static && !tm_is_header(home) && name.kind != TM_AS_BINDING))
     return;
 
   const Uses *uses = uses_of(search->summaries, name);
@@ -306,14 +314,16 @@ static void follow_name(Search *search, Name name) {
         !(module == view->saved && tm_view_is_edited(view)))
       add_caller(search, uses->edges.at[i].caller);
   }
-  for (size_t i = 0; name.kind == BINDING && !search->has_wrapper && i < uses->edges.count; i++)
+  for (size_t i = 0; name.kind == TM_AS_BINDING && !search->has_wrapper && i < uses->edges.count;
+       i++)
     search->has_twin |= tm_str_equal(uses->edges.at[i].callee, search->function->name) &&
                         tm_language_of(uses->edges.at[i].path) == TM_CPP;
-  TM_EACH_IN(other, uses->other_names) add_name(search, (Name){*other, name.language, FUNCTION});
+  TM_EACH_IN(other, uses->other_names)
+    add_name(search, (TmSought){*other, name.language, TM_AS_FUNCTION});
   TM_EACH_IN(binding, uses->bindings)
     if (!binding->function) add_binding(search, binding);
-  search->callers.is_entry |= uses->is_exported && name.kind != BINDING;
-  search->is_mentioned |= uses->is_mentioned && name.kind != BINDING;
+  search->callers.is_entry |= uses->is_exported && name.kind != TM_AS_BINDING;
+  search->is_mentioned |= uses->is_mentioned && name.kind != TM_AS_BINDING;
 }
 
 TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function) {
@@ -330,8 +340,9 @@ TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function) {
   // These are called through their class.
   bool is_special = function->owner.len && tm_str_in(function->name, "forward __call__ __init__");
   add_name(&search,
-           (Name){is_special ? function->owner : function->name, language,
-                  function->owner.len && (language == TM_CPP || !is_special) ? METHOD : FUNCTION});
+           (TmSought){is_special ? function->owner : function->name, language,
+                      function->owner.len && (language == TM_CPP || !is_special) ? TM_AS_METHOD
+                                                                                 : TM_AS_FUNCTION});
   TM_EACH(binding, module->bindings)
     if (binding->function == function && !binding->is_fake) add_binding(&search, binding);
   for (size_t i = 0; i < search.name_count; i++) follow_name(&search, search.names[i]);

@@ -12,3 +12,5 @@ typedef struct {
 } TmCallers;
 
 TmCallers tm_callers_of(TmSummaries *summaries, const TmFunction *function);
+// Whether the file can change which callers are found under a name.
+bool tm_bears_on_callers(const TmModule *module, TmSought name);

@@ -83,7 +83,9 @@ const char **tm_library_files_with_both(TmLibrary *library, const TmOutline *fro
                  second.len ? tm_project_files_with(library->project, from->source, first, second)
                             : NULL,
              **paths = NULL;
-  if (second.len) depend(TM_ON_MENTIONS, tm_mention_key(second, from->source->language, true));
+  if (second.len)
+    depend(TM_ON_MENTIONS,
+           tm_mention_key((TmSought){second, from->source->language, TM_AS_ANY_TEXT}));
   TM_EACH(path, candidates) {
     const TmSource *source = read_file(library, *path)->source;
     if (source && tm_str_has_word(tm_source_all(source), second) &&

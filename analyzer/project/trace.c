@@ -51,9 +51,6 @@ static void add_stale(Stale *stale, TmTopic topic) {
 
 // A file whose definitions were never read did not hold any of the names that were sought.
 static bool alters_answer(const TmEditedFile *edit, const TmDependence *search) {
-  if (search->kind == TM_ON_MENTIONS)
-    return edit->mentions && bsearch(&search->on, edit->mentions, arrlenu(edit->mentions),
-                                     sizeof search->on, tm_compare_hashes);
   if (edit->is_test) return false;
   if (search->kind == TM_ON_BINDINGS)
     return search->on == edit->language && (tm_has_definition(edit->before, TM_ANY_BINDING) ||
@@ -63,6 +60,25 @@ static bool alters_answer(const TmEditedFile *edit, const TmDependence *search) 
 
 static bool is_below(const void *item, const void *key) {
   return compare_dependences(item, key) < 0;
+}
+
+static size_t first_on(const TmDependence *all, TmDependenceKind kind, uint64_t on) {
+  TmDependence first = {on, kind, 0};
+  return TM_COUNT_BELOW(all, &first, is_below);
+}
+
+static bool is_on(const TmDependence *all, size_t i, TmDependenceKind kind, uint64_t on) {
+  return i < arrlenu(all) && all[i].kind == kind && all[i].on == on;
+}
+
+bool tm_is_sought(const TmDependence *dependences, uint64_t key) {
+  return is_on(dependences, first_on(dependences, TM_ON_MENTIONS, key), TM_ON_MENTIONS, key);
+}
+
+static void add_dependents(Stale *stale, const TmDependence *all, TmDependenceKind kind,
+                           uint64_t on) {
+  for (size_t i = first_on(all, kind, on); is_on(all, i, kind, on); i++)
+    add_stale(stale, all[i].topic);
 }
 
 static int compare_topics(const void *left, const void *right) {
@@ -80,16 +96,12 @@ TmTopic *tm_drop_stale(TmDependence **dependences, const TmEditedFile *edits) {
   TM_EACH(edit, edits) {
     for (TmTopicKind kind = TM_TEXT_OF; kind <= TM_REPORT_OF; kind++)
       add_stale(&stale, tm_topic(kind, edit->path_hash));
-    for (size_t i = TM_COUNT_BELOW(all, &(TmDependence){.kind = TM_ON_MENTIONS}, is_below);
-         i < arrlenu(all); i++)
+    TM_EACH(key, edit->mentions) add_dependents(&stale, all, TM_ON_MENTIONS, *key);
+    for (size_t i = first_on(all, TM_ON_DEFINITIONS, 0); i < arrlenu(all); i++)
       if (alters_answer(edit, &all[i])) add_stale(&stale, all[i].topic);
   }
-  for (size_t next = 0; next < arrlenu(stale.topics); next++) {
-    TmDependence first = {.on = stale.topics[next]};
-    for (size_t i = TM_COUNT_BELOW(all, &first, is_below);
-         i < arrlenu(all) && all[i].kind == TM_ON_TOPIC && all[i].on == first.on; i++)
-      add_stale(&stale, all[i].topic);
-  }
+  for (size_t next = 0; next < arrlenu(stale.topics); next++)
+    add_dependents(&stale, all, TM_ON_TOPIC, stale.topics[next]);
   tm_memo_free(&stale.seen);
   TM_SORT(stale.topics, compare_topics);
   size_t kept = 0;

@@ -22,8 +22,17 @@ typedef enum {
   TM_ON_BINDINGS,    // every file that binds a name, by its language
 } TmDependenceKind;
 
-static inline uint64_t tm_mention_key(TmStr word, TmLanguage language, bool counts_tests) {
-  return tm_word_hash(word) + 2 * language + counts_tests;
+// What a word is sought as. Only the last is sought in tests too.
+typedef enum { TM_AS_FUNCTION, TM_AS_METHOD, TM_AS_BINDING, TM_AS_WORD, TM_AS_ANY_TEXT } TmSense;
+
+typedef struct {
+  TmStr text;
+  TmLanguage language;
+  TmSense kind;
+} TmSought;
+
+static inline uint64_t tm_mention_key(TmSought word) {
+  return tm_word_hash(word.text) + (uint64_t)(TM_AS_ANY_TEXT + 1) * word.language + word.kind;
 }
 
 // Among the definitions of a file that binds some name, or puts some together.
@@ -57,11 +66,13 @@ typedef struct {
   TmLanguage language;
   bool is_test;
   TmDefinitions before, after;
-  uint64_t *mentions; // the keys of the new text's words, as a sorted stb_ds array
+  uint64_t *mentions; // an stb_ds array: the keys of the searches that would find the new text
 } TmEditedFile;
 
 // Sorts the stb_ds array, and drops its repeats.
 void tm_tidy_dependences(TmDependence **dependences);
+// Whether a tidy stb_ds array has a dependence on the mentions with this key.
+bool tm_is_sought(const TmDependence *dependences, uint64_t key);
 // Takes the dependences of the topics that the edits reach out of a tidy stb_ds array, and returns
 // those topics as a sorted one.
 TmTopic *tm_drop_stale(TmDependence **dependences, const TmEditedFile *edits);

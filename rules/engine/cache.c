@@ -1,5 +1,6 @@
 #include "rules/engine/cache.h"
 
+#include "analyzer/layout/callers.h"
 #include "base/files.h"
 #include "base/packing.h"
 #include "base/paths.h"
@@ -139,16 +140,40 @@ void tm_cache_note_text(TmCache *cache, TmCachedFile *file, const TmSource *sour
   if (file->is_edited) file->sketch.definitions = (TmDefinitions){0};
 }
 
+// A vocabulary would not do: of the thousands of words that were sought, it seems to hold a few.
+static void find_mentions(const TmCache *cache, const TmModule *module, TmEditedFile *edit) {
+  TmStr text = tm_source_all(module->host ? module->host : module->source);
+  TmMemo seen = {0};
+  for (size_t at = 0, end; at < text.len; at = end + 1) {
+    end = tm_skip_word(text.at, at);
+    TmSought word = {{text.at + at, end - at}, edit->language, edit->is_test ? TM_AS_ANY_TEXT : 0};
+    TmAnswer *met = end > at ? tm_memo(&seen, __func__, NULL, word.text) : NULL;
+    if (!met || met->is_known) continue;
+    for (tm_remember(met, true); word.kind <= TM_AS_ANY_TEXT; word.kind++)
+      if (tm_is_sought(cache->dependences, tm_mention_key(word)) &&
+          (word.kind >= TM_AS_WORD || tm_bears_on_callers(module, word)))
+        arrput(edit->mentions, tm_mention_key(word));
+  }
+  tm_memo_free(&seen);
+}
+
+static TmEditedFile describe_edit(TmCache *cache, TmCodebase *codebase, TmCachedFile *file) {
+  const TmModule *module = tm_module_at(&(TmView){.codebase = codebase}, file->path);
+  file->sketch.definitions = tm_definitions_at(codebase, file->path, &cache->arena);
+  TmEditedFile edit = {tm_name_hash(tm_str(file->path)), tm_language_of(file->path),
+                       module && tm_is_test(codebase, module->host ? module->host : module->source),
+                       file->old_definitions, .after = file->sketch.definitions};
+  if (module) find_mentions(cache, module, &edit);
+  return edit;
+}
+
 void tm_cache_drop_stale(TmCache *cache, TmCodebase *codebase) {
   TmEditedFile *edits = NULL;
   size_t count = 0;
   TM_EACH(file, cache->files) count += file->is_edited;
   bool starts_afresh = !cache->is_warm || count > MOST_EDITS;
-  TM_EACH(file, cache->files) {
-    if (!file->is_edited || starts_afresh) continue;
-    arrput(edits, tm_describe_edit(codebase, file->path, file->old_definitions, &cache->arena));
-    file->sketch.definitions = arrlast(edits).after;
-  }
+  TM_EACH(file, cache->files)
+    if (file->is_edited && !starts_afresh) arrput(edits, describe_edit(cache, codebase, file));
   if (starts_afresh) TM_CLEAR(cache->dependences);
   TmTopic *stale = !edits ? NULL : tm_drop_stale(&cache->dependences, edits);
   TM_EACH(file, cache->files)
