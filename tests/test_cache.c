@@ -65,6 +65,32 @@ static void edits_elsewhere_reach_a_report(void **state) {
   assert_int_equal(findings("--ignore unchecked-layout project"), 0);
 }
 
+// Only some mentions of a name make a search for its callers stale.
+static void each_way_to_become_a_caller_reaches_a_report(void **state) {
+  (void)state;
+  static const char packed_call[] = "def f(x):\n    return total(x.contiguous())\n";
+  const struct {
+    const char *text;
+    size_t findings;
+  } steps[] = {
+      {"import torch\ndef f(x):\n    return torch.total(x)\n", 1},
+      {TEXT("from kernels import total\n%s", packed_call), 0},
+      {TEXT("from kernels import total\n__all__ = ['total']\n%s", packed_call), 1},
+      {"from kernels import total as add\ndef f(x):\n    return add(x.contiguous())\n", 0},
+      {TEXT("from kernels import *\ndef total(x):\n    pass\n%s", packed_call), 1},
+      {TEXT("from kernels import *\n%s", packed_call), 0},
+      {"", 1},
+  };
+  put("project/kernels.py", "import triton, triton.language as tl\n"
+                            "@triton.jit\ndef kernel(x, width):\n"
+                            "    tl.load(x + tl.program_id(0) * width + tl.arange(0, 8))\n"
+                            "def total(x):\n    kernel[(1,)](x, x.shape[1])\n");
+  for (size_t i = 0; i < TM_COUNT(steps); i++) {
+    put("project/user.py", steps[i].text);
+    assert_int_equal(findings("project"), steps[i].findings);
+  }
+}
+
 static void files_that_are_not_checked_count_too(void **state) {
   (void)state;
   put_project();
@@ -123,6 +149,7 @@ static void a_word_that_appears_elsewhere_reaches_a_report(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {SCRATCH_TEST(edits_elsewhere_reach_a_report),
+                                     SCRATCH_TEST(each_way_to_become_a_caller_reaches_a_report),
                                      SCRATCH_TEST(a_word_that_appears_elsewhere_reaches_a_report),
                                      SCRATCH_TEST(files_that_are_not_checked_count_too),
                                      SCRATCH_TEST(an_unchanged_project_is_not_analysed_again),

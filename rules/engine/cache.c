@@ -3,6 +3,7 @@
 #include "analyzer/layout/callers.h"
 #include "base/files.h"
 #include "base/packing.h"
+#include "base/parallel.h"
 #include "base/paths.h"
 
 #include <malloc.h>
@@ -21,7 +22,7 @@ struct TmCache {
   TmDependence *dependences;
   TmStamp *stamps; // of the files, as this run first saw them
   bool is_warm;
-  _Atomic bool has_news;
+  _Atomic bool has_news, has_failed_probe;
   TmArena arena;
 };
 
@@ -48,8 +49,14 @@ static void write_file(char **buffer, const TmCachedFile *file) {
   tm_put_words(buffer, file->sketch.definitions.at, file->sketch.definitions.count);
 }
 
+static void repeat_probe(void *context, size_t index, int worker) {
+  (void)worker;
+  TmCache *cache = context;
+  if (!tm_probe_holds(&cache->probes[index])) cache->has_failed_probe = true;
+}
+
 // The file starts with the hash of the rest, and then the key.
-static bool load(TmCache *cache) {
+static bool load(TmCache *cache, int jobs) {
   uint64_t head[2];
   if (!tm_read_file(cache->path, &cache->stored) || arrlenu(cache->stored) < sizeof head)
     return false;
@@ -62,9 +69,10 @@ static bool load(TmCache *cache) {
     TmProbe probe = {.path = tm_take_text(&rest)};
     TM_TAKE(&rest, probe.was_read);
     TM_TAKE(&rest, probe.answer);
-    if (!tm_probe_holds(&probe)) return false;
     arrput(cache->probes, probe);
   }
+  tm_parallel_for(arrlenu(cache->probes), jobs, repeat_probe, cache);
+  if (cache->has_failed_probe) return false;
   TM_EACH(file, cache->files) read_file(&rest, file);
   if (rest.len)
     memcpy(arraddnptr(cache->dependences, rest.len / sizeof(TmDependence)), rest.at, rest.len);
@@ -91,7 +99,7 @@ static void save(const TmCache *cache) {
   arrfree(buffer);
 }
 
-TmCache *tm_cache_open(TmStr name, TmStr key, const char *const *paths) {
+TmCache *tm_cache_open(TmStr name, TmStr key, const char *const *paths, int jobs) {
   TmCache *cache = tm_alloc(sizeof *cache);
   const char *root = tm_cache_folder(&cache->arena, "check");
   if (!root || !(cache->folder = tm_real_path(&cache->arena, "."))) {
@@ -110,7 +118,7 @@ TmCache *tm_cache_open(TmStr name, TmStr key, const char *const *paths) {
     arrput(cache->files,
            (TmCachedFile){.path = tm_absolute_path(&cache->arena, cache->folder, *path)});
   }
-  if (!(cache->is_warm = load(cache))) {
+  if (!(cache->is_warm = load(cache, jobs))) {
     TM_CLEAR(cache->probes);
     if (!cache->stored) tm_remove_unused(&cache->arena, root, "*");
   }

@@ -21,7 +21,7 @@ typedef struct TmCache TmCache;
 
 // `name` says which cache, and `key` holds all that its contents depend on besides files. `paths`
 // is an stb_ds array. Returns NULL if there is nowhere to keep it.
-TmCache *tm_cache_open(TmStr name, TmStr key, const char *const *paths);
+TmCache *tm_cache_open(TmStr name, TmStr key, const char *const *paths, int jobs);
 TmCachedFile *tm_cached_file(TmCache *cache, size_t position);
 // Notes a file that has been read, or could not be if `source` is NULL. Takes over `vocabulary`.
 void tm_cache_note_text(TmCache *cache, TmCachedFile *file, const TmSource *source,

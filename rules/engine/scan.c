@@ -114,7 +114,7 @@ static void open_cache(TmWork *work, const TmSettings *settings) {
   if (has_folder) {
     work->surroundings = tm_project_surroundings(tm_codebase_project(work->codebase), paths);
     TM_EACH(path, work->surroundings) arrput(paths, *path);
-    work->cache = tm_cache_open(tm_buffer_str(name), tm_buffer_str(key), paths);
+    work->cache = tm_cache_open(tm_buffer_str(name), tm_buffer_str(key), paths, settings->jobs);
   }
   for (int i = 0; work->cache && i < settings->jobs; i++) arrput(work->traces, (TmTrace){0});
   arrfree(paths);
