@@ -144,7 +144,8 @@ static uint64_t add_demand(Export *out, const TmNeed *need, const TmFound *found
   demand.use.is_paired &= !partner;
   demand.use.is_reshaped |= found->is_reshaped;
   demand.use.is_resized |= found->is_resized;
-  demand.use.is_expected |= found->allocation && found->root->is_packed_somewhere;
+  demand.use.is_expected |=
+      found->allocation && (found->root->is_packed_somewhere || found->root->is_tested);
   uint64_t parts[] = {hash_given(found->root),
                       hash_given(partner),
                       demand.bad,

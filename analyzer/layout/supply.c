@@ -132,6 +132,13 @@ static bool meets_everyday_tensors(const TmDemand *demand) {
          demand->bad & (TM_OUTER_PERMUTED | TM_WIDE_ROWS | TM_OUTER_GAPS);
 }
 
+// A function that packs a tensor, or asks whether it is packed, is written for those that are not.
+static bool expects_any_layout(const TmDemand *demand) {
+  bool loses_packed_copy = demand->use.kind == TM_USE_LOST_WRITE && !demand->use.rank;
+  return (demand->has_allocation && demand->use.is_expected) || loses_packed_copy ||
+         demand->use.kind == TM_USE_DANGLING;
+}
+
 static void answer(void *context) {
   Question *question = context;
   const TmSummary *summary = tm_summary(question->supplier->summaries, question->function);
@@ -147,10 +154,9 @@ static void answer(void *context) {
   if (callers->is_hidden) offer_doubt(question, TM_DOUBT_CALLERS, demand->tensor->place);
   TM_EACH(caller, callers->functions)
     if (question->supply.origin.kind < TM_FROM_OPERATION) offer_caller(question, *caller);
-  bool expects_any = demand->has_allocation && demand->use.is_expected;
   const TmOrigin *best = &question->supply.origin;
-  if ((expects_any && best->kind == TM_FROM_UNDECIDED && best->doubt != TM_DOUBT_EXAMINED &&
-       best->doubt != TM_DOUBT_OPERATOR) ||
+  if ((expects_any_layout(demand) && best->kind == TM_FROM_UNDECIDED &&
+       best->doubt != TM_DOUBT_EXAMINED && best->doubt != TM_DOUBT_OPERATOR) ||
       (is_unvouched(best) && callers->is_interface && meets_everyday_tensors(demand)) ||
       (is_foreign(best) && callers->is_interface && !demand->has_allocation &&
        demand->use.kind != TM_USE_VIEW))
