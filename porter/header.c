@@ -1,5 +1,6 @@
 // Puts the generated header together from the parts that the ported code uses.
 #include "porter/porter.h"
+#include "rewriters/seal.h"
 
 extern const unsigned char tm_header_parts[];
 
@@ -149,9 +150,7 @@ const char *tm_header_addition(TmPorter *porter, const TmSource *old) {
   }
   enter_space(&body, &space, NULL);
 
-  const char *text = old->size ? ""
-                               : "// What this extension uses of ATen, on PyTorch's stable ABI.\n"
-                                 "// `tensormod port` wrote it, and only ever adds to it.\n",
+  const char *text = "",
              *guard = old->size ? tm_format(arena, "STABLE_ATEN_%u", old->size) : "STABLE_ATEN_H";
   if (body)
     text = tm_format(arena, "%s\n#ifndef %s\n#define %s\n\n%s\n#endif\n", text, guard, guard, body);
@@ -163,5 +162,7 @@ const char *tm_header_addition(TmPorter *porter, const TmSource *old) {
                      text, python);
   arrfree(body);
   tm_memo_free(&words);
-  return text;
+  const char *title = "// What this extension uses of ATen, on PyTorch's stable ABI.\n"
+                      "// `tensormod port` wrote it, and only ever adds to it.\n";
+  return *text ? tm_format(arena, "%s\n%s", old->size ? "" : title, tm_seal_code(arena, text)) : "";
 }

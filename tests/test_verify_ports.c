@@ -1,5 +1,6 @@
 // `verify` between ATen and the stable ABI. Cases share a file, since building takes the time.
 #include "analyzer/clang/clang.h"
+#include "rewriters/seal.h"
 #include "tests/support/scratch.h"
 #include "tests/support/torch.h"
 #include "verifier/verify.h"
@@ -120,6 +121,10 @@ static const Port traps[] = {
     {"truncated", "return x.unsqueeze(-1);", "return call(\"aten::unsqueeze\", \"\", x, -1);",
      "differs"},
     {"plus", "return x + x;", "return call(\"aten::add\", \"Tensor\", x, x, 1.0);", "differs"},
+    {"renumbered", "return x.unsqueeze(x.dim() / 20);", "return ts::unsqueeze(x, x.dim() / 30);",
+     "inconclusive: the change at"},
+    {"loosened", "return x.unsqueeze(x.dim() > 20);", "return ts::unsqueeze(x, x.dim() >= 20);",
+     "inconclusive: the change at"},
     // The rest need the runtime: for its kinds of tensor, or to be sure of the fault.
     {"ordered",
      "int64_t last = 0; at::parallel_for(0, 4, 1, [&](int64_t, int64_t end) { last = end; }); "
@@ -269,8 +274,9 @@ static void a_port_is_verified_in_memory(void **state) {
            module),
       "#include <math.h>\n#include \"helpers.h\"\nusing torch::stable::Tensor;\n#define UNUSED(x) "
       "STD_TORCH_CHECK(x)\n",
-      "#pragma once\n" STABLE DISPATCH "inline int unused(Tensor x) { return 1; }\n"
-      "#ifdef PYBIND11_VERSION_MAJOR\ntemplate <> struct type_caster<Tensor> {};\n#endif\n"};
+      tm_seal_code(scratch_arena(),
+                   "\n#pragma once\n" STABLE DISPATCH "#ifdef PYBIND11_VERSION_MAJOR\n"
+                   "template <> struct type_caster<Tensor> {};\n#endif\n")};
   TmSettings settings = {.jobs = 1, .release = 214};
   TmVerifyJob job = {.settings = &settings, .inputs = 20, .tolerance = -1};
   for (size_t i = 0; i < TM_COUNT(paths); i++) {
@@ -286,6 +292,66 @@ static void a_port_is_verified_in_memory(void **state) {
   assert_int_equal(arrlen(verification.verdicts), 1);
   tm_verification_free(&verification);
   arrfree(job.files);
+}
+
+#define RARELY(value) "x.numel() < 0 ? " value " : x"
+
+// Each helper but the first two is wrong where no input goes.
+static void new_headers_are_observed(void **state) {
+  (void)state;
+  const char *sealed = tm_seal_code(
+      scratch_arena(), "\ninline Tensor sealed(Tensor x) { return " RARELY("x") "; }\n");
+  put("helpers.h",
+      TEXT("#ifndef HELPERS\n#define HELPERS\n" STABLE "%s"
+           "namespace my::own {\nusing Idle = int;\n"
+           "inline Tensor inner(Tensor x) { return ts::clone(x); }\n"
+           "inline Tensor right(Tensor x) { return inner(x); }\n"
+           "inline Tensor behind(Tensor x) { return " RARELY(
+               "Tensor()") "; }\n"
+                           "inline Tensor unused(Tensor x) { return behind(x); }\n}\n#endif\n",
+           sealed));
+  put("aten.cpp", ATEN "Tensor f(Tensor x) { return x.clone(); }\n");
+  put("stable.cpp",
+      "#include \"helpers.h\"\nTensor f(Tensor x) { return sealed(my::own::right(x)); }\n");
+  assert_status(shell("cp helpers.h kept && " VERIFY), 0);
+  assert_status(shell("sed 's/; }/;\\r\\n}/' kept >helpers.h && " VERIFY), 0);
+  const char *edits[] = {"s/return inner(x)/return inner(unused(x))/", "s/? x :/? Tensor() :/"};
+  for (size_t i = 0; i < TM_COUNT(edits); i++) {
+    Result result = shell("sed '%s' kept >helpers.h && " VERIFY, edits[i]);
+    assert_status(result, 2);
+    assert_contains(result.out, "helpers.h:");
+  }
+  // Nor can a header hide where includes are not followed.
+  assert_status(shell("mkdir -p ../far && mv helpers.h ../far && sed -i '1c #include <helpers.h>\\n"
+                      "#include <torch/csrc/stable/ops.h>' stable.cpp && " VERIFY
+                      " --cxxflags \"-isystem $PWD/../far\""),
+                2);
+}
+
+static void a_port_brings_no_unseen_macro_or_overload(void **state) {
+  (void)state;
+  put("wide.h", "inline bool is_large(long) { return false; }\n");
+  const char *code = "#define IS_add(x) (x.dim() > %d)\n#define IS(name) IS_##name\n"
+                     "Tensor g(Tensor x) { return x.dim() < 9 || IS(add)(x) ? x : Tensor(); }\n";
+  put("aten.cpp", TEXT(ATEN "%s", TEXT(code, 10)));
+  put("stable.cpp", TEXT(STABLE "%s", TEXT(code, 11)));
+  assert_status(shell(VERIFY), 2);
+
+  code =
+      "bool is_large(double n) { return n > 9; }\nbool f(Tensor x) { return is_large(x.dim()); }\n";
+  put("aten.cpp", TEXT(ATEN "%s", code));
+  put("stable.cpp", TEXT(STABLE "#include <wide.h>\n%s", code));
+  put("other.cpp", "#include \"wide.h\"\n");
+  assert_contains(shell(VERIFY " other.cpp").out, "`#include <wide.h>`");
+}
+
+static void a_port_goes_on_where_another_stopped(void **state) {
+  (void)state;
+  put("done.cpp", STABLE "Tensor g(Tensor x) { return x; }\n");
+  put("aten.cpp", ATEN "Tensor f(Tensor x) { TORCH_CHECK(x.dim(), \"no rank\"); return x; }\n");
+  put("stable.cpp",
+      STABLE "Tensor f(Tensor x) { STD_TORCH_CHECK(x.dim(), \"no rank\"); return x; }\n");
+  assert_status(shell(VERIFY " done.cpp"), 0);
 }
 
 static void bindings_that_are_not_run_are_inconclusive(void **state) {
@@ -379,6 +445,9 @@ int main(int count, char **words) {
       SCRATCH_TEST(registrations_are_compared_by_what_they_say),
       SCRATCH_TEST(a_module_is_ported_on_the_real_library),
       SCRATCH_TEST(a_port_is_verified_in_memory),
+      SCRATCH_TEST(new_headers_are_observed),
+      SCRATCH_TEST(a_port_brings_no_unseen_macro_or_overload),
+      SCRATCH_TEST(a_port_goes_on_where_another_stopped),
       SCRATCH_TEST(bindings_that_are_not_run_are_inconclusive),
       SCRATCH_TEST(unqualified_calls_must_be_reached),
       SCRATCH_TEST(reading_beyond_a_temporary_is_no_difference),

@@ -88,7 +88,7 @@ static void read_texts_of_headers(TmInputSpace *space, TmArena *arena, const TmB
   TmInputSpace found = {.texts = space->texts};
   for (ptrdiff_t i = 1; i < arrlen(unit->files); i++) {
     const TmFile *header = unit->files[i];
-    if (header->is_new_in_port) continue;
+    if (header->has_generated_code) continue;
     read_literals(&found, arena, header->source, header->tokens.code, true);
     read_literals(&found, arena, header->source, header->tokens.macros, true);
   }
@@ -122,7 +122,7 @@ static void watch_closely(const TmWorkbench *workbench, TmTrial *trial) {
   for (const TmSide *side = before; side <= after; side++) {
     favour_own_literals(space, side);
     TM_EACH(file, side->unit->files) {
-      if ((*file)->is_new_in_port) continue;
+      if ((*file)->has_generated_code) continue;
       read_phrases(trial, (*file)->source, (*file)->tokens.code);
       read_phrases(trial, (*file)->source, (*file)->tokens.macros);
     }

@@ -27,6 +27,26 @@ static void pair_up(TmFileVersions **pairs, TmFile *before, TmFile *after) {
   arrput(*pairs, ((TmFileVersions){.files = {before, after}}));
 }
 
+static bool calls(const TmSource *source, const TmToken *tokens, TmStr name) {
+  TM_EACH(token, tokens)
+    if (token->kind == TM_TOKEN_WORD && tm_str_equal(tm_token_text(source, token), name) &&
+        (token[-1].kind != TM_TOKEN_WORD || tm_token_in(source, token - 1, "return else do throw")))
+      return true;
+  return false;
+}
+
+static bool calls_a_namesake(const TmBuildUnit *unit, const TmFile *header) {
+  TM_EACH(token, header->tokens.code) {
+    TmStr name = tm_token_text(header->source, token);
+    if (tm_str_is(name, "operator")) return true;
+    TM_EACH(file, token->kind == TM_TOKEN_WORD && token[1].symbol == '(' ? unit->files : NULL)
+      if (calls((*file)->source, (*file)->tokens.code, name) ||
+          calls((*file)->source, (*file)->tokens.macros, name))
+        return true;
+  }
+  return false;
+}
+
 // Headers that were not named are paired by their paths, or else by their names.
 static void find_changes(TmWorkbench *workbench) {
   const TmProgram *before = &workbench->programs[TM_BEFORE],
@@ -43,6 +63,14 @@ static void find_changes(TmWorkbench *workbench) {
           pair_up(&pairs, *old_file, *new_file);
   TM_EACH(file, before->files) pair_up(&pairs, *file, NULL);
   TM_EACH(file, after->files) pair_up(&pairs, NULL, *file);
+  TM_EACH(pair, pairs)
+    for (ptrdiff_t i = 0; pair->files[0] && pair->files[1] && i < arrlen(after->units); i++) {
+      const TmBuildUnit *units[] = {&before->units[i], &after->units[i]};
+      for (int side = TM_BEFORE; side <= TM_AFTER; side++)
+        pair->may_overload |= tm_unit_has(units[side], pair->files[side]) &&
+                              !tm_unit_has(units[!side], pair->files[!side]) &&
+                              calls_a_namesake(units[!side], pair->files[side]);
+    }
   workbench->port =
       tm_probe_changes(workbench->programs, pairs, &workbench->arena, &workbench->sites);
   TM_EACH(pair, pairs)

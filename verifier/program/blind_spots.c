@@ -90,7 +90,7 @@ static const char *doubt_about_value(const TmListing *listing, const TmPiece *pi
       (strtod(piece->text.at, NULL) > LARGEST_SIZE_TRIED || tm_str_has(piece->text, "'") ||
        (token[-1].symbol == '<' && token[-2].symbol == '<')))
     return large;
-  if (token->kind == TM_TOKEN_STRING ||
+  if (token->kind == TM_TOKEN_STRING || piece->is_other_value ||
       ((is_operator || is_value(listing, piece)) && !piece->is_respelled &&
        !has_edited_name(listing, piece, -1) && !has_edited_name(listing, piece, 1)))
     return "no input showed what the new value or operator does";

@@ -50,6 +50,8 @@ static TmStr directive_of(const TmPiece *piece) {
 }
 
 // `#ifndef NAME`, `#define`, `NAME` and the macro's end.
+enum { PIECES_OF_GUARD = 4 };
+
 static bool starts_include_guard(const TmListing *listing, const TmPiece *piece) {
   return piece + 3 < &arrlast(listing->pieces) && tm_str_starts(directive_of(piece), "ifndef") &&
          tm_str_has_word(piece->text, piece[2].text) && !piece[3].text.len;
@@ -59,9 +61,12 @@ static void number_arms(TmListing *listing) {
   uint32_t *outer = NULL, arm = 0, count = 0;
   TM_EACH(piece, listing->pieces) {
     TmStr directive = directive_of(piece);
+    if (starts_include_guard(listing, piece))
+      for (int i = 0; i < PIECES_OF_GUARD; i++) piece[i].is_guard = true;
+    piece->is_guard |= (tm_str_starts(directive, "endif") && piece == &arrlast(listing->pieces)) ||
+                       (tm_str_starts(directive, "pragma") && tm_str_ends(directive, " once"));
     if (tm_str_starts(directive, "if")) arrput(outer, arm);
-    if (tm_str_starts(directive, "el") ||
-        (tm_str_starts(directive, "if") && !starts_include_guard(listing, piece)))
+    if (tm_str_starts(directive, "el") || (tm_str_starts(directive, "if") && !piece->is_guard))
       arm = ++count;
     if (tm_str_starts(directive, "endif") && arrlen(outer)) arm = arrpop(outer);
     piece->arm = arm;
@@ -69,8 +74,8 @@ static void number_arms(TmListing *listing) {
   arrfree(outer);
 }
 
-static TmListing list_file(TmFile *file) {
-  TmListing listing = {.file = file};
+static TmListing list_file(const TmProgram *program, TmFile *file, bool is_alone) {
+  TmListing listing = {program, file, .is_alone = is_alone};
   add_tokens(&listing, file->tokens.code, false);
   add_tokens(&listing, file->tokens.macros, true);
   add_spans(&listing, file->tokens.directives);
@@ -88,31 +93,30 @@ static TmStr included_by(const TmPiece *piece) {
   return tm_str_from(directive, directive.len ? strspn(directive.at, " \t") : 0);
 }
 
-// PyTorch's headers and the standard ones only declare things, so the compiler checks them.
-static bool includes_a_library(const TmPiece *piece) {
-  TmStr name = included_by(piece);
-  return name.len > 2 &&
-         (tm_is_torch_header(tm_str_from(name, 1)) || (*name.at == '<' && !tm_str_has(name, ".")));
-}
-
 static TmStr header_name(const TmPiece *piece) {
   TmStr name = included_by(piece);
   return name.len < 3 ? tm_str("") : tm_str_last_part((TmStr){name.at + 1, name.len - 2}, "/");
 }
 
-// A port must name what ATen's headers used to bring in. Of the project's own headers, only one
-// with macros other than its guard could change the code that follows.
-static bool is_include_of_port(const TmPiece *piece, const TmFileVersions *pairs) {
+// PyTorch's headers and the standard ones only declare things, so the compiler checks them. A port
+// must also name the others that ATen's used to bring in. Of the project's own, one that only this
+// version has is itself among the changes.
+static bool is_harmless_include(const TmPiece *piece, const TmFileVersions *pairs, int side,
+                                bool is_port) {
   enum { TOKENS_OF_GUARD = 3 };
-  bool is_harmless = tm_str_starts(included_by(piece), "<");
-  TM_EACH(pair, pairs)
-    for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
-      const TmFile *file = pair->files[side];
-      if (!file || !tm_str_equal(tm_file_name(file), header_name(piece))) continue;
-      is_harmless = file->is_new_in_port || arrlen(file->tokens.macros) <= TOKENS_OF_GUARD;
-      if (!is_harmless) return false;
-    }
-  return is_harmless;
+  TmStr spelled = included_by(piece);
+  if (spelled.len < 3) return false;
+  TmStr name = {spelled.at + 1, spelled.len - 2};
+  bool is_own = false;
+  TM_EACH(pair, pairs) {
+    const TmFile *file = pair->files[side];
+    if (!file || !tm_str_equal(tm_file_name(file), header_name(piece))) continue;
+    is_own = true;
+    bool is_plain = !pair->may_overload && arrlen(file->tokens.macros) <= TOKENS_OF_GUARD;
+    if (!is_port || (pair->files[!side] && !is_plain && !file->has_generated_code)) return false;
+  }
+  if (is_own || tm_is_torch_header(name)) return true;
+  return *spelled.at == '<' && (is_port ? tm_is_installed_header(name) : !tm_str_has(name, "."));
 }
 
 // The text by which a piece is compared. It has the next character where a space there would make
@@ -123,28 +127,11 @@ static TmStr spelling_of(const TmPiece *piece, const TmFileVersions *pairs, int 
   if (text.len && piece->token)
     text.len += is_macro_name ? text.at[text.len] == '('
                               : tm_token_among(piece->token, "+-&|") && text.at[1] == text.at[0];
-  if (!header.len || includes_a_library(piece)) return text;
+  if (!header.len) return text;
   TM_EACH(pair, pairs)
     if (pair->files[0] && pair->files[1] && tm_str_equal(tm_file_name(pair->files[side]), header))
       return tm_str(pair->files[TM_AFTER]->real_path);
   return text;
-}
-
-// The two versions' statements are in step at the semicolons that neither has changed.
-static void mark_respellings(TmPiece **pieces[2], bool *changed[2]) {
-  for (ptrdiff_t start[2] = {0, 0}, end[2]; start[0] < arrlen(pieces[0]);) {
-    bool has_new_name = false;
-    for (int side = TM_BEFORE; side <= TM_AFTER; side++)
-      for (end[side] = start[side]; end[side] < arrlen(pieces[side]); end[side]++) {
-        const TmPiece *piece = pieces[side][end[side]];
-        bool is_changed = changed[side][end[side]];
-        if (!is_changed && tm_str_is(piece->text, ";")) break;
-        has_new_name |= side == TM_AFTER && is_changed && piece->token &&
-                        piece->token->kind == TM_TOKEN_WORD && piece->token[1].symbol == '(';
-      }
-    for (ptrdiff_t i = start[0]; i < end[0]; i++) pieces[0][i]->is_respelled = has_new_name;
-    start[0] = end[0] + 1, start[1] = end[1] + 1;
-  }
 }
 
 static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is_port) {
@@ -161,15 +148,15 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is
     changed[side] = tm_alloc(arrlenu(texts[side]) + 1);
   }
   tm_mark_differences(texts[0], texts[1], changed[0], changed[1]);
-  if (is_port) mark_respellings(compared, changed);
+  if (is_port) tm_mark_respellings(compared, changed);
   for (int side = TM_BEFORE; side <= TM_AFTER; side++) {
     for (ptrdiff_t i = 0; i < arrlen(texts[side]); i++) {
       TmPiece *piece = compared[side][i];
       differ |= changed[side][i];
       // An edit may as well be said to start at the semicolon before it.
       bool leads = tm_str_is(piece->text, ";") && changed[side][i + 1];
-      piece->edited = changed[side][i] && !leads && !includes_a_library(piece) &&
-                      !(is_port && is_include_of_port(piece, pairs));
+      piece->edited =
+          changed[side][i] && !leads && !is_harmless_include(piece, pairs, side, is_port);
     }
     arrfree(compared[side]);
     arrfree(texts[side]);
@@ -178,13 +165,13 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is
   return differ;
 }
 
-TmPortFacts tm_list_changes(TmArena *arena, TmFileVersions *pairs, TmListing *listings[2]) {
+TmPortFacts tm_list_changes(const TmProgram programs[2], TmArena *arena, TmFileVersions *pairs,
+                            TmListing *listings[2]) {
   TmPortFacts port = {.is_port = tm_is_port(pairs)};
   TM_EACH(pair, pairs)
     for (int side = TM_BEFORE; side <= TM_AFTER; side++)
-      if (pair->files[side]) arrput(listings[side], list_file(pair->files[side]));
-  TM_EACH(pair, pairs)
-    if (!pair->files[TM_BEFORE]) pair->files[TM_AFTER]->is_new_in_port = port.is_port;
+      if (pair->files[side])
+        arrput(listings[side], list_file(&programs[side], pair->files[side], !pair->files[!side]));
   if (port.is_port) port.registrations = tm_prepare_port(arena, listings);
   TmListing *next[] = {listings[TM_BEFORE], listings[TM_AFTER]}, none = {0};
   TM_EACH(pair, pairs) {

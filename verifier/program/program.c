@@ -91,6 +91,15 @@ static bool is_cuda_header(TmStr name) {
                        "cuda_fp cuda_bf cuda_runtime cublas cusparse cusolver curand cufft cudnn");
 }
 
+bool tm_is_installed_header(TmStr name) {
+  TmArena arena = {0};
+  bool is_system = is_file(tm_join(&arena, "/usr/include", tm_copy(&arena, name)));
+  tm_arena_free(&arena);
+  return is_system || !tm_str_has(name, ".") || tm_is_torch_header(name) || is_cuda_header(name) ||
+         tm_str_starts(name, "pybind11/") || tm_str_ends(name, "intrin.h") ||
+         tm_str_in(name, "Python.h omp.h float.h stddef.h stdarg.h stdbool.h");
+}
+
 // Whether text stands in an #if arm other than an include guard's.
 static bool is_conditional(const TmFile *file, TmStr text) {
   int depth = 0;

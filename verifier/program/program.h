@@ -12,7 +12,7 @@ typedef struct {
   const char *real_path;
   TmTokens tokens;
   const TmSettings *settings; // NULL for a header that was not named
-  bool is_new_in_port;        // a header of helpers, which is taken for a library
+  bool has_generated_code;    // as `port` wrote it, which is taken for a library
   char *probed; // a buffer: the text with probes at its changed sites, or NULL if it has none
 } TmFile;
 
@@ -89,6 +89,8 @@ TmFile *tm_program_file(const TmProgram *program, const char *path);
 bool tm_unit_has(const TmBuildUnit *unit, const TmFile *file);
 bool tm_lists(const char **names, TmStr name);
 bool tm_is_torch_header(TmStr name);
+// PyTorch's, CUDA's, Python's, the compiler's or the system's.
+bool tm_is_installed_header(TmStr name);
 
 // Writes a unit's files under `root`, at their own paths: these buffers, or else their sources.
 bool tm_copy_unit(TmBuildUnit *unit, const char *root, char **texts);

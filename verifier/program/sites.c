@@ -187,7 +187,7 @@ static bool has_one_device(const TmProgram *program, const TmFile *file) {
 TmPortFacts tm_probe_changes(const TmProgram programs[2], TmFileVersions *pairs, TmArena *arena,
                              TmChangedSite **sites) {
   TmListing *listings[2] = {NULL, NULL};
-  TmPortFacts port = tm_list_changes(arena, pairs, listings);
+  TmPortFacts port = tm_list_changes(programs, arena, pairs, listings);
   bool differ = false;
   TM_EACH(pair, pairs) differ |= pair->differ;
   for (int side = TM_BEFORE; side <= TM_AFTER; side++) {

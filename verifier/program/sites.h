@@ -28,11 +28,12 @@ typedef struct {
 typedef struct {
   TmFile *files[2]; // NULL in the version that lacks it
   bool differ;
+  bool may_overload; // a unit that gains or loses this header calls a namesake of its functions
 } TmFileVersions;
 
 typedef struct {
-  bool is_port;                  // only the new version uses the stable ABI
-  TmRegistration *registrations; // stb_ds array: that version's, if so
+  bool is_port;                  // to the stable ABI
+  TmRegistration *registrations; // stb_ds array: the new version's, if so
 } TmPortFacts;
 
 // `pairs` holds every file of the two programs. Sets `differ` and the files' probed text, and

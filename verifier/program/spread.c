@@ -11,8 +11,8 @@ typedef struct {
   TmListing *listings;
 } Version;
 
-static bool are_built_together(Version version, const TmListing *a, const TmListing *b) {
-  TM_EACH(unit, version.program->units)
+bool tm_are_built_together(const TmListing *a, const TmListing *b) {
+  TM_EACH(unit, a->program->units)
     if (tm_unit_has(unit, a->file) && tm_unit_has(unit, b->file)) return true;
   return false;
 }
@@ -31,7 +31,7 @@ static bool mark_uses(Version version, const TmListing *home, const TmProbePoint
   TmStr name = tm_token_text(home->file->source, declaration->name);
   bool found = false, is_prototype = declaration->role == TM_IN_PROTOTYPE;
   TM_EACH(listing, version.listings) {
-    if (!is_prototype && !are_built_together(version, home, listing)) continue;
+    if (!is_prototype && !tm_are_built_together(home, listing)) continue;
     TM_EACH(piece, listing->pieces) {
       bool defines = piece->anchor.role == TM_IN_HEAD && piece->anchor.name == piece->token &&
                      tm_str_equal(piece->text, name);
@@ -108,7 +108,7 @@ static void spread_into_macro(Version version, const TmListing *home, TmPiece *p
     TM_EACH(name, listing->file->tokens.macros)
       if (name->kind && !name[-1].kind && name != open - 1 && is_function_macro(name) &&
           tm_str_equal(tm_token_text(listing->file->source, name), callee) &&
-          are_built_together(version, home, listing) && !mark_parameter(listing, name, position))
+          tm_are_built_together(home, listing) && !mark_parameter(listing, name, position))
         piece->doubt = "it is an argument that a macro drops";
 }
 
@@ -126,7 +126,7 @@ static void spread_into_macros(Version version) {
 static void mark_state(Version version, const TmListing *home, TmStr name,
                        const TmPiece *variable) {
   TM_EACH(listing, version.listings) {
-    if (!are_built_together(version, home, listing)) continue;
+    if (!tm_are_built_together(home, listing)) continue;
     TM_EACH(piece, listing->pieces) {
       if (!piece->token || piece->state.len || !uses(piece, name)) continue;
       piece->state = variable->state;

@@ -28,7 +28,7 @@ typedef struct {
   TmComparison comparison;
   const TmChangedSite *sites; // stb_ds array
   const char **phrases;       // stb_ds array: the strings in the code, if errors are compared
-  bool is_port;               // only the second side uses the stable ABI
+  bool is_port;               // to the stable ABI
   int goal;                   // how many accepted inputs are enough
 
   bool *reached;     // for each site: whether an input that gave grounds ran it
