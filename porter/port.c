@@ -1,6 +1,5 @@
 // The steps of a port: read the files, ask Clang, edit, write the header, and check the result.
 #include "base/files.h"
-#include "base/parallel.h"
 #include "base/paths.h"
 #include "porter/porter.h"
 #include "rewriters/includes.h"
@@ -127,10 +126,7 @@ static void accept_edits(TmRewrite *rewrite, const TmEdit *edits) {
   arrfree(text);
 }
 
-// On a thread with a deep stack, which the layout analysis needs.
-static void edit_files(void *context, size_t index, int worker) {
-  (void)index, (void)worker;
-  TmPorter *porter = context;
+static void edit_files(TmPorter *porter) {
   TM_EACH(file, porter->files) {
     TM_EACH(reference, file->references)
       if (tm_is_torch_scope(reference->scope) && tm_str_starts(tm_str(reference->name), "operator"))
@@ -196,7 +192,7 @@ static void porter_free(TmPorter *porter) {
     arrfree(parse->flags);
     json_decref(parse->answer);
   }
-  tm_codebase_free(porter->codebase);
+  hmfree(porter->marks);
   arrfree(porter->files);
   arrfree(porter->parses);
   arrfree(porter->parts);
@@ -215,7 +211,7 @@ bool tm_port(const TmPortJob *job, TmPort *port, TmError *err) {
   ok = ok && tm_read_project(&porter, err);
   // Types cannot be trusted in code that has errors.
   if (ok && porter.parses && !port->leftovers && (ok = open_header(&porter, err))) {
-    tm_parallel_for(1, 1, edit_files, &porter);
+    edit_files(&porter);
     judge(&porter);
   }
   sort_leftovers(port);

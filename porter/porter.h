@@ -1,7 +1,6 @@
 // A port in progress, as the files of this folder share it.
 #pragma once
 
-#include "analyzer/codebase/codebase.h"
 #include "analyzer/syntax/phrase.h"
 #include "base/json.h"
 #include "porter/port.h"
@@ -14,6 +13,7 @@ typedef struct {
   const char *name;
   const char *scope;  // "at::Tensor"; empty for the project's own
   const char *result; // empty unless it is a function or a lambda
+  const char *usr;    // of the project's own function
   const json_t *parameters;
   bool is_on_variable, needs_temporary; // its object is not constant; it is declared `&&`
 } TmReference;
@@ -55,12 +55,19 @@ typedef struct {
   const char *text;
 } TmPart;
 
+enum { TM_MARKABLE_ARGUMENTS = 64 };
+
+// Masks of a function's parameters. The second adds those that go to code which was not read.
+typedef struct {
+  uint64_t seen, possible;
+} TmWrites;
+
 // An operator's schema as the code spells it, or the tensors that one of its kernels writes.
 typedef struct {
   const char *name;
   TmPortFile *file; // NULL for a kernel
   TmSpan strings;
-  uint64_t written; // by position
+  TmWrites writes;
 } TmRegistered;
 
 typedef struct {
@@ -72,7 +79,10 @@ typedef struct {
   TmRelease header_release;
   char *schemas; // a buffer: ATen's declarations with their schemas, one to a line
   const char *header_path;
-  TmCodebase *codebase;
+  struct {
+    json_int_t key;
+    int value;
+  } * marks;         // stb_ds map
   TmPortFile *files; // stb_ds arrays, these five
   TmParse *parses;
   TmPart *parts;
@@ -151,6 +161,9 @@ bool tm_add_wrapper(TmPorter *porter, const TmReference *function, bool is_metho
 bool tm_is_operator_name(const TmPorter *porter, TmStr name);
 // Adds the part for one of ATen's overloads of `+` and the like.
 void tm_add_cpp_operator(TmPorter *porter, const TmReference *function);
+
+// writes.c
+TmWrites tm_writes_of(TmPorter *porter, const TmReference *function);
 
 // registrations.c
 void tm_port_registration(TmPlaceInPort at, const TmToken *method);

@@ -127,6 +127,7 @@ static bool plan_parses(TmPorter *porter, TmError *err) {
 typedef struct {
   TmPorter *porter;
   TmQuestionKind kind;
+  const char *detail;
   TmProjectText *texts; // the files' in their order, and then those that are not on disk
 } Round;
 
@@ -139,11 +140,14 @@ static void ask(void *context, size_t index, int worker) {
   parse->answer = NULL;
   if (parse->is_dropped) return;
   parse->answer = tm_ask_worker_about(
-      (TmQuestion){round->kind, "", own->path, parse->flags, own->text}, round->texts);
+      (TmQuestion){round->kind, round->detail, own->path, parse->flags, own->text}, round->texts);
 }
 
 static void ask_all(TmPorter *porter, TmQuestionKind kind, const char *header) {
-  Round round = {porter, kind, NULL};
+  Round round = {porter, kind, "", NULL};
+  TM_EACH(file, porter->files)
+    if (tm_str_hints(tm_source_all(file->source), "torch_library registeroperators torch::library"))
+      round.detail = "effects";
   TM_EACH(file, porter->files)
     arrput(round.texts, ((TmProjectText){file->real_path, tm_source_all(file->rewrite->current)}));
   arrput(round.texts, ((TmProjectText){prelude_path, tm_str(header ? AS_IN_NVCC : prelude)}));
@@ -232,12 +236,12 @@ static void read_references(TmPorter *porter, const json_t *answer) {
     size_t position = json_integer_value(json_object_get(item, "file"));
     if (position >= arrlenu(porter->files)) continue;
     TmPortFile *file = &porter->files[position];
-    arrput(file->references,
-           ((TmReference){json_integer_value(json_object_get(item, "offset")),
-                          tm_json_get(item, "name"), tm_json_get(item, "scope"),
-                          tm_json_get(item, "result"), json_object_get(item, "parameters"),
-                          json_is_true(json_object_get(item, "variable")),
-                          json_is_true(json_object_get(item, "temporary"))}));
+    arrput(file->references, ((TmReference){json_integer_value(json_object_get(item, "offset")),
+                                            tm_json_get(item, "name"), tm_json_get(item, "scope"),
+                                            tm_json_get(item, "result"), tm_json_get(item, "usr"),
+                                            json_object_get(item, "parameters"),
+                                            json_is_true(json_object_get(item, "variable")),
+                                            json_is_true(json_object_get(item, "temporary"))}));
   }
   const json_t *skipped = json_object_get(answer, "skipped");
   json_array_foreach(json_object_get(answer, "included"), index, item) {

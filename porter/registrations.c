@@ -1,8 +1,7 @@
 // `def`, `impl` and RegisterOperators: the stable ABI infers no schema, and takes boxed kernels.
-#include "analyzer/layout/layout.h"
 #include "porter/porter.h"
 
-enum { LAST_RELEASE_THAT_LEAKS_STRINGS = 213, MARKABLE_ARGUMENTS = 26 };
+enum { LAST_RELEASE_THAT_LEAKS_STRINGS = 213, LETTERS = 26 };
 
 static TmStr inside(TmStr type, const char *opening) {
   TmStr inner = {0};
@@ -51,37 +50,55 @@ static const char *schema_results(TmArena *arena, TmStr type) {
   return tm_format(arena, "(%s)", list);
 }
 
-// The parameters that the layout analysis sees the function write, by position.
-static uint64_t written_by(TmPlaceInPort at, const TmReference *function) {
-  TmPorter *porter = at.porter;
-  if (!porter->codebase)
-    porter->codebase = tm_codebase_new(porter->job->paths, arrlenu(porter->job->paths));
-  TmFileLayouts *layouts = tm_layouts_new(porter->codebase, at.file->source, (TmFlowOptions){0});
-  TmSummaries *summaries = tm_file_summaries(layouts);
-  TmMeaning meaning = tm_cpp_meaning(
-      &summaries->view, summaries->view.module,
-      (TmCppCall){tm_str(function->name), .arguments = json_array_size(function->parameters)});
-  uint64_t written = 0;
-  for (size_t i = 0; i < meaning.count; i++) {
-    const TmSummary *summary = tm_summary(summaries, meaning.functions[i]);
-    TM_EACH_IN(outcome, summary->outcomes)
-      if (outcome->is_written && outcome->given->kind == TM_VALUE_PARAMETER &&
-          outcome->given->number < MARKABLE_ARGUMENTS)
-        written |= 1ULL << outcome->given->number;
+// A schema, with `(a!)` on each written `Tensor` that has no `!`.
+static const char *with_marks(TmPlaceInPort at, const char *text, uint64_t written) {
+  int depth = 0;
+  for (size_t i = 0, position = 0; text[i] && position < TM_MARKABLE_ARGUMENTS; i++) {
+    depth += (strchr("([", text[i]) != NULL) - (strchr(")]", text[i]) != NULL);
+    if (!depth && text[i] == ')') break;
+    // The `*` before keyword arguments is not one.
+    position += depth == 1 && text[i] == ',' && text[i - 1] != '*';
+    if (depth != 1 || !(written >> position & 1) || tm_is_word_byte(text[i - 1]) ||
+        !tm_str_starts(tm_str(text + i), "Tensor"))
+      continue;
+    size_t end = i + strlen("Tensor");
+    if (tm_is_word_byte(text[end]) ||
+        tm_str_has((TmStr){text + end, strcspn(text + end, " ,")}, "!"))
+      continue;
+    const char *mark = "!";
+    if (text[end] == '(')
+      end += strcspn(text + end, " )");
+    else
+      for (int set = 0;
+           *mark == '!' || strstr(text, TM_SAY(at, "%.*s", (int)strlen(mark) - 2, mark)); set++)
+        mark = TM_SAY(at, "(%c%.0d!)", 'a' + set % LETTERS, set / LETTERS);
+    text = TM_SAY(at, "%.*s%s%s", (int)end, text, mark, text + end);
   }
-  tm_layouts_free(layouts);
-  return written;
+  return text;
+}
+
+// The author's word is overruled only by a write that is seen, since a `!` bars
+// `register_autograd`.
+static const char *marked_schema(TmPlaceInPort at, TmSpan strings, TmWrites writes) {
+  const char *text = with_marks(at, tm_ported_text(at, strings), writes.seen);
+  if (strcmp(text, with_marks(at, text, writes.possible)) != 0)
+    arrput(at.porter->port->leftovers,
+           ((TmLeftover){at.file->source, strings.start,
+                         "this schema stays as it is, though a tensor without `!` goes to code "
+                         "that was not read",
+                         "mark it if that writes it, as in `Tensor(a!)`", true}));
+  return text;
 }
 
 typedef struct {
   const char *boxed;     // TORCH_BOX(&f); NULL if it needs a person
   const char *signature; // (Tensor x) -> Tensor
   const char *hoisted;   // a lambda's definition, which must come first
-  uint64_t written;
+  TmWrites writes;
 } Kernel;
 
 static const char *infer_signature(TmPlaceInPort at, const TmToken *place,
-                                   const TmReference *function, uint64_t written) {
+                                   const TmReference *function) {
   TmArena *arena = at.porter->arena;
   const char *list = "", *results = schema_results(arena, tm_str(function->result));
   if (!results) {
@@ -108,8 +125,6 @@ static const char *infer_signature(TmPlaceInPort at, const TmToken *place,
     if (!*name ||
         tm_str_in(tm_str(name), "in is as from def del lambda pass with global import None"))
       name = TM_SAY(at, "_%zu", i);
-    if (i < MARKABLE_ARGUMENTS && written >> i & 1 && tm_str_starts(tm_str(type), "Tensor"))
-      type = TM_SAY(at, "Tensor(%c!)%s", (char)('a' + i), type + strlen("Tensor"));
     list = TM_SAY(at, "%s%s%s %s", list, i ? ", " : "", type, name);
   }
   return TM_SAY(at, "(%s) -> %s", list, results);
@@ -124,8 +139,10 @@ static Kernel read_kernel(TmPlaceInPort at, TmPhrase code, TmStr name) {
     if (function && (*function->scope || !*function->result)) function = NULL;
   }
   const char *text = tm_ported_text(at, tm_phrase_span(code));
-  if (function) kernel.written = is_lambda ? 0 : written_by(at, function);
-  if (function) kernel.signature = infer_signature(at, code.first, function, kernel.written);
+  if (function) kernel.writes = tm_writes_of(at.porter, function);
+  if (function) kernel.signature = infer_signature(at, code.first, function);
+  // TorchScript took a function without a schema to write anything.
+  if (kernel.signature) kernel.signature = with_marks(at, kernel.signature, kernel.writes.possible);
   if (!function || (is_lambda && kernel.signature && strstr(kernel.signature, "Tensor")))
     tm_refuse(at, code.first, "`TORCH_BOX` needs a plain function here",
               "make this one, and register its address");
@@ -213,7 +230,7 @@ void tm_port_registration(TmPlaceInPort at, const TmToken *method) {
     tm_refuse(at, code.first, "`TORCH_BOX` needs a plain function here",
               "make this one, and register its address");
   if (!kernel.boxed || *kernel.hoisted) return;
-  note(at, name, (TmRegistered){.written = kernel.written});
+  note(at, name, (TmRegistered){.writes = kernel.writes});
   tm_respell(at, tm_phrase_span(code), kernel.boxed);
   if (!defines && count == 3) move_to_key(at, method, tm_item(at.unit, open, 1), code);
   if (!defines) return;
@@ -222,26 +239,6 @@ void tm_port_registration(TmPlaceInPort at, const TmToken *method) {
     tm_respell(at, tm_phrase_span(strings),
                TM_SAY(at, "\"%.*s%s\"", TM_FMT(name), kernel.signature));
   tm_respell(at, first.end->span, TM_SAY(at, ").impl(\"%.*s\",", TM_FMT(name)));
-}
-
-// A schema's strings, with `(a!)` on each written `Tensor` that has no mark.
-static const char *with_marks(TmPlaceInPort at, TmSpan strings, uint64_t written) {
-  const char *text = tm_ported_text(at, strings);
-  char letter = 'a';
-  int depth = 0;
-  for (size_t i = 0, position = 0; text[i] && position < MARKABLE_ARGUMENTS; i++) {
-    depth += (strchr("([", text[i]) != NULL) - (strchr(")]", text[i]) != NULL);
-    if (!depth && text[i] == ')') break;
-    // The `*` before keyword arguments is not one.
-    position += depth == 1 && text[i] == ',' && text[i - 1] != '*';
-    size_t end = i + strlen("Tensor");
-    if (depth != 1 || !(written >> position & 1) || tm_is_word_byte(text[i - 1]) ||
-        !tm_str_starts(tm_str(text + i), "Tensor") || !strchr(" ?[", text[end]))
-      continue;
-    while (letter < 'z' && strstr(text, TM_SAY(at, "Tensor(%c", letter))) letter++;
-    text = TM_SAY(at, "%.*s(%c!)%s", (int)end, text, letter, text + end);
-  }
-  return text;
 }
 
 void tm_port_old_registry(TmPlaceInPort at, const TmToken *registry, const TmToken *end) {
@@ -269,7 +266,7 @@ void tm_port_old_registry(TmPlaceInPort at, const TmToken *registry, const TmTok
                       *blocks ? "}\n\n" : "", TM_FMT(library));
     space = library;
     const char *schema = has_signature(at, strings)
-                             ? with_marks(at, tm_phrase_span(strings), kernel.written)
+                             ? marked_schema(at, tm_phrase_span(strings), kernel.writes)
                              : TM_SAY(at, "\"%.*s%s\"", TM_FMT(name), kernel.signature);
     blocks = TM_SAY(at, "%s  m.def(%s);\n  m.impl(\"%.*s\", %s);\n", blocks, schema, TM_FMT(name),
                     kernel.boxed);
@@ -283,10 +280,11 @@ void tm_port_old_registry(TmPlaceInPort at, const TmToken *registry, const TmTok
 
 void tm_mark_written_tensors(TmPorter *porter) {
   TM_EACH(schema, porter->registered) {
-    uint64_t written = 0;
+    TmWrites writes = {0};
     TM_EACH(kernel, porter->registered)
-      if (strcmp(kernel->name, schema->name) == 0) written |= kernel->written;
+      if (strcmp(kernel->name, schema->name) == 0)
+        writes.seen |= kernel->writes.seen, writes.possible |= kernel->writes.possible;
     TmPlaceInPort at = {porter, schema->file, NULL};
-    if (at.file) tm_respell(at, schema->strings, with_marks(at, schema->strings, written));
+    if (at.file) tm_respell(at, schema->strings, marked_schema(at, schema->strings, writes));
   }
 }

@@ -47,8 +47,9 @@ static char *temporary_beside(TmArena *arena, const char *path) {
 typedef struct {
   const TmRewrite *rewrite;
   const char *path;
-  char *temporary; // NULL unless it exists
-  int old;         // -1 for a file that is to be made
+  char *temporary;  // NULL unless it exists
+  const char *kept; // the old file, until all are replaced
+  int old;          // -1 for a file that is to be made
 } Staged;
 
 // These two return why they failed, or NULL.
@@ -86,6 +87,7 @@ static const char *commit(Staged *file) {
 
 static void release(const Staged *file) {
   if (file->temporary) unlink(file->temporary);
+  if (file->kept) unlink(file->kept);
   if (file->old >= 0) close(file->old);
 }
 
@@ -117,15 +119,37 @@ bool tm_save(const TmRewrite *rewrite, const char *const *other_paths, TmError *
   return !problem;
 }
 
+// Gives the old file a second name, by which it can be put back.
+static const char *replace_undoably(TmArena *arena, Staged *file) {
+  const char *kept = tm_format(arena, "%s.old", file->temporary);
+  // Not every file system has links. There the file is missing for a moment.
+  if (file->old >= 0 && link(file->path, kept) != 0 && rename(file->path, kept) != 0)
+    return strerror(errno);
+  if (file->old >= 0) file->kept = kept;
+  return commit(file);
+}
+
+static void undo(Staged *file, TmError *err) {
+  bool is_made = file->old < 0 && !file->temporary;
+  if (is_made) unlink(file->path);
+  if (!file->kept || rename(file->kept, file->path) == 0) return;
+  TmError cause = *err;
+  tm_fail(err, "%s; %s is now %s", cause.message, file->path, file->kept);
+  file->kept = NULL;
+}
+
 bool tm_save_together(const TmRewrite *const *rewrites, TmError *err) {
   TmArena arena = {0};
   Staged *files = NULL;
   TM_EACH(rewrite, rewrites) arrput(files, ((Staged){*rewrite, .old = -1}));
   const char *problem = NULL;
-  for (int is_staged = 0; is_staged <= 1; is_staged++)
-    TM_EACH(file, files)
-      if (!problem && (problem = is_staged ? commit(file) : stage(&arena, file)))
-        tm_fail(err, "cannot write %s: %s", file->rewrite->original->path, problem);
+  for (int is_staged = 0; is_staged <= 1 && !problem; is_staged++) {
+    Staged *next = files;
+    for (; !problem && next < files + arrlen(files); next++)
+      if ((problem = is_staged ? replace_undoably(&arena, next) : stage(&arena, next)))
+        tm_fail(err, "cannot write %s: %s", next->rewrite->original->path, problem);
+    while (problem && is_staged && next > files) undo(--next, err);
+  }
   TM_EACH(file, files) release(file);
   arrfree(files);
   tm_arena_free(&arena);

@@ -1,5 +1,10 @@
 // `port`, on the PyTorch in $TENSORMOD_TEST_STABLE_TORCH, which is 2.10 or later.
+#include "rewriters/save.h"
 #include "tests/support/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 
 #define ROOT "\"$TENSORMOD_TEST_STABLE_TORCH\""
 #define PORT "PATH=" ROOT "/bin:$PATH tensormod port --format concise "
@@ -132,6 +137,19 @@ static void what_needs_a_person_is_listed(void **state) {
                   "torch::stable::Tensor f(torch::stable::Tensor x) try { return at::elu(x, 2); }");
 }
 
+static void written_tensors_are_marked(void **state) {
+  (void)state;
+  need_torch();
+  Result result = shell("cp " PROJECT_ROOT "/tests/samples/port-writes/* . && " PORT);
+  assert_status(result, 0);
+  const char *ported = get("writes.cpp");
+  assert_string_equal(shell("grep 'm.def.*out)' writes.cpp | grep -v '!)[][?]* out)'").out, "");
+  assert_int_equal(count_of(ported, "!)"), count_of(ported, "m.def") - 1);
+  assert_contains(ported, "given(Tensor(a) x, *, Tensor(b!) out)");
+  assert_contains(ported, "trusted(Tensor x, Tensor unknown)");
+  assert_int_equal(count_of(result.out, "warning: this schema stays"), 1);
+}
+
 static void one_file_that_cannot_be_written_stops_all(void **state) {
   (void)state;
   need_torch();
@@ -142,6 +160,42 @@ static void one_file_that_cannot_be_written_stops_all(void **state) {
   assert_contains(refused.err, "cannot write b.h: it is read-only");
   assert_string_equal(shell("ls -A").out, "a.cpp\nb.h\n");
   assert_string_equal(get("a.cpp"), before);
+}
+
+static int renames_until_failure = -1;
+
+// It stands in for the C library's in this process.
+int rename(const char *from, const char *to) {
+  if (renames_until_failure--) return renameat(AT_FDCWD, from, AT_FDCWD, to);
+  errno = EIO;
+  return -1;
+}
+
+static void a_rename_that_fails_undoes_the_others(void **state) {
+  (void)state;
+  put("a", "old");
+  put("c", "old");
+  const char *listing = shell("ls -Ai; cat *").out;
+  TmError err;
+  TmRewrite files[] = {tm_rewrite_begin(tm_source_read("a", &err)),
+                       tm_rewrite_begin(tm_source_new("b", tm_str(""))),
+                       tm_rewrite_begin(tm_source_read("c", &err))};
+  const TmRewrite **all = NULL;
+  files[1].original->status.st_mode = files->original->status.st_mode;
+  for (size_t i = 0; i < TM_COUNT(files); i++) {
+    tm_rewrite_accept(&files[i], tm_source_new("", tm_str("new")), NULL);
+    arrput(all, &files[i]);
+  }
+  for (int count = 0; count < arrlen(all); count++) {
+    renames_until_failure = count;
+    assert_false(tm_save_together(all, &err));
+    assert_contains(err.message, TEXT("cannot write %c", 'a' + count));
+    assert_string_equal(shell("ls -Ai; cat *").out, listing);
+  }
+  assert_true(tm_save_together(all, &err));
+  assert_string_equal(shell("ls -A; cat *").out, "a\nb\nc\nnewnewnew");
+  for (size_t i = 0; i < TM_COUNT(files); i++) tm_rewrite_free(&files[i]);
+  arrfree(all);
 }
 
 static void cuda_and_its_switch_are_ported(void **state) {
@@ -161,7 +215,7 @@ static void cuda_and_its_switch_are_ported(void **state) {
   assert_status(shell(PORT), 0);
   assert_contains(get("src/op.cpp"), "fill(torch::stable::contiguous(x));");
   assert_contains(get("src/op.cpp"),
-                  "STABLE_TORCH_LIBRARY_FRAGMENT(demo, m) {\n  m.def(\"op(Tensor");
+                  "STABLE_TORCH_LIBRARY_FRAGMENT(demo, m) {\n  m.def(\"op(Tensor(a!) x)");
   // A stream's handle, which its id is not.
   assert_contains(shell("PATH=$PATH:/usr/local/cuda/bin nvcc -std=c++17 -I" ROOT
                         "/include -c src/gpu/fill.cu && nm -u fill.o")
@@ -203,6 +257,8 @@ int main(void) {
       SCRATCH_TEST(ported_code_does_what_aten_does),
       SCRATCH_TEST(comments_and_layout_stay),
       SCRATCH_TEST(what_needs_a_person_is_listed),
+      SCRATCH_TEST(written_tensors_are_marked),
+      SCRATCH_TEST(a_rename_that_fails_undoes_the_others),
       SCRATCH_TEST(one_file_that_cannot_be_written_stops_all),
       SCRATCH_TEST(cuda_and_its_switch_are_ported),
       SCRATCH_TEST(verify_decides_whether_to_write),

@@ -24,7 +24,9 @@
   X(getNumDiagnosticsInSet) X(getDiagnosticInSet) X(getAllSkippedRanges) \
   X(getRangeStart) X(getSpecializedCursorTemplate) X(getCursorDefinition) \
   X(getCursorUSR) X(Type_getCXXRefQualifier) X(isConstQualifiedType) \
-  X(isDeclaration)
+  X(isDeclaration) X(equalCursors) X(getElementType) \
+  X(isPODType) X(Type_visitFields) X(CXXMethod_isDefaulted) \
+  X(CXXMethod_isVirtual) X(CXXMethod_isStatic) X(CXXMethod_isConst)
 // clang-format on
 
 typedef struct {

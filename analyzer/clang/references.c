@@ -1,5 +1,6 @@
 // Describes what the names in a project's files refer to, in every expansion of their macros and
 // every instance of their templates; and the errors there.
+#include "analyzer/clang/effects.h"
 #include "analyzer/clang/worker.h"
 
 typedef struct {
@@ -7,7 +8,8 @@ typedef struct {
   TmLibclang *lib;
   json_t *references; // by their own text, which drops repeats
   json_t *instances;  // those that have been read
-  json_t *included;
+  json_t *included, *variables;
+  TmEffects effects; // without links if they are not wanted
 } Reader;
 
 // A position among the project's files, or -1.
@@ -143,6 +145,9 @@ static void add_reference(Reader *reader, CXCursor use, CXCursor target) {
       json_pack("{s:i,s:i,s:o,s:o,s:[]}", "file", index, "offset", (int)offset, "name",
                 tm_json_text(tm_str(name)), "scope", tm_json_text(tm_str(scope)), "parameters");
   describe(lib, reference, use, target);
+  if (!*scope && reader->effects.links)
+    json_object_set_new(reference, "usr",
+                        tm_json_text(tm_str(tm_libclang_string(lib, lib->getCursorUSR(target)))));
   char *key = json_dumps(reference, JSON_COMPACT);
   json_object_set_new(reader->references, key, reference);
   free(key);
@@ -160,13 +165,41 @@ static void read_instance(Reader *reader, CXCursor function) {
   const char *key = tm_libclang_string(lib, lib->getCursorUSR(body));
   if (json_object_get(reader->instances, key)) return;
   json_object_set_new_nocheck(reader->instances, key, json_true());
+  TmEffects outer = reader->effects;
   lib->visitChildren(body, visit, reader);
+  reader->effects = outer;
+}
+
+// As tm_note_effects takes it.
+static const char *scope_of_callee(Reader *reader, CXCursor call) {
+  CXCursor function = reader->lib->getCursorReferenced(call);
+  if (call.kind != CXCursor_CallExpr || reader->lib->Cursor_getNumArguments(function) < 0)
+    return NULL;
+  if (is_own(reader, function)) return "";
+  const char *scope = scope_of(reader->lib, function);
+  return *scope ? scope : "::";
+}
+
+// An #if arm that is left out may write through it.
+static void add_variable(Reader *reader, CXCursor variable) {
+  TmLibclang *lib = reader->lib;
+  json_t *item = json_pack("[I,o]", tm_variable_node(&reader->effects, variable),
+                           tm_json_text(tm_str(name_of(lib, variable))));
+  add_place(reader->parsed, item, lib->getCursorLocation(variable));
+  add_place(reader->parsed, item,
+            lib->getRangeEnd(lib->getCursorExtent(lib->getCursorSemanticParent(variable))));
+  json_array_append_new(reader->variables, item);
 }
 
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data) {
   Reader *reader = data;
   if (parent.kind == CXCursor_TranslationUnit && !is_own(reader, cursor))
     return CXChildVisit_Continue;
+  if (reader->effects.links)
+    tm_note_effects(&reader->effects, cursor, parent, scope_of_callee(reader, cursor));
+  if (reader->effects.links &&
+      (cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_ParmDecl))
+    add_variable(reader, cursor);
   bool is_name = cursor.kind == CXCursor_TypeRef || cursor.kind == CXCursor_TemplateRef ||
                  cursor.kind == CXCursor_DeclRefExpr || cursor.kind == CXCursor_MemberRefExpr;
   if (cursor.kind == CXCursor_LambdaExpr) add_reference(reader, cursor, cursor);
@@ -189,9 +222,16 @@ static void add_included(CXFile file, CXSourceLocation *stack, unsigned depth, C
   if (index >= 0) json_array_append_new(reader->included, json_integer(index));
 }
 
-json_t *tm_describe_references(TmParsed *parsed) {
+json_t *tm_describe_references(TmParsed *parsed, bool with_effects) {
   TmLibclang *lib = &parsed->lib;
-  Reader reader = {parsed, lib, json_object(), json_object(), json_array()};
+  TmMemo versions = {0};
+  Reader reader = {parsed,
+                   lib,
+                   json_object(),
+                   json_object(),
+                   json_array(),
+                   json_array(),
+                   {lib, with_effects ? json_array() : NULL, .versions = &versions}};
   lib->visitChildren(lib->getTranslationUnitCursor(parsed->unit), visit, &reader);
   json_t *answer = tm_describe_errors(parsed), *references = json_array(), *skipped = json_array(),
          *reference;
@@ -205,5 +245,7 @@ json_t *tm_describe_references(TmParsed *parsed) {
   lib->getInclusions(parsed->unit, add_included, &reader);
   json_object_update(answer, json_pack("{s:o,s:o,s:o}", "references", references, "skipped",
                                        skipped, "included", reader.included));
+  json_object_set_new(answer, "variables", reader.variables);
+  json_object_set_new(answer, "effects", reader.effects.links);
   return answer;
 }

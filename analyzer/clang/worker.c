@@ -60,7 +60,7 @@ static json_t *answer(TmStr request) {
   switch (asked) {
   case TM_ASK_CALLS: return tm_describe_calls(&parsed, detail.at);
   case TM_ASK_DECLARATIONS: return tm_describe_declarations(&parsed);
-  case TM_ASK_REFERENCES: return tm_describe_references(&parsed);
+  case TM_ASK_REFERENCES: return tm_describe_references(&parsed, detail.len);
   default: return tm_describe_errors(&parsed);
   }
 }

@@ -8,7 +8,9 @@ typedef enum { TM_ASK_CALLS, TM_ASK_DECLARATIONS, TM_ASK_REFERENCES, TM_ASK_ERRO
 
 typedef struct {
   TmQuestionKind kind;
-  const char *detail; // for calls: the offsets of their callees' names, separated by spaces
+  // For calls: the offsets of their callees' names, separated by spaces. For references: not empty
+  // if their effects are wanted.
+  const char *detail;
   const char *path;
   const char **flags; // stb_ds array
   TmStr text;
@@ -38,6 +40,7 @@ typedef struct {
 json_t *tm_describe_calls(TmParsed *parsed, const char *offsets);
 json_t *tm_describe_declarations(TmParsed *parsed);
 // "errors", in any of the project's files; and with those, "references", "skipped" (two places
-// for each range) and "included".
+// for each range) "included", "effects", and "variables" (a node, a name, and two places for its
+// scope).
 json_t *tm_describe_errors(TmParsed *parsed);
-json_t *tm_describe_references(TmParsed *parsed);
+json_t *tm_describe_references(TmParsed *parsed, bool with_effects);

@@ -1,0 +1,3 @@
+#include "helpers.h"
+
+void fill_elsewhere(const Tensor &from, const Tensor &to) { to.fill_(from.sum()); }
