@@ -179,7 +179,8 @@ static void add_claim(Export *out, const TmNeed *need, const TmFound *found, TmO
                    allocation ? allocation->place.span.start : identity(need->tensor),
                    identity(found->root),
                    allocation,
-                   false};
+                   false,
+                   allocation && allocation->is_buried};
   claim.use.is_reshaped |= found->is_reshaped;
   if (found->rank > claim.use.rank && found->rank > 1) claim.use.rank = found->rank;
   if (allocation && !claim.use.rank) claim.use.rank = 2;

@@ -83,6 +83,8 @@ TmValue *tm_member(TmFlow *flow, TmValue *object, const TmNode *node) {
   }
   if (tm_accessed(plain) != plain && flow->is_python && tm_str_is(name, "ctypes"))
     return tm_pointer_to(flow, plain->a, plain->place);
+  if (plain->kind == TM_VALUE_LIST && plain->number == 2 && tm_str_in(name, "values indices"))
+    return tm_weaken(flow, plain->items[*name.at == 'i']);
   // TH's `x->storage->data`.
   if (!flow->is_python && plain->is_single && tm_str_is(name, "storage"))
     return tm_pointer_to(flow, object, tm_whole_place(flow, node + 1));

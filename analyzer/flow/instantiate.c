@@ -10,6 +10,7 @@ typedef struct {
   const TmNode **nodes;         // likewise; NULL where none is given
   TmValue **copies, **pointers; // by the summary's values
   bool is_launched;             // from Python
+  bool is_on_lone_result;       // what is being rebuilt is the result, and that is one tensor
 } Instance;
 
 const TmSummary *tm_ask(TmFlow *flow, const TmFunction *function) {
@@ -260,7 +261,11 @@ static TmValue *transplant_node(Instance *in, const TmValue *exported) {
   if (value->kind == TM_VALUE_STRIDE) tm_memory_of(a)->strides_read = true;
   flow->has_pointers |= value->kind == TM_VALUE_POINTER;
   // A helper's allocation can only be mended for this caller here.
-  if (tm_is_allocation(value)) value->place = tm_place(flow, in->call->node);
+  if (tm_is_allocation(value)) {
+    value->place = tm_place(flow, in->call->node);
+    value->is_buried = !in->is_on_lone_result;
+    if (value->effect == TM_KEEPS_ORDER && tm_moves(tm_plain(a)->effect)) value->shape = a->shape;
+  }
   if (value->kind == TM_VALUE_LIST) {
     value->items = tm_arena_reserve(&flow->arena, value->number * sizeof *value->items);
     for (int i = 0; i < value->number; i++) value->items[i] = transplant(in, exported->items[i]);
@@ -396,6 +401,25 @@ static void apply_outcomes(Instance *in) {
   }
 }
 
+static bool is_lone_tensor(const TmValue *value, int depth) {
+  if (value->kind == TM_VALUE_CHOICE)
+    return depth && is_lone_tensor(value->a, depth - 1) &&
+           (!value->b || is_lone_tensor(value->b, depth - 1));
+  return value->kind == TM_VALUE_DERIVED && value->role == TM_ROLE_SAME
+             ? is_lone_tensor(value->a, depth)
+             : tm_may_be_tensor(value);
+}
+
+static TmValue *transplant_result(Instance *in) {
+  enum { DEEPEST_CHOICE = 6 };
+  const TmValue *exported = in->summary->result;
+  if (!exported) return tm_unknown(in->flow, TM_DOUBT_SOURCE, tm_place(in->flow, in->call->node));
+  in->is_on_lone_result = is_lone_tensor(exported, DEEPEST_CHOICE);
+  TmValue *result = transplant(in, exported);
+  in->is_on_lone_result = false;
+  return result;
+}
+
 TmValue *tm_call_function(TmFlow *flow, const TmFunction *function, const TmCall *call) {
   const TmSummary *summary = tm_ask(flow, function);
   arrput(flow->callees, function);
@@ -415,15 +439,15 @@ TmValue *tm_call_function(TmFlow *flow, const TmFunction *function, const TmCall
                  flow->is_python &&
                      (call->node->flags & TM_LAUNCH ||
                       (summary->is_triton && !flow->in_kernel &&
-                       flow->function->kind == TM_UNIT_FUNCTION && call->count > 1))};
+                       flow->function->kind == TM_UNIT_FUNCTION && call->count > 1)),
+                 false};
   bind_arguments(&in);
   // The callee reads what it is given, unless it only takes addresses, which are judged later.
   for (size_t i = 0; i < call->count && !in.is_launched && !(call->node->flags & TM_LAUNCH); i++)
     tm_keep_alive(call->values[i], flow->now);
   apply_accesses(&in);
   apply_demands(&in);
-  TmValue *result = summary->result ? transplant(&in, summary->result)
-                                    : tm_unknown(flow, TM_DOUBT_SOURCE, tm_place(flow, call->node));
+  TmValue *result = transplant_result(&in);
   apply_outcomes(&in);
   int sizes = (int)call->count - (int)count + 1;
   if (summary->shaped_by_rest && call->node->parent->kind == TM_STATEMENT && !call->is_open)

@@ -246,7 +246,7 @@ static TmValue *call_listed(TmFlow *flow, TmCall *call, Behaviour behaviour, boo
   case ASSERTS: tm_require(flow, first, true, tm_place(flow, call->node)); return flow->none;
   case CHECKS_CONTIGUITY: return check_contiguity(flow, call);
   case MAKES_LIST:
-    if (flow->is_python) return NULL;
+    if (flow->is_python || (first->kind == TM_VALUE_POINTER && tm_str_is(call->name, "vector") && call->count == 2 && call->values[1]->kind == TM_VALUE_SUM)) return NULL;
     return call->count == 1 && first->kind == TM_VALUE_LIST
                ? first
                : tm_list(flow, call->values, call->count, NULL);
@@ -350,6 +350,8 @@ TmValue *tm_call_holder_method(TmFlow *flow, TmCall *call) {
   }
   if (plain->kind == TM_VALUE_OPTIONS && !first) return plain;
   if (flow->is_python) return call_python_holder(flow, call, plain);
+  if (tm_accessed(plain) != plain && first && tm_str_in(name, "size stride"))
+    return tm_about(flow, tm_str_is(name, "size") ? TM_VALUE_SIZE : TM_VALUE_STRIDE, plain->a, tm_dimension(first), plain->place);
   if (tm_str_is(name, "get_saved_variables"))
     return tm_field(flow, object, tm_str("saved_tensors"), place);
   if (tm_str_is(name, "has_value")) return tm_test(flow, object, TM_NOTHING_KNOWN, TM_ABSENT);
@@ -371,5 +373,5 @@ TmValue *tm_call_holder_method(TmFlow *flow, TmCall *call) {
         first ? (first->is_exact ? first->number : TM_ANY_ELEMENT) : -(*name.at == 'b'), place);
   if (!tm_str_is(name, "data") || call->node->type.len || first) return NULL;
   if (call->nodes[0]->kind == TM_INDEX) tm_take_row(flow, call->nodes[0], call->node);
-  return object;
+  return tm_accessed(plain) != plain ? tm_pointer_to(flow, plain->a, plain->place) : object;
 }

@@ -92,6 +92,21 @@ static TmValue *copy(TmFlow *flow, const TmCall *call, TmRole role) {
   return result;
 }
 
+// Some operators are followed only for some arguments. It returns NULL for the others.
+static TmValue *compute_by_arguments(TmFlow *flow, const TmCall *call, TmFacts facts) {
+  TmValue *source = call->values[0];
+  TmPlace place = tm_place(flow, call->node);
+  if (tm_str_is(call->name, "nonzero") && call->count == 1 && tm_least_rank(tm_facts(source)) > 1)
+    return tm_swap_dimensions(flow, tm_fresh(flow, facts & tm_only_ranks(2, 2), place), 0, 1, place);
+  if (tm_str_is(call->name, "tensor") && (source->kind == TM_VALUE_LIST || source->kind == TM_VALUE_CONSTANT))
+    return tm_fresh(flow, facts, place);
+  if (!tm_str_is(call->name, "where") || call->positional != 3 || call->has_receiver) return NULL;
+  source->is_tensor = true;
+  TmValue *result = tm_new_value(flow, TM_VALUE_MIX, source, tm_new_value(flow, TM_VALUE_MIX, call->values[1], call->values[2]));
+  result->place = result->b->place = place;
+  return result;
+}
+
 static TmValue *compute(TmFlow *flow, const TmCall *call, TmApi api) {
   for (size_t i = 0; i < call->count; i++) tm_keep_alive(call->values[i], flow->now);
   TmValue *out = tm_call_argument(call, SIZE_MAX, "out"), *source = call->values[0];
@@ -112,10 +127,12 @@ static TmValue *compute(TmFlow *flow, const TmCall *call, TmApi api) {
   if (strides && strides->kind == TM_VALUE_STRIDE && strides->number == TM_ALL_DIMENSIONS)
     return tm_derive(flow, strides->a, TM_KEEPS, TM_ROLE_CONVERTED, place);
   if (api != TM_API_ELEMENTWISE || !tm_may_be_tensor(source)) {
-    TmValue *result = unknown_tensor(flow, call);
-    result->facts &= api == TM_API_DENSIFY ? ~(TmFacts)TM_MAY_BE_SPARSE : facts;
     if (tm_str_in(call->name, "tensor from_blob"))
       tm_escape(flow, call->values, call->count, place);
+    TmValue *result = compute_by_arguments(flow, call, facts);
+    if (result) return result;
+    result = unknown_tensor(flow, call);
+    result->facts &= api == TM_API_DENSIFY ? ~(TmFacts)TM_MAY_BE_SPARSE : facts;
     return result;
   }
   source->is_tensor = true;
@@ -123,6 +140,19 @@ static TmValue *compute(TmFlow *flow, const TmCall *call, TmApi api) {
   TmValue *result = tm_new_value(flow, TM_VALUE_MIX, source, second);
   result->place = place;
   return result;
+}
+
+static TmValue *compute_pair(TmFlow *flow, const TmCall *call, TmApi api) {
+  if (tm_call_argument(call, SIZE_MAX, "out")) return NULL;
+  TmValue *items[2];
+  call->values[0]->is_tensor = true;
+  for (int i = 0; i < 2; i++) {
+    items[i] = api == TM_API_SORT ? tm_derive(flow, call->values[0], TM_KEEPS_ORDER, TM_ROLE_COMPUTED, tm_place(flow, call->node))
+                                  : compute(flow, call, TM_API_COMPUTE);
+    items[i]->facts &= tm_facts(call->values[0]) | ~TM_ANY_RANK;
+  }
+  tm_keep_alive(call->values[0], flow->now);
+  return tm_list(flow, items, 2, NULL);
 }
 
 static TmValue *pack(TmFlow *flow, const TmCall *call) {
@@ -292,6 +322,8 @@ static TmValue *call_on_tensor(TmFlow *flow, TmCall *call, TmApi api) {
   case TM_API_PERMUTE: return tm_permute(flow, call);
   case TM_API_PART: return tm_part(flow, call);
   case TM_API_SPLIT: return tm_list(flow, NULL, 0, tm_part(flow, call));
+  case TM_API_SORT:
+  case TM_API_SELECT: return call->has_receiver && !tensor->is_tensor ? NULL : compute_pair(flow, call, api);
   case TM_API_EXPAND: return tm_expand(flow, call);
   case TM_API_ALIAS: return tm_change_units(flow, call);
   case TM_API_POINTER: return call->count == 1 ? take_address(flow, call) : NULL;
@@ -312,7 +344,7 @@ static TmValue *call_on_tensor(TmFlow *flow, TmCall *call, TmApi api) {
 
 // Strings, lists and modules have some of these methods too.
 static bool only_tensors_have(TmStr name, TmApi api) {
-  return api && api != TM_API_PROPERTY && api != TM_API_SIZE && api != TM_API_SPLIT &&
+  return api && api != TM_API_PROPERTY && api != TM_API_SIZE && api != TM_API_SPLIT && api != TM_API_SORT && api != TM_API_SELECT &&
          api != TM_API_ELEMENTWISE && !tm_str_in(name, "stride strides select slice");
 }
 

@@ -250,8 +250,17 @@ static bool merges_the_rest(const TmValue *tensor, Sizes sizes) {
   return sizes.count > 1 && tm_is_exactly(sizes.at[sizes.count - 1], -1);
 }
 
-static Merge read_merge(const TmValue *tensor, Sizes sizes) {
+// Fewer of a tensor's own sizes show that the others are 1.
+static bool lists_own_sizes(TmValue *tensor, Sizes sizes) {
+  for (int i = 0; i < sizes.count; i++)
+    if (sizes.at[i]->kind != TM_VALUE_SIZE || tm_memory_of(sizes.at[i]->a) != tm_memory_of(tensor))
+      return false;
+  return true;
+}
+
+static Merge read_merge(TmValue *tensor, Sizes sizes) {
   if (sizes.is_open) return read_open_merge(sizes);
+  if (sizes.count < rank_of(tensor) && lists_own_sizes(tensor, sizes)) return (Merge){0};
   int rank = rank_of(tensor), least = tm_least_rank(tm_facts(tensor)), position = -1, real = 0;
   bool has_product = false;
   for (int i = 0; i < sizes.count; i++) {
@@ -465,6 +474,7 @@ static TmValue *cut(TmFlow *flow, TmValue *tensor, int dimension, Cut how, TmPla
   view->is_unsure_of_last = may_be_last && (!is_first || how == STEP);
   view->cuts_second = rank < 0 && dimension == 1 && how != STEP && effect == TM_CUTS_LAST;
   if (how != RANGE) return view;
+  view->is_split = is_first && tm_plain(tensor)->is_split;
   view->shape.breaks = tensor->shape.breaks;
   if (!is_first && effect != TM_KEEPS) mark_joint(&view->shape.breaks, dimension, rank);
   return view;

@@ -63,8 +63,9 @@ static void compare(const TmFunction *fake, const TmSummary *real, TmValue *fake
                    site,
                    kept->root->name,
                    .tensor = kept->root->number,
-                   .is_allocation = fake_keeps};
-  arrput(*bugs, ((TmBug){TM_BUG_FAKE, claim, NULL}));
+                   .is_allocation = fake_keeps,
+ .is_buried = fake_keeps && kept->allocation->is_buried};
+  arrput(*bugs, ((TmBug){TM_BUG_FAKE, .claim = claim}));
 }
 
 void tm_compare_fakes(TmSummaries *summaries, const TmModule *module, TmBug **bugs) {

@@ -156,6 +156,25 @@ static void fold_sources(TmBug *bugs) {
   }
 }
 
+static bool has_partner(const TmBug *bug) {
+  TmUseKind use = bug->claim.use.kind;
+  return use == TM_USE_IN_STEP || use == TM_USE_BORROWED || use == TM_USE_LENT;
+}
+
+static void note_undecided_partners(TmBug *bugs) {
+  TmMemo calls = {0};
+  for (int is_asking = 0; is_asking < 2; is_asking++) {
+    TM_EACH(bug, bugs) {
+      if (!has_partner(bug)) continue;
+      TmPlace call = bug->claim.call.module ? bug->claim.call : bug->claim.use.place;
+      TmAnswer *answer = tm_memo(&calls, __func__, tm_place_text(call).at, (TmStr){0});
+      answer->yes |= bug->kind == TM_BUG_UNDECIDED;
+      bug->has_undecided_partner = answer->yes;
+    }
+  }
+  tm_memo_free(&calls);
+}
+
 static void judge_function(TmFileLayouts *layouts, const TmFunction *function) {
   TmBug *bugs = NULL;
   TM_EACH_IN(claim, tm_summary(&layouts->summaries, function)->claims) {
@@ -178,10 +197,14 @@ static void judge_function(TmFileLayouts *layouts, const TmFunction *function) {
   }
   TM_SORT(bugs, compare_subjects);
   fold_sources(bugs);
+  TmBug *kept = NULL;
   TM_EACH(bug, bugs)
     if ((bug == bugs || subject_of(bug - 1) != subject_of(bug)) &&
         (bug->claim.is_allocation || !bug->claim.source_is_misread))
-      arrput(layouts->bugs, *bug);
+      arrput(kept, *bug);
+  note_undecided_partners(kept);
+  TM_EACH(bug, kept) arrput(layouts->bugs, *bug);
+  arrfree(kept);
   arrfree(bugs);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
   TmBugKind kind;
   TmClaim claim;       // its origin is the first one, in whatever function that lies
   const TmStep *steps; // the last first
+  bool has_undecided_partner; // it must have another tensor's strides, and those are not known
 } TmBug;
 
 typedef struct TmFileLayouts TmFileLayouts;

@@ -19,14 +19,15 @@ static const char *const names[TM_API_KINDS] = {
         "abs add sub mul div neg exp exp2 expm1 log log1p log2 sqrt rsqrt pow square reciprocal "
         "gelu elu leaky_relu softplus sin cos tan tanh sigmoid relu silu erf floor ceil round "
         "trunc sign clamp clamp_min clamp_max "
-        "maximum minimum eq ne lt le gt ge logical_not logical_and logical_or isnan nan_to_num",
+        "maximum minimum eq ne lt le gt ge logical_not logical_and logical_or isnan nan_to_num "
+        "acos asin atan atan2 sinh cosh asinh atanh erfc erfinv log10 frac sgn logit isinf isfinite "
+        "fmod remainder true_divide floor_divide lerp addcmul addcdiv clip logical_xor hardtanh "
+        "hardswish hardsigmoid mish selu celu relu6 flip argsort",
     [TM_API_COMPUTE] = "sum mean prod mm bmm softmax log_softmax cumsum gather index_select repeat "
-                       "masked_fill masked_select bincount",
+                       "masked_fill masked_select bincount amax amin logsumexp argmax argmin cumprod repeat_interleave tril triu",
     [TM_API_BY_COLUMNS] = "inverse inv linalg_inv cholesky linalg_cholesky cholesky_inverse "
                           "cholesky_solve",
-    [TM_API_OTHER] =
-        "norm matmul cat stack where flip roll tril triu isinf isfinite normal tensor new_tensor "
-        "argsort argmax argmin nonzero",
+    [TM_API_OTHER] = "norm matmul cat stack where roll normal tensor new_tensor nonzero",
     [TM_API_DENSIFY] = "to_dense from_numpy from_blob empty_strided as_strided",
     [TM_API_CONTIGUOUS] = "contiguous expect_contiguous",
     [TM_API_RESHAPE] = "reshape reshape_as flatten",
@@ -36,6 +37,8 @@ static const char *const names[TM_API_KINDS] = {
     [TM_API_EXPAND] = "expand expand_as broadcast_to",
     [TM_API_ALIAS] = "detach squeeze unsqueeze unflatten atleast_1d atleast_2d atleast_3d",
     [TM_API_SPLIT] = "chunk split split_with_sizes tensor_split unbind",
+    [TM_API_SORT] = "sort",
+    [TM_API_SELECT] = "topk cummax cummin",
     [TM_API_POINTER] = "data_ptr mutable_data_ptr const_data_ptr",
     [TM_API_ACCESSOR] = "accessor packed_accessor packed_accessor32 packed_accessor64 "
                         "generic_packed_accessor numpy",

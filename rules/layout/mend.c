@@ -39,10 +39,16 @@ static bool makes_like(TmLint *lint, const TmNode *call) {
 }
 
 // A gradient is the function's own to change, but any other tensor that is written is the caller's.
-static const char *mend_tensor(TmMender mender, const TmClaim *claim, const TmNode *tensor) {
-  bool is_shared = claim->use.is_written && claim->origin.kind != TM_FROM_GRADIENT;
+// And packing one of two tensors that share their strides would part them.
+static bool must_stay(const TmBug *bug) {
+  return (bug->claim.use.is_written || bug->has_undecided_partner) &&
+         bug->claim.origin.kind != TM_FROM_GRADIENT;
+}
+
+static const char *mend_tensor(TmMender mender, const TmBug *bug, const TmNode *tensor) {
+  const TmClaim *claim = &bug->claim;
   bool has_strides = claim->use.kind >= TM_USE_SOME_STRIDES && claim->use.kind <= TM_USE_LENT;
-  if (!is_shared && (tm_pack_variable(mender, tensor) ||
+  if (!must_stay(bug) && (tm_pack_variable(mender, tensor) ||
                      (!has_strides && (tm_is_python(mender.lint) || tensor->kind != TM_NAME) &&
                       tm_pack_in_place(mender, tensor))))
     return packs;
@@ -51,24 +57,24 @@ static const char *mend_tensor(TmMender mender, const TmClaim *claim, const TmNo
   return claim->origin.kind == TM_FROM_OUTSIDE && tm_check_before(mender, tensor) ? checks : NULL;
 }
 
+static const char *pack_helper_result(TmMender mender, const TmClaim *claim, const TmNode *call) {
+  return !claim->is_buried && tm_pack_in_place(mender, call) ? "make the result contiguous" : NULL;
+}
+
 static const char *mend_allocation(TmMender mender, const TmBug *bug, const TmNode *call) {
-  if (!bug->claim.source_is_misread)
-    return makes_like(mender.lint, call)    ? write_format(mender, call, TM_FORMAT_CONTIGUOUS)
-           : tm_pack_in_place(mender, call) ? "make the result contiguous"
-                                            : NULL;
-  const TmNode *source = source_of(call);
-  bool is_shared = bug->claim.use.is_written && bug->claim.origin.kind != TM_FROM_GRADIENT;
-  if (source && !is_shared && tm_pack_variable(mender, source))
+  if (!makes_like(mender.lint, call)) return pack_helper_result(mender, &bug->claim, call);
+  const TmNode *source = bug->claim.source_is_misread ? source_of(call) : NULL;
+  if (source && !must_stay(bug) && tm_pack_variable(mender, source))
     return "make the input contiguous before allocating";
   if (source && bug->claim.origin.kind == TM_FROM_OUTSIDE && tm_check_before(mender, source))
     return "check that the input is contiguous";
-  return makes_like(mender.lint, call) ? write_format(mender, call, TM_FORMAT_CONTIGUOUS) : NULL;
+  return write_format(mender, call, TM_FORMAT_CONTIGUOUS);
 }
 
-static const char *mend_view(TmMender mender, const TmClaim *claim, const TmNode *tensor) {
+static const char *mend_view(TmMender mender, const TmBug *bug, const TmNode *tensor) {
   const TmNode *view = tm_mends_stable_code(mender) ? tensor->parent : tm_method_on(tensor);
   if (!tm_is_call(view, "view")) return NULL;
-  if (claim->use.is_written) return mend_tensor(mender, claim, tensor);
+  if (bug->claim.use.is_written) return mend_tensor(mender, bug, tensor);
   tm_edit_replace(tm_editor(mender.lint, mender.fix), view->name_span, "reshape");
   return "use `reshape`, which copies when it has to";
 }
@@ -99,8 +105,7 @@ static const char *mend_fake(TmMender mender, const TmClaim *claim, const TmNode
   if (makes_like(lint, call))
     return write_format(mender, call,
                         claim->is_allocation ? TM_FORMAT_CONTIGUOUS : TM_FORMAT_PRESERVE);
-  if (claim->is_allocation)
-    return tm_pack_in_place(mender, call) ? "make the result contiguous" : NULL;
+  if (claim->is_allocation) return pack_helper_result(mender, claim, call);
   if (call->kind != TM_CALL || tm_api(call->name) != TM_API_FACTORY || !tm_is_python(lint))
     return NULL;
   TmStr module = tm_torch_module_name(lint->unit, call);
@@ -135,13 +140,13 @@ static const char *mend(TmMender mender, const TmBug *bug, const TmNode *site) {
   }
   uint32_t use = (claim->call.module ? claim->call : claim->use.place).span.start;
   switch (claim->use.kind) {
-  case TM_USE_VIEW: return mend_view(mender, claim, site);
+  case TM_USE_VIEW: return mend_view(mender, bug, site);
   case TM_USE_LOST_FLAG: return mend_flag(mender, site);
   case TM_USE_LOST_WRITE:
     return tm_copy_back(mender, site, use) ? "let the write reach the tensor itself" : NULL;
   case TM_USE_DANGLING:
     return tm_hold_copy(mender, site, use) ? "keep the copy in a variable" : NULL;
-  default: return mend_tensor(mender, claim, site);
+  default: return mend_tensor(mender, bug, site);
   }
 }
 
@@ -155,6 +160,7 @@ void tm_mend_layout_bug(TmLint *lint, const TmBug *bug, const TmNode *site, TmFi
                       : NULL;
   if (finding->help) return;
   finding->help = bug->kind == TM_BUG_FAKE ? "allocate it as the real kernel does"
+                  : bug->claim.is_buried   ? "allocate it contiguous in that function"
                   : bug->kind == TM_BUG_DANGLING
                       ? "keep the copy for as long as its address is used"
                   : bug->claim.use.is_written ? copies_back

@@ -13,6 +13,10 @@ SHAPE = ((4, 3),)
 ARGUMENTS: dict[str, Callable[[Tensor], tuple]] = {
     "add sub mul div pow clamp clamp_min clamp_max eq ne lt le gt ge full_like": lambda x: (1,),
     "maximum minimum logical_and logical_or type_as view_as expand_as reshape_as": lambda x: (x,),
+    "atan2 fmod remainder true_divide floor_divide logical_xor": lambda x: (x,),
+    "addcmul addcdiv lerp": lambda x: (x, x),
+    "clip flip amax amin logsumexp argmax argmin cumprod cummax cummin": lambda x: (0,),
+    "topk repeat_interleave": lambda x: (2, 0),
     "sum mean prod softmax log_softmax cumsum unsqueeze unbind": lambda x: (0,),
     "randint_like chunk split tensor_split": lambda x: (2,),
     "mm": lambda x: (x.t(),),
