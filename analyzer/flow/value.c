@@ -65,11 +65,18 @@ static TmValue *order_source(TmValue *value) {
              : NULL;
 }
 
-bool tm_is_copy_in_order(TmValue *value) {
-  for (value = tm_plain(value); order_source(value); value = tm_plain(value->a))
-    if (value->role != TM_ROLE_CONVERTED) return true;
-  return false;
+typedef enum { NEVER_COPIED, COPIED_IF_CAST, COPIED } Copying;
+
+static Copying copying_of(TmValue *value) {
+  Copying copying = NEVER_COPIED;
+  for (value = tm_plain(value); order_source(value); value = tm_plain(value->a)) {
+    if (value->role != TM_ROLE_CONVERTED) return COPIED;
+    if (value->is_vague) copying = COPIED_IF_CAST;
+  }
+  return copying;
 }
+
+bool tm_is_copy_in_order(TmValue *value) { return copying_of(value) == COPIED; }
 
 static TmValue *first_source(TmValue *value) {
   for (value = tm_memory_of(value); order_source(value);) value = tm_memory_of(order_source(value));
@@ -80,9 +87,7 @@ static TmKinship kinship(TmValue *a, TmValue *b, int depth) {
   if (tm_memory_of(a) == tm_memory_of(b)) return TM_SAME_STRIDES;
   TmValue *source_a = first_source(a), *source_b = first_source(b);
   if (source_a == source_b)
-    return tm_is_copy_in_order(tm_memory_of(a)) == tm_is_copy_in_order(tm_memory_of(b))
-               ? TM_SAME_STRIDES
-               : TM_SAME_IF_DENSE;
+    return copying_of(tm_memory_of(a)) == copying_of(tm_memory_of(b)) ? TM_SAME_STRIDES : TM_SAME_IF_DENSE;
   // Code that chooses a tensor chooses its strides alike.
   if (source_a->kind != TM_VALUE_CHOICE) {
     TmValue *held = a;
