@@ -12,14 +12,12 @@ static Result check_rows(const char *rows) {
 static void each_row_holds(void **state) {
   (void)state;
   static const char *const claims[TM_API_KINDS] = {
-      [TM_API_FACTORY] = "factory",   [TM_API_FACTORY_1D] = "vector",
-      [TM_API_LIKE] = "keeps",        [TM_API_CLONE] = "keeps",
-      [TM_API_CONVERT] = "keeps",     [TM_API_ELEMENTWISE] = "keeps",
-      [TM_API_COMPUTE] = "packs",     [TM_API_CONTIGUOUS] = "packs",
-      [TM_API_VIEW] = "views",        [TM_API_PERMUTE] = "views",
-      [TM_API_PART] = "views",        [TM_API_EXPAND] = "views",
-      [TM_API_ALIAS] = "views",       [TM_API_SPLIT] = "views",
-      [TM_API_BY_COLUMNS] = "columns", [TM_API_SORT] = "keeps", [TM_API_SELECT] = "packs"};
+      [TM_API_FACTORY] = "factory", [TM_API_FACTORY_1D] = "vector", [TM_API_LIKE] = "keeps",
+      [TM_API_CLONE] = "keeps",     [TM_API_CONVERT] = "keeps",     [TM_API_ELEMENTWISE] = "keeps",
+      [TM_API_COMPUTE] = "packs",   [TM_API_CONTIGUOUS] = "packs",  [TM_API_VIEW] = "views",
+      [TM_API_PERMUTE] = "views",   [TM_API_PART] = "views",        [TM_API_EXPAND] = "views",
+      [TM_API_ALIAS] = "views",     [TM_API_SPLIT] = "views",       [TM_API_BY_COLUMNS] = "columns",
+      [TM_API_SORT] = "keeps",      [TM_API_SELECT] = "packs"};
   const char *rows = TEXT("'strided %s'", tm_strided_only_methods);
   for (int api = 0; api < TM_API_KINDS; api++)
     if (claims[api]) rows = TEXT("%s '%s %s'", rows, claims[api], tm_api_names(api));

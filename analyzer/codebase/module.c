@@ -50,7 +50,8 @@ static void add_function(TmModule *module, const TmUnit *unit) {
     function.returns_object =
         type >= unit->first && type->kind == TM_TOKEN_WORD &&
         !tm_str_ends(tm_token_text(source, type), "_t") &&
-        !tm_token_in(source, type, "void Tensor int long bool float double vector tuple object string bytes");
+        !tm_token_in(source, type,
+                     "void Tensor int long bool float double vector tuple object string bytes");
   }
   arrput(module->functions, function);
 }

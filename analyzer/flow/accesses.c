@@ -94,6 +94,7 @@ static void need(TmFlow *flow, const Reading *reading, TmNeed wanted) {
     wanted.tensor = reading->tensor;
     wanted.site = reading->pointer->place;
     wanted.name = reading->pointer->name;
+    wanted.is_buried = reading->pointer->is_buried;
   }
   wanted.use.is_opaque = reading->access->access.beside;
   wanted.use.is_written = tm_plain(wanted.tensor)->is_written;
@@ -108,7 +109,8 @@ static void need_equal_strides(TmFlow *flow, const Reading *reading) {
                 .use = {TM_USE_BORROWED, 2, .other = lender->place}});
   need(flow, reading,
        (TmNeed){lender->a, reading->tensor, TM_NOT_PACKED, .site = lender->place,
-                .name = lender->name, .use = {TM_USE_LENT, 2, .other = reading->pointer->place}});
+                .name = lender->name, .is_buried = lender->is_buried,
+                .use = {TM_USE_LENT, 2, .other = reading->pointer->place}});
 }
 
 // A copy has its source's strides only if the source has no gaps.
@@ -117,6 +119,7 @@ static void need_dense_source(TmFlow *flow, const Reading *reading) {
   if (tm_is_copy_in_order(tm_memory_of(reading->tensor)))
     need(flow, reading,
          (TmNeed){kin->a, .bad = TM_NOT_DENSE, .site = kin->place, .name = kin->name,
+                  .is_buried = kin->is_buried,
                   .use = {TM_USE_LENT, 2, .other = reading->pointer->place}});
   else
     need(flow, reading,

@@ -148,7 +148,8 @@ static void assume(TmFlow *flow, TmValue *condition, bool truth, const TmPlace *
     TmFacts facts = truth ? (TmFacts)condition->number : condition->otherwise;
     if (check && tm_known_rank(facts) != 0 && facts & TM_ROW_MAJOR && ~facts & TM_ANY_LAYOUT)
       tm_need(flow, (TmNeed){condition->a, .bad = ~facts & TM_ANY_LAYOUT,
-                             .use = {TM_USE_REJECTED, .place = *check}, .site = condition->place});
+                             .use = {TM_USE_REJECTED, .place = *check}, .site = condition->place,
+                             .is_buried = condition->is_buried});
     tm_learn(flow, condition->a, facts);
   } else if (condition->kind == (truth ? TM_VALUE_AND : TM_VALUE_OR)) {
     assume(flow, condition->a, truth, check, depth + 1);

@@ -141,12 +141,20 @@ static bool dies_before(const TmVariable *holder, const TmNode *target) {
          !tm_contains(scope, target->variable->declaration);
 }
 
-void tm_judge_kept_pointer(TmFlow *flow, TmValue *value, const TmNode *target) {
+static void judge_kept(TmFlow *flow, TmValue *value, const TmNode *target, int depth) {
   while (value->kind == TM_VALUE_SUM) value = value->a;
+  if (depth && value->kind == TM_VALUE_CHOICE && value->b) {
+    judge_kept(flow, value->a, target, depth - 1);
+    judge_kept(flow, value->b, target, depth - 1);
+  }
   if (value->kind != TM_VALUE_POINTER || !value->node) return;
   if (value->is_temporary || dies_before(value->node->variable, target))
     tm_dangle(flow, value,
               target->kind == TM_DECLARE ? (TmPlace){flow->module, target->name_span}
                                          : tm_whole_place(flow, target));
   value->node = NULL;
+}
+
+void tm_judge_kept_pointer(TmFlow *flow, TmValue *value, const TmNode *target) {
+  judge_kept(flow, value, target, DEEPEST_CHOICE);
 }

@@ -180,7 +180,7 @@ static void add_claim(Export *out, const TmNeed *need, const TmFound *found, TmO
                    identity(found->root),
                    allocation,
                    false,
-                   allocation && allocation->is_buried};
+                   allocation ? allocation->is_buried : need->is_buried};
   claim.use.is_reshaped |= found->is_reshaped;
   if (found->rank > claim.use.rank && found->rank > 1) claim.use.rank = found->rank;
   if (allocation && !claim.use.rank) claim.use.rank = 2;

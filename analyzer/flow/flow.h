@@ -30,6 +30,7 @@ typedef struct {
   TmUse use;
   TmPlace site, call;
   bool is_doubtful;
+  bool is_buried;           // the site only holds the tensor
   bool belongs_to_caller;   // only that has the tensor
   TmStr name;               // of the tensor, if the site does not spell it
   const TmFunction *callee; // if it is that function's `demand`

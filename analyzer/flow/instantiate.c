@@ -132,6 +132,12 @@ static const TmValue *given_root(const TmValue *value) {
   return value;
 }
 
+// Whether the caller hands over a list or a struct that holds the tensor.
+static bool is_inside_argument(const TmValue *value) {
+  while (value && !tm_is_given(value)) value = value->a;
+  return value && (value->kind == TM_VALUE_FIELD || value->kind == TM_VALUE_ELEMENT);
+}
+
 // Where the caller hands over what a value of the summary comes from.
 static TmPlace site_of(const Instance *in, const TmValue *exported, TmStr *name) {
   const TmValue *root = given_root(exported);
@@ -172,6 +178,7 @@ static TmValue *as_pointer(Instance *in, const TmValue *exported) {
   TmStr name;
   *pointer = tm_pointer_to(in->flow, without_placeholder(in, value), site_of(in, exported, &name));
   (*pointer)->name = name;
+  (*pointer)->is_buried = is_inside_argument(exported);
   return *pointer;
 }
 
@@ -256,8 +263,10 @@ static TmValue *transplant_node(Instance *in, const TmValue *exported) {
     value->is_tensor |= a->is_tensor;
   }
   if (value->kind == TM_VALUE_POINTER || value->kind == TM_VALUE_STRIDE ||
-      value->kind == TM_VALUE_TEST)
+      value->kind == TM_VALUE_TEST) {
     value->place = site_of(in, exported, &value->name);
+    value->is_buried = is_inside_argument(exported);
+  }
   if (value->kind == TM_VALUE_STRIDE) tm_memory_of(a)->strides_read = true;
   flow->has_pointers |= value->kind == TM_VALUE_POINTER;
   // A helper's allocation can only be mended for this caller here.
@@ -346,6 +355,7 @@ static void apply_demands(Instance *in) {
       continue;
     if (demand->use.kind <= TM_USE_LENT) tm_note_addressed(in->flow, need.tensor);
     need.site = site_of(in, demand->tensor, &need.name);
+    need.is_buried = is_inside_argument(demand->tensor);
     if (tm_accessed(need.tensor) != need.tensor) {
       need.site = need.tensor->place;
       need.tensor = need.tensor->a;
@@ -436,10 +446,9 @@ TmValue *tm_call_function(TmFlow *flow, const TmFunction *function, const TmCall
                  (const TmNode **)room + count,
                  (TmValue **)room + 2 * count,
                  (TmValue **)room + 2 * count + summary->value_count,
-                 flow->is_python &&
-                     (call->node->flags & TM_LAUNCH ||
-                      (summary->is_triton && !flow->in_kernel &&
-                       flow->function->kind == TM_UNIT_FUNCTION && call->count > 1)),
+                 flow->is_python && (call->node->flags & TM_LAUNCH ||
+                                     (summary->is_triton && !flow->in_kernel &&
+                                      flow->function->kind == TM_UNIT_FUNCTION && call->count > 1)),
                  false};
   bind_arguments(&in);
   // The callee reads what it is given, unless it only takes addresses, which are judged later.

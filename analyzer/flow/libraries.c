@@ -246,7 +246,9 @@ static TmValue *call_listed(TmFlow *flow, TmCall *call, Behaviour behaviour, boo
   case ASSERTS: tm_require(flow, first, true, tm_place(flow, call->node)); return flow->none;
   case CHECKS_CONTIGUITY: return check_contiguity(flow, call);
   case MAKES_LIST:
-    if (flow->is_python || (first->kind == TM_VALUE_POINTER && tm_str_is(call->name, "vector") && call->count == 2 && call->values[1]->kind == TM_VALUE_SUM)) return NULL;
+    if (flow->is_python || (first->kind == TM_VALUE_POINTER && tm_str_is(call->name, "vector") &&
+                            call->count == 2 && call->values[1]->kind == TM_VALUE_SUM))
+      return NULL;
     return call->count == 1 && first->kind == TM_VALUE_LIST
                ? first
                : tm_list(flow, call->values, call->count, NULL);
@@ -343,6 +345,7 @@ TmValue *tm_call_holder_method(TmFlow *flow, TmCall *call) {
   if (flow->in_kernel)
     return tm_str_in(name, "to cast reshape broadcast_to advance") ? object : tm_index(flow, name);
   if (first && tm_str_in(name, "append push_back emplace_back") && !object->is_number) {
+    if (!flow->is_python) tm_judge_kept_pointer(flow, first, call->nodes[0]);
     tm_add_element(flow, object, first, true);
     if (plain->kind != TM_VALUE_LIST && !flow->is_python && tm_has_pointer(flow, first))
       tm_escape(flow, &first, 1, place);
@@ -351,7 +354,8 @@ TmValue *tm_call_holder_method(TmFlow *flow, TmCall *call) {
   if (plain->kind == TM_VALUE_OPTIONS && !first) return plain;
   if (flow->is_python) return call_python_holder(flow, call, plain);
   if (tm_accessed(plain) != plain && first && tm_str_in(name, "size stride"))
-    return tm_about(flow, tm_str_is(name, "size") ? TM_VALUE_SIZE : TM_VALUE_STRIDE, plain->a, tm_dimension(first), plain->place);
+    return tm_about(flow, tm_str_is(name, "size") ? TM_VALUE_SIZE : TM_VALUE_STRIDE, plain->a,
+                    tm_dimension(first), plain->place);
   if (tm_str_is(name, "get_saved_variables"))
     return tm_field(flow, object, tm_str("saved_tensors"), place);
   if (tm_str_is(name, "has_value")) return tm_test(flow, object, TM_NOTHING_KNOWN, TM_ABSENT);

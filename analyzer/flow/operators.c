@@ -97,12 +97,16 @@ static TmValue *compute_by_arguments(TmFlow *flow, const TmCall *call, TmFacts f
   TmValue *source = call->values[0];
   TmPlace place = tm_place(flow, call->node);
   if (tm_str_is(call->name, "nonzero") && call->count == 1 && tm_least_rank(tm_facts(source)) > 1)
-    return tm_swap_dimensions(flow, tm_fresh(flow, facts & tm_only_ranks(2, 2), place), 0, 1, place);
-  if (tm_str_is(call->name, "tensor") && (source->kind == TM_VALUE_LIST || source->kind == TM_VALUE_CONSTANT))
+    return tm_swap_dimensions(flow, tm_fresh(flow, facts & tm_only_ranks(2, 2), place), 0, 1,
+                              place);
+  if (tm_str_is(call->name, "tensor") &&
+      (source->kind == TM_VALUE_LIST || source->kind == TM_VALUE_CONSTANT))
     return tm_fresh(flow, facts, place);
   if (!tm_str_is(call->name, "where") || call->positional != 3 || call->has_receiver) return NULL;
   source->is_tensor = true;
-  TmValue *result = tm_new_value(flow, TM_VALUE_MIX, source, tm_new_value(flow, TM_VALUE_MIX, call->values[1], call->values[2]));
+  TmValue *result =
+      tm_new_value(flow, TM_VALUE_MIX, source,
+                   tm_new_value(flow, TM_VALUE_MIX, call->values[1], call->values[2]));
   result->place = result->b->place = place;
   return result;
 }
@@ -147,7 +151,8 @@ static TmValue *compute_pair(TmFlow *flow, const TmCall *call, TmApi api) {
   TmValue *items[2];
   call->values[0]->is_tensor = true;
   for (int i = 0; i < 2; i++) {
-    items[i] = api == TM_API_SORT ? tm_derive(flow, call->values[0], TM_KEEPS_ORDER, TM_ROLE_COMPUTED, tm_place(flow, call->node))
+    items[i] = api == TM_API_SORT ? tm_derive(flow, call->values[0], TM_KEEPS_ORDER,
+                                              TM_ROLE_COMPUTED, tm_place(flow, call->node))
                                   : compute(flow, call, TM_API_COMPUTE);
     items[i]->facts &= tm_facts(call->values[0]) | ~TM_ANY_RANK;
   }
@@ -323,7 +328,8 @@ static TmValue *call_on_tensor(TmFlow *flow, TmCall *call, TmApi api) {
   case TM_API_PART: return tm_part(flow, call);
   case TM_API_SPLIT: return tm_list(flow, NULL, 0, tm_part(flow, call));
   case TM_API_SORT:
-  case TM_API_SELECT: return call->has_receiver && !tensor->is_tensor ? NULL : compute_pair(flow, call, api);
+  case TM_API_SELECT:
+    return call->has_receiver && !tensor->is_tensor ? NULL : compute_pair(flow, call, api);
   case TM_API_EXPAND: return tm_expand(flow, call);
   case TM_API_ALIAS: return tm_change_units(flow, call);
   case TM_API_POINTER: return call->count == 1 ? take_address(flow, call) : NULL;
@@ -344,8 +350,9 @@ static TmValue *call_on_tensor(TmFlow *flow, TmCall *call, TmApi api) {
 
 // Strings, lists and modules have some of these methods too.
 static bool only_tensors_have(TmStr name, TmApi api) {
-  return api && api != TM_API_PROPERTY && api != TM_API_SIZE && api != TM_API_SPLIT && api != TM_API_SORT && api != TM_API_SELECT &&
-         api != TM_API_ELEMENTWISE && !tm_str_in(name, "stride strides select slice");
+  return api && api != TM_API_PROPERTY && api != TM_API_SIZE && api != TM_API_SPLIT &&
+         api != TM_API_SORT && api != TM_API_SELECT && api != TM_API_ELEMENTWISE &&
+         !tm_str_in(name, "stride strides select slice");
 }
 
 TmValue *tm_call_tensor_operator(TmFlow *flow, TmCall *call) {

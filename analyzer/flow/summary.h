@@ -68,7 +68,7 @@ typedef struct {
   uint32_t source; // the same for an allocation and for the uses of what it is made from
   bool is_allocation;
   bool source_is_misread; // of an allocation: what it is made from needs packing too
-  bool is_buried;         // of an allocation: a helper stores it, or returns it among others
+  bool is_buried;         // `site` spells a call or an argument that only holds the tensor
 } TmClaim;
 
 // What the function needs of something that its callers give it.

@@ -87,7 +87,8 @@ static TmKinship kinship(TmValue *a, TmValue *b, int depth) {
   if (tm_memory_of(a) == tm_memory_of(b)) return TM_SAME_STRIDES;
   TmValue *source_a = first_source(a), *source_b = first_source(b);
   if (source_a == source_b)
-    return copying_of(tm_memory_of(a)) == copying_of(tm_memory_of(b)) ? TM_SAME_STRIDES : TM_SAME_IF_DENSE;
+    return copying_of(tm_memory_of(a)) == copying_of(tm_memory_of(b)) ? TM_SAME_STRIDES
+                                                                      : TM_SAME_IF_DENSE;
   // Code that chooses a tensor chooses its strides alike.
   if (source_a->kind != TM_VALUE_CHOICE) {
     TmValue *held = a;

@@ -134,7 +134,7 @@ struct TmValue {
   bool cuts_second : 1;  // of unknown rank, so the first stride takes up the gaps
   bool may_be_whole : 1; // a cut from the start to a bound that is computed
   bool hides_kind : 1;   // it may be of another kind than its source
-  bool is_buried : 1;    // a helper's allocation that is not its whole result
+  bool is_buried : 1;    // `place` spells a call or an argument that only holds the tensor
   bool is_blank : 1;     // from `empty`, and handed to nothing yet
   bool is_temporary : 1; // a pointer into a tensor that nothing holds
   bool is_written : 1, is_read : 1, is_copied_back : 1;

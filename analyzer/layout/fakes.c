@@ -64,7 +64,7 @@ static void compare(const TmFunction *fake, const TmSummary *real, TmValue *fake
                    kept->root->name,
                    .tensor = kept->root->number,
                    .is_allocation = fake_keeps,
- .is_buried = fake_keeps && kept->allocation->is_buried};
+                   .is_buried = fake_keeps && kept->allocation->is_buried};
   arrput(*bugs, ((TmBug){TM_BUG_FAKE, .claim = claim}));
 }
 

@@ -177,8 +177,10 @@ static void note_undecided_partners(TmBug *bugs) {
 
 static void judge_function(TmFileLayouts *layouts, const TmFunction *function) {
   TmBug *bugs = NULL;
-  TM_EACH_IN(claim, tm_summary(&layouts->summaries, function)->claims) {
-    TmBug bug = {.claim = *claim};
+  const TmSummary *summary = tm_summary(&layouts->summaries, function);
+  bool returns_nothing = summary->result && summary->result->kind == TM_VALUE_NONE;
+  TM_EACH_IN(claim, summary->claims) {
+    TmBug bug = {.claim = *claim, .may_be_output = claim->use.is_opaque && returns_nothing};
     if (claim->origin.kind == TM_FROM_CALLER) {
       TmSupply supply = tm_supply(&layouts->supplier, function, claim->origin.key);
       bug.claim.origin = supply.origin;

@@ -21,8 +21,9 @@ typedef enum {
 
 typedef struct {
   TmBugKind kind;
-  TmClaim claim;       // its origin is the first one, in whatever function that lies
-  const TmStep *steps; // the last first
+  TmClaim claim;              // its origin is the first one, in whatever function that lies
+  const TmStep *steps;        // the last first
+  bool may_be_output;         // unread code gets it from a function that returns nothing
   bool has_undecided_partner; // it must have another tensor's strides, and those are not known
 } TmBug;
 

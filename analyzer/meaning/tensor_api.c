@@ -20,11 +20,13 @@ static const char *const names[TM_API_KINDS] = {
         "gelu elu leaky_relu softplus sin cos tan tanh sigmoid relu silu erf floor ceil round "
         "trunc sign clamp clamp_min clamp_max "
         "maximum minimum eq ne lt le gt ge logical_not logical_and logical_or isnan nan_to_num "
-        "acos asin atan atan2 sinh cosh asinh atanh erfc erfinv log10 frac sgn logit isinf isfinite "
+        "acos asin atan atan2 sinh cosh asinh atanh erfc erfinv log10 frac sgn logit isinf "
+        "isfinite "
         "fmod remainder true_divide floor_divide lerp addcmul addcdiv clip logical_xor hardtanh "
         "hardswish hardsigmoid mish selu celu relu6 flip argsort",
     [TM_API_COMPUTE] = "sum mean prod mm bmm softmax log_softmax cumsum gather index_select repeat "
-                       "masked_fill masked_select bincount amax amin logsumexp argmax argmin cumprod repeat_interleave tril triu",
+                       "masked_fill masked_select bincount amax amin logsumexp argmax argmin "
+                       "cumprod repeat_interleave tril triu",
     [TM_API_BY_COLUMNS] = "inverse inv linalg_inv cholesky linalg_cholesky cholesky_inverse "
                           "cholesky_solve",
     [TM_API_OTHER] = "norm matmul cat stack where roll normal tensor new_tensor nonzero",

@@ -29,8 +29,8 @@ typedef enum {
   TM_API_ALIAS,       // a view of all elements, in the same order
   TM_API_LAST_TENSOR = TM_API_ALIAS,
   // These do not.
-  TM_API_SPLIT, // several parts
-  TM_API_SORT, // values and indices, new and in their source's order
+  TM_API_SPLIT,  // several parts
+  TM_API_SORT,   // values and indices, new and in their source's order
   TM_API_SELECT, // the same, but contiguous
   TM_API_POINTER,
   TM_API_ACCESSOR,

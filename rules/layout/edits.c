@@ -3,6 +3,7 @@
 #include "analyzer/meaning/effects.h"
 #include "analyzer/meaning/types.h"
 #include "rewriters/includes.h"
+#include "rules/layout/addresses.h"
 
 #define TEXT(...) TM_TEXT(mender.lint, __VA_ARGS__)
 
@@ -78,12 +79,16 @@ static const char *new_name(TmMender mender, const TmNode *tensor, const char *s
   return name;
 }
 
-bool tm_pack_in_place(TmMender mender, const TmNode *tensor) {
-  if (tensor->kind == TM_SPLAT) return false;
-  bool is_arrow = tensor->parent->kind == TM_MEMBER && tensor->parent->flags & TM_ARROW;
-  if (is_arrow) return false;
-  tm_edit_replace(editor(mender), tensor->span, packed_text(mender, tensor));
-  return true;
+static const char *binding(TmMender mender, const char *name, const char *value) {
+  return TEXT(is_python(mender) ? "%s = %s" : "auto %s = %s;", name, value);
+}
+
+// Moves an expression into a variable before its statement.
+static void name_value(TmMender mender, const TmNode *statement, const TmNode *tensor,
+                       const char *value) {
+  const char *name = new_name(mender, tensor, "packed");
+  tm_edit_insert_line(editor(mender), statement->span.start, binding(mender, name, value));
+  tm_edit_replace(editor(mender), tensor->span, name);
 }
 
 static bool is_target(const TmNode *use) {
@@ -93,6 +98,11 @@ static bool is_target(const TmNode *use) {
 
 static bool is_compared_with_none(const TmNode *use) {
   return use->parent->kind == TM_BINARY && tm_is_null(tm_last(use->parent));
+}
+
+// `x if flag else None`, where the flag may say that there is an `x`.
+static bool stands_against_none(const TmNode *use) {
+  return use->parent->kind == TM_CONDITIONAL && tm_is_null(tm_last(use->parent));
 }
 
 static bool depends_on_layout(const TmNode *use) {
@@ -108,9 +118,10 @@ static bool depends_on_layout(const TmNode *use) {
 typedef struct {
   const TmNode *first, *last; // the uses of the value that depend on its layout
   bool may_be_none;
+  TmAddressLife life; // the longest of those uses
 } Uses;
 
-static Uses uses_of_value(const TmNode *name) {
+static Uses uses_of_value(TmMender mender, const TmNode *name) {
   const TmVariable *variable = name->variable;
   const TmNode *declaration = variable->declaration;
   Uses uses = {.may_be_none = declaration->kind == TM_PARAMETER &&
@@ -118,8 +129,8 @@ static Uses uses_of_value(const TmNode *name) {
                                tm_str_hints(declaration->type, "optional none"))};
   const TmNode *bound = declaration;
   for (const TmNode *use = variable->first_use; use; use = use->next_use) {
-    uses.may_be_none |=
-        is_compared_with_none(use) || (is_target(use) && tm_is_null(tm_last(use->parent)));
+    uses.may_be_none |= is_compared_with_none(use) || stands_against_none(use) ||
+                        (is_target(use) && tm_is_null(tm_last(use->parent)));
     if (!is_target(use) || use > name) continue;
     const TmNode *assignment = tm_enclosing(use, TM_ASSIGN);
     if (!tm_contains(assignment, name)) bound = assignment;
@@ -129,8 +140,33 @@ static Uses uses_of_value(const TmNode *name) {
       continue;
     if (!uses.first) uses.first = use;
     uses.last = use;
+    TmAddressLife life = tm_address_life(use, is_python(mender), use == name);
+    if (life > uses.life) uses.life = life;
   }
   return uses;
+}
+
+static bool may_be_none(TmMender mender, const TmNode *node) {
+  return is_python(mender) && node->kind == TM_NAME && node->variable &&
+         node->variable->declaration && uses_of_value(mender, node).may_be_none;
+}
+
+bool tm_pack_in_place(TmMender mender, const TmNode *tensor) {
+  if (tensor->kind == TM_SPLAT) return false;
+  bool is_arrow = tensor->parent->kind == TM_MEMBER && tensor->parent->flags & TM_ARROW;
+  if (is_arrow || may_be_none(mender, tensor)) return false;
+  // Python frees a temporary as soon as its address has been taken.
+  TmAddressLife life = tm_address_life(tensor, is_python(mender), true);
+  if (life <= (is_python(mender) ? TM_ADDRESS_NOT_TAKEN : TM_ADDRESS_FOR_STATEMENT)) {
+    tm_edit_replace(editor(mender), tensor->span, packed_text(mender, tensor));
+    return true;
+  }
+  const TmNode *statement = statement_of(mender, tensor);
+  if (!statement || !always_runs(tensor, statement) ||
+      life > tm_variable_life(statement, is_python(mender)))
+    return false;
+  name_value(mender, statement, tensor, packed_text(mender, tensor));
+  return true;
 }
 
 // The statement that holds `first`, in the innermost block that also holds `last`. A loop or a
@@ -150,9 +186,13 @@ bool tm_pack_variable(TmMender mender, const TmNode *name) {
   const TmVariable *variable = name->kind == TM_NAME ? name->variable : NULL;
   if (!variable || !variable->declaration || variable->is_shared) return false;
   const TmNode *declaration = variable->declaration;
-  Uses uses = uses_of_value(name);
+  Uses uses = uses_of_value(mender, name);
   const TmNode *statement = uses.first ? statement_before_all(mender, name, uses) : NULL;
-  if (!statement) return false;
+  bool needs_new_name = !is_python(mender) && declaration->flags & (TM_CONST | TM_REFERENCE);
+  const TmNode *holder = is_python(mender) || needs_new_name ? statement : declaration;
+  // Packing again in a loop keeps the first copy.
+  if (is_python(mender) && variable->bindings == 1) holder = declaration;
+  if (!statement || uses.life > tm_variable_life(holder, is_python(mender))) return false;
   const char *text = text_of(mender, name);
   if (is_python(mender)) {
     for (const TmNode *use = variable->first_use; use; use = use->next_use)
@@ -170,7 +210,7 @@ bool tm_pack_variable(TmMender mender, const TmNode *name) {
       tm_str_hints(declaration->type, "optional vector list") ||
       tm_str_has(declaration->type, "View"))
     return false;
-  if (!(declaration->flags & (TM_CONST | TM_REFERENCE))) {
+  if (!needs_new_name) {
     tm_edit_insert_line(editor(mender), statement->span.start,
                         TEXT("%s = %s;", text, packed_text(mender, name)));
     return true;
@@ -186,13 +226,19 @@ bool tm_pack_variable(TmMender mender, const TmNode *name) {
   return true;
 }
 
+static const char *test_text(TmMender mender) {
+  return mender.needs_only_last_stride ? "stride(-1) == 1" : "is_contiguous()";
+}
+
 static const char *check_text(TmMender mender, const char *condition, const char *name) {
   // The message is a string literal, so it takes only a plain name.
   if (name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")])
     name = "the tensor";
-  return is_python(mender) ? TEXT("assert %s, \"%s must be contiguous\"", condition, name)
-                           : TEXT("%sTORCH_CHECK(%s, \"%s must be contiguous\");",
-                                  tm_mends_stable_code(mender) ? "STD_" : "", condition, name);
+  const char *message = TEXT("\"%s must be contiguous%s\"", name,
+                             mender.needs_only_last_stride ? " in its last dimension" : "");
+  return is_python(mender) ? TEXT("assert %s, %s", condition, message)
+                           : TEXT("%sTORCH_CHECK(%s, %s);",
+                                  tm_mends_stable_code(mender) ? "STD_" : "", condition, message);
 }
 
 static bool is_pure(const TmNode *tensor) {
@@ -213,12 +259,22 @@ bool tm_allocate_with_sizes(TmMender mender, const TmNode *call) {
   return true;
 }
 
+// The declared type of a C++ variable that a macro or a helper is given whole.
+static TmStr type_of_whole(TmMender mender, const TmNode *node) {
+  bool is_whole = !is_python(mender) && node->kind == TM_NAME && node->variable &&
+                  node->variable->declaration && node->parent->kind != TM_MEMBER;
+  return is_whole ? node->variable->declaration->type : (TmStr){0};
+}
+
 bool tm_check_before(TmMender mender, const TmNode *tensor) {
   const TmNode *statement = statement_of(mender, tensor),
                *choice = tm_enclosing(tensor, TM_CONDITIONAL);
   if (!statement || !is_pure(tensor)) return false;
-  const char *condition = TEXT("%sis_contiguous()", object_text(mender, tensor));
-  if (choice && tm_contains(statement, choice) && !tm_contains(choice + 1, tensor)) {
+  if (tm_str_hints(type_of_whole(mender, tensor), "vector list arrayref")) return false;
+  const char *condition = TEXT("%s%s", object_text(mender, tensor), test_text(mender));
+  if (tm_str_hints(type_of_whole(mender, tensor), "optional")) {
+    condition = TEXT("!%1$s || %1$s->%2$s", text_of(mender, tensor), test_text(mender));
+  } else if (choice && tm_contains(statement, choice) && !tm_contains(choice + 1, tensor)) {
     if (!always_runs(choice, statement) || !tm_only_reads(choice + 1)) return false;
     bool is_first = tm_contains(tm_child(choice, 1), tensor);
     condition = TEXT(is_python(mender) ? "%s(%s) or %s" : "%s(%s) || %s",
@@ -228,17 +284,12 @@ bool tm_check_before(TmMender mender, const TmNode *tensor) {
                      text_of(mender, choice + 1), condition);
   } else if (!always_runs(tensor, statement)) {
     return false;
-  } else if (is_python(mender) && tensor->kind == TM_NAME && tensor->variable->declaration &&
-             uses_of_value(tensor).may_be_none) {
+  } else if (may_be_none(mender, tensor)) {
     condition = TEXT("%s is None or %s", text_of(mender, tensor), condition);
   }
   tm_edit_insert_line(editor(mender), statement->span.start,
                       check_text(mender, condition, text_of(mender, tensor)));
   return true;
-}
-
-static const char *binding(TmMender mender, const char *name, const char *value) {
-  return TEXT(is_python(mender) ? "%s = %s" : "auto %s = %s;", name, value);
 }
 
 // The stable `copy_` takes only a variable that is not const, so such code gets checks instead.
@@ -323,10 +374,7 @@ bool tm_hold_copy(TmMender mender, const TmNode *tensor, uint32_t offset) {
   const TmNode *keeper = is_python(mender) ? NULL : keeper_at(statement, offset);
   bool is_near = is_python(mender) || (keeper && tm_contains(statement, keeper));
   if (is_near && always_runs(tensor, statement) && tensor->kind == TM_CALL) {
-    const char *held = new_name(mender, tensor, "packed");
-    tm_edit_insert_line(editor(mender), statement->span.start,
-                        binding(mender, held, text_of(mender, tensor)));
-    tm_edit_replace(editor(mender), tensor->span, held);
+    name_value(mender, statement, tensor, text_of(mender, tensor));
     return true;
   }
   // A loop may keep many such pointers.

@@ -7,6 +7,7 @@
 typedef struct {
   TmLint *lint;
   TmFix *fix;
+  bool needs_only_last_stride; // so a check asks for no more
 } TmMender;
 
 // Whether the function works on `torch::stable::Tensor`, which has few methods and takes no format.

@@ -62,7 +62,8 @@ static const char *example(const TmClaim *claim) {
   };
   TmLayouts layouts = claim->origin.layouts;
   if (layouts & TM_TRANSPOSED && claim->use.rank > 1 && !claim->use.is_reshaped &&
-      claim->use.kind != TM_USE_FLAT && ((claim->is_allocation && !claim->source_is_misread) || claim->use.kind != TM_USE_IN_STEP))
+      claim->use.kind != TM_USE_FLAT &&
+      ((claim->is_allocation && !claim->source_is_misread) || claim->use.kind != TM_USE_IN_STEP))
     layouts = TM_TRANSPOSED;
   if (layouts == TM_TRANSPOSED && claim->use.rank > 2)
     return "a transposed or channels-last tensor, such as `torch.rand(2, 4, 3).mT`";
@@ -102,7 +103,11 @@ static const char *origin_note(TmLint *lint, const TmClaim *claim) {
 static const char *subject(TmLint *lint, const TmClaim *claim) {
   TmStr name = claim->name.len ? claim->name : tm_place_text(claim->site);
   if (name.len > LONGEST_NAME || memchr(name.at, '\n', name.len)) return "this tensor";
-  return TM_TEXT(lint, claim->is_buried ? "a tensor from `%.*s`" : claim->is_allocation ? "the result of `%.*s`" : "`%.*s`", TM_FMT(name));
+  return TM_TEXT(lint,
+                 claim->is_buried       ? "a tensor from `%.*s`"
+                 : claim->is_allocation ? "the result of `%.*s`"
+                                        : "`%.*s`",
+                 TM_FMT(name));
 }
 
 static const char *consequence(const TmBug *bug) {

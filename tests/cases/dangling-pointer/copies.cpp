@@ -18,3 +18,17 @@ float names_the_copy(at::Tensor x) {
   const float *values = packed.data_ptr<float>();
   return values[1];
 }
+
+void chosen(const std::optional<at::Tensor> &mask) {
+  const float *values = mask ? mask->contiguous().data_ptr<float>() : nullptr; // <- unsafe: freed
+  use(values, 1);
+}
+
+void listed(const std::vector<at::Tensor> &all) {
+  std::vector<float *> addresses;
+  for (const auto &each : all) {
+    auto packed = each.contiguous();
+    addresses.push_back(packed.data_ptr<float>()); // <- unsafe: freed
+  }
+  use(addresses, 1);
+}

@@ -36,3 +36,8 @@ class Scale(torch.autograd.Function):
     @staticmethod
     def backward(ctx, gradient):
         return gradient.view(-1) * 2  # <- unsafe: unless the gradient
+
+
+def only_batch_dropped(keys: torch.Tensor):
+    batch, heads, length, width = keys.shape
+    return keys.transpose(1, 2).view(length, heads, width)
