@@ -240,7 +240,8 @@ static void judge_launch(TmFlow *flow, const Reading *first, const Reading *end)
     if (reading->has_own && !reading->has_bare_term && !(reading->strides.from_first & 1) &&
         merges_first_dimensions(all_readings(reading, first, end)))
       need(flow, reading,
-           (TmNeed){.bad = TM_OUTER_PERMUTED | TM_OUTER_GAPS, .use = {TM_USE_SOME_STRIDES, 3}});
+           (TmNeed){.bad = TM_OUTER_PERMUTED | TM_OUTER_GAPS,
+                    .use = {TM_USE_SOME_STRIDES, .rank = 3}});
     else if (reading->has_own)
       need_missing_strides(flow, reading);
     else if (!reading->lender)
