@@ -111,8 +111,16 @@ static bool add_wrappers(const Call *call) {
   return ok;
 }
 
+static bool is_inexact_power(const Call *call) {
+  size_t last = tm_item_count(call->at.unit, call->open) - 1;
+  return call->function && tm_str_in(tm_str(call->key), "pow pow_") &&
+         tm_str_has(tm_parameter_type(call->function, last), "Scalar") &&
+         !tm_str_in(tm_phrase_text(call->at.unit, tm_item(call->at.unit, call->open, last)),
+                    "2 2. 2.0 2.f 2.0f");
+}
+
 static void port_operator(const Call *call) {
-  if (tm_has_part(tm_str(call->key)) || add_wrappers(call))
+  if (tm_has_part(tm_str(call->key)) ? !is_inexact_power(call) : add_wrappers(call))
     apply(call, TM_SAY(call->at, "aten::%s$T($*)", call->key));
   else
     tm_leave_unported(call->at, call->name, call->key);
@@ -163,9 +171,22 @@ static void brace_check(const Call *call) {
   tm_respell(call->at, statement, TM_SAY(call->at, "{ %s }", tm_ported_text(call->at, statement)));
 }
 
+// ATen adds overloads to `std`, without which the call still compiles, in float.
+static bool is_half_math(const Call *call) {
+  for (const TmReference *each = call->function; each; each = tm_next_reference(call->at, each))
+    if (strcmp(each->scope, "std") == 0 &&
+        tm_str_in(tm_str(each->result), "c10::Half c10::BFloat16") && tm_parameter_name(each, 0) &&
+        *tm_parameter_name(each, 0) != '_')
+      return true;
+  return false;
+}
+
 static void port_function(Call *call) {
   TmPlaceInPort at = call->at;
   TmPorter *porter = at.porter;
+  if (is_half_math(call))
+    tm_refuse(at, call->name, "this is ATen's overload, which rounds its result to 16 bits",
+              "call it on a `float`, and cast the result");
   TmTorchName name = tm_torch_name(at, call->name);
   if (!name.key || strcmp(name.key, "RegisterOperators") == 0 || tm_port_dispatch(at, call->name))
     return;
@@ -237,7 +258,7 @@ void tm_port_subscript(TmPlaceInPort at, const TmToken *close) {
   }
   TmSpan index = {open->span.end, close->span.end};
   tm_respell(at, index,
-             TM_SAY(at, "aten::item<int64_t>(%s))",
+             TM_SAY(at, "aten::position(%s))",
                     tm_ported_text(at, (TmSpan){index.start, close->span.start})));
 }
 

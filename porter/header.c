@@ -4,7 +4,7 @@
 
 extern const unsigned char tm_header_parts[];
 
-static const char part_mark[] = "\n//: ";
+static const char part_mark[] = "\n//: ", condition_mark[] = "when:";
 
 // Cuts the next part's names and text off `*rest`.
 static bool next_part(const char **rest, TmStr *names, TmStr *text) {
@@ -18,18 +18,19 @@ static bool next_part(const char **rest, TmStr *names, TmStr *text) {
   return true;
 }
 
+static bool is_global(TmStr names) { return tm_str_in_list(tm_str("global"), names); }
+
 void tm_load_parts(TmPorter *porter) {
   TmStr names, text;
   for (const char *rest = (const char *)tm_header_parts; next_part(&rest, &names, &text);)
-    tm_add_part(porter, (TmPart){tm_copy(porter->arena, names),
-                                 tm_str_ends(names, " global") ? NULL : "aten",
+    tm_add_part(porter, (TmPart){tm_copy(porter->arena, names), is_global(names) ? NULL : "aten",
                                  tm_copy(porter->arena, text)});
 }
 
 bool tm_has_part(TmStr name) {
   TmStr names, text;
   for (const char *rest = (const char *)tm_header_parts; next_part(&rest, &names, &text);)
-    if (!tm_str_ends(names, " global") && tm_str_in_list(name, names)) return true;
+    if (!is_global(names) && tm_str_in_list(name, names)) return true;
   return false;
 }
 
@@ -136,13 +137,19 @@ const char *tm_header_addition(TmPorter *porter, const TmSource *old) {
   }
 
   char *body = NULL;
-  const char *space = NULL, *python = NULL;
+  const char *space = NULL, *late = "";
   if (!old->size) add_opening(porter, &body);
   add_includes(porter, &words, old, &body);
   TM_EACH(part, porter->parts) {
     if (!is_new[part - porter->parts]) continue;
-    if (tm_str_in(tm_str("python"), part->names)) {
-      python = part->text;
+    // Another header may have included this one before the macro was defined.
+    const char *when = strstr(part->names, condition_mark);
+    if (when) {
+      TmStr name = {part->names, strcspn(part->names, " ")};
+      late = tm_format(arena,
+                       "%s\n#if defined(%s) && !defined(STABLE_ATEN_%.*s)\n#define "
+                       "STABLE_ATEN_%.*s\n\n%s\n#endif\n",
+                       late, when + strlen(condition_mark), TM_FMT(name), TM_FMT(name), part->text);
       continue;
     }
     enter_space(&body, &space, part->space);
@@ -154,12 +161,7 @@ const char *tm_header_addition(TmPorter *porter, const TmSource *old) {
              *guard = old->size ? tm_format(arena, "STABLE_ATEN_%u", old->size) : "STABLE_ATEN_H";
   if (body)
     text = tm_format(arena, "%s\n#ifndef %s\n#define %s\n\n%s\n#endif\n", text, guard, guard, body);
-  // Another header may have included this one before pybind11's.
-  if (python)
-    text = tm_format(arena,
-                     "%s\n#if defined(PYBIND11_VERSION_MAJOR) && !defined(STABLE_ATEN_PYTHON)\n"
-                     "#define STABLE_ATEN_PYTHON\n\n%s\n#endif\n",
-                     text, python);
+  text = tm_format(arena, "%s%s", text, late);
   arrfree(body);
   tm_memo_free(&words);
   const char *title = "// What this extension uses of ATen, on PyTorch's stable ABI.\n"

@@ -33,6 +33,10 @@ static bool uses(const TmOutline *outline, const char *words, char follower) {
   return false;
 }
 
+static const char *own_include(TmPlaceInPort at) {
+  return TM_SAY(at, "#include \"%s\"", tm_way_to_header(at.porter, at.file));
+}
+
 static const char *line_for(TmPlaceInPort at, const char *header, uint32_t offset) {
   return tm_is_included(at.unit->outline, header, offset) ? ""
                                                           : TM_SAY(at, "#include <%s>\n", header);
@@ -48,28 +52,53 @@ static bool calls_cuda_from_cpp(const TmPorter *porter) {
   return false;
 }
 
+static bool is_mentioned(const TmPorter *porter, const char *parts) {
+  TM_EACH(file, porter->files)
+    if (tm_str_hints(tm_source_all(file->source), parts)) return true;
+  return false;
+}
+
+// Without <math.h>, a plain `sqrt` of a float is computed in double, and a plain `abs` in int.
+static bool needs_math_overloads(const TmPorter *porter) {
+  TM_EACH(file, porter->files)
+    TM_EACH(function, tm_port_file_is(file, "cu cuh") ? NULL : file->references)
+      if (strcmp(function->scope, "std") == 0 &&
+          tm_str_in(tm_str(function->result), "float double long") &&
+          !tm_str_ends((TmStr){file->source->text, function->offset}, "std::"))
+        return true;
+  return false;
+}
+
 // What one of ATen's headers brought along, other than for the generated header to include.
 static const char *brought_by(TmPlaceInPort at, TmSpan include) {
-  const TmOutline *outline = at.unit->outline;
   TmStr name = tm_source_text(at.file->source, include);
   bool is_cuda_file = tm_port_file_is(at.file, "cu cuh");
-  if (tm_str_hints(name, "atomic applyutils") &&
-      tm_str_hints(tm_source_all(at.file->source), "atomic") && at.porter->header_release >= 214)
-    return "#include <torch/headeronly/cuda/Atomic.h>\n";
+  if (tm_str_hints(name, "atomic applyutils") && is_mentioned(at.porter, "atomicadd gpuatomic")) {
+    if (at.porter->header_release >= 214) return "#include <torch/headeronly/cuda/Atomic.h>\n";
+    tm_want_part(at.porter, "atomics");
+    return TM_SAY(at, "#define STABLE_ATEN_WITH_ATOMICS\n%s\n", own_include(at));
+  }
+  const char *math = !is_cuda_file &&
+                             tm_str_hints(name, "extension.h python.h torch.h cudacontext") &&
+                             needs_math_overloads(at.porter)
+                         ? line_for(at, "math.h", include.start)
+                         : "";
   if (tm_str_has(name, "CUDAContext") && tm_source_has(at.file->source, "cublas"))
     return line_for(at, "cublas_v2.h", include.start);
-  if (tm_str_hints(name, "cuda thc"))
-    return !is_cuda_file && calls_cuda_from_cpp(at.porter)
-               ? line_for(at, "cuda_runtime.h", include.start)
-               : "";
-  // Python.h has <math.h>, without which `sqrt` of a float is computed in double.
-  if (tm_str_hints(name, "extension.h python.h") && !is_cuda_file &&
-      uses(outline,
-           "sqrt exp log pow fabs floor ceil round sin cos tan tanh atan2 erf fmin fmax "
-           "fmod log1p expm1 log2 acos asin atan isnan isinf",
-           '('))
-    return line_for(at, "math.h", include.start);
-  return "";
+  if (tm_str_hints(name, "cuda thc") && !is_cuda_file && calls_cuda_from_cpp(at.porter))
+    return TM_SAY(at, "%s%s", math, line_for(at, "cuda_runtime.h", include.start));
+  return math;
+}
+
+// For the types in the functions that a module may bind.
+static void want_casters(TmPlaceInPort at) {
+  tm_want_part(at.porter, "python");
+  TM_EACH(function, at.file->references)
+    for (size_t i = 0; !*function->scope && i <= json_array_size(function->parameters); i++) {
+      TmStr type = i ? tm_parameter_type(function, i - 1) : tm_str(function->result);
+      if (tm_str_has(type, "c10::ArrayRef<long>")) tm_want_part(at.porter, "python_lists");
+      if (tm_str_has(type, "c10::ScalarType")) tm_want_part(at.porter, "python_dtypes");
+    }
 }
 
 static TmSpan directive_of(const TmSource *source, TmSpan include) {
@@ -81,11 +110,11 @@ void tm_port_includes(TmPlaceInPort at) {
   const TmOutline *outline = at.unit->outline;
   const TmSource *source = at.file->source;
   // The generated header has its caster only after pybind11's own.
-  const char *own = TM_SAY(at, "#include \"%s\"", tm_way_to_header(at.porter, at.file));
+  const char *own = own_include(at);
   bool binds =
       uses(outline, "PYBIND11_MODULE pybind11 PyObject", 0) || uses(outline, "py", TM_SYMBOL_SCOPE);
   if (binds) own = TM_SAY(at, "#include <pybind11/pybind11.h>\n%s", own);
-  if (binds) tm_want_part(at.porter, "python");
+  if (binds) want_casters(at);
   const char *served = NULL, *added = "";
   TM_EACH(include, outline->tokens.includes) {
     if (!tm_is_aten_include(source, *include)) continue;

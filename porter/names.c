@@ -93,6 +93,11 @@ void tm_port_name(TmPlaceInPort at, const TmToken *word) {
   const TmSource *source = at.file->source;
   if (tm_token_is(source, word, "using") && tm_token_is(source, word + 1, "namespace"))
     port_using_namespace(at, word);
+  // As in `#define DATA_PTR data`, which suits old releases.
+  if (at.unit->kind == TM_UNIT_MACRO && word == at.unit->body && word + 1 == at.unit->end &&
+      tm_token_in(source, word, "data data_ptr") && tm_source_has(source, "data_ptr") &&
+      tm_str_hints(tm_word_at(at, word - 1), "ptr"))
+    tm_respell(at, word->span, "mutable_data_ptr");
   TmTorchName name = tm_torch_name(at, word);
   if (!name.key) return;
   const TmToken *before = tm_token_at(at.unit->first, word, name.span.start) - 1;

@@ -1,6 +1,7 @@
 // The parts of the header that `port` generates. A line that starts with `//:` begins one, and
 // names what it defines. A part is written if the ported code or a later part uses such a name.
-// It goes into namespace `aten`, unless `global` is among its names.
+// It goes into namespace `aten`, unless `global` is among its names. With `when:MACRO` among them,
+// it is seen from the first inclusion of the header at which that macro is defined.
 
 //: Tensor Device ScalarType IntHeaderOnlyArrayRef
 using torch::headeronly::IntHeaderOnlyArrayRef, torch::headeronly::Layout,
@@ -292,6 +293,27 @@ inline cublasContext *getCurrentCUDABlasHandle() {
   return static_cast<cublasContext *>(handle);
 }
 
+//: getDeviceProperties global
+#if __has_include(<cuda_runtime_api.h>)
+#include <cuda_runtime_api.h>
+
+HIDDEN_NAMESPACE_BEGIN(aten)
+inline cudaDeviceProp *getDeviceProperties(int device = -1) {
+  static std::mutex lock;
+  static std::map<int, cudaDeviceProp> known;
+  STD_TORCH_CHECK(device != -1 || !cudaGetDevice(&device), "there is no current CUDA device");
+  std::lock_guard<std::mutex> guard(lock);
+  if (!known.count(device)) {
+    cudaDeviceProp properties;
+    STD_TORCH_CHECK(!cudaGetDeviceProperties(&properties, device), "there is no CUDA device ",
+                    device);
+    known[device] = properties;
+  }
+  return &known[device];
+}
+HIDDEN_NAMESPACE_END(aten)
+#endif
+
 //: OptionalIntArrayRef
 // It owns its numbers: an optional list that is made from one number points to a dead temporary.
 struct OptionalIntArrayRef : std::optional<std::vector<int64_t>> {
@@ -339,6 +361,13 @@ private:
     return changed;
   }
 };
+
+//: same_types
+// As between two results of ATen's `type()`.
+inline bool operator==(const TensorOptions &a, const TensorOptions &b) {
+  return a.dtype_ == b.dtype_ && a.layout_ == b.layout_ && a.device().type() == b.device().type();
+}
+inline bool operator!=(const TensorOptions &a, const TensorOptions &b) { return !(a == b); }
 
 //: layout
 inline Layout layout(const Tensor &tensor) {
@@ -409,20 +438,28 @@ inline Tensor boxed(Scalar value) {
 }
 
 //: operand
-// A number that promotes with `other` as ATen's Scalar would.
+// A number that promotes with `lifted(other)` as ATen's Scalar would with `other`.
 inline Tensor operand(Scalar value, const Tensor &other) {
-  if (kind_of(value.type()) <= kind_of(other.scalar_type()))
-    return other.dim() ? boxed(value) : torch::stable::to(boxed(value), other.scalar_type());
-  if (!value.isFloatingPoint()) return boxed(value);
+  if (!value.isFloatingPoint() || kind_of(other.scalar_type()) >= Kind::Real) return boxed(value);
   return torch::stable::to(boxed(value), torch::stable::empty({0}).scalar_type());
 }
 
-//: bound
-inline Tensor bound(Scalar value, const Tensor &other) {
-  return torch::stable::to(operand(value, other), other.device());
+//: operand_in_place
+// On the CPU, `mul_` rounds its number first.
+inline Tensor operand_in_place(Scalar value, const Tensor &other) {
+  bool rounds = other.is_cpu() && kind_of(other.scalar_type()) == Kind::Real;
+  return rounds ? torch::stable::to(boxed(value), other.scalar_type()) : operand(value, other);
 }
-inline std::optional<Tensor> bound(std::optional<Scalar> value, const Tensor &other) {
-  return value ? std::optional(bound(*value, other)) : std::nullopt;
+
+//: lifted
+// Only a tensor with dimensions keeps its dtype beside one without.
+inline Tensor lifted(const Tensor &self) {
+  return self.dim() ? self : torch::stable::unsqueeze(self, 0);
+}
+
+//: lowered
+inline Tensor lowered(const Tensor &result, const Tensor &self) {
+  return self.dim() ? result : call("aten::_unsafe_view", "", result, std::vector<int64_t>());
 }
 
 //: item
@@ -440,15 +477,38 @@ inline Scalar item(const Tensor &tensor) {
 }
 template <class T> T item(const Tensor &tensor) { return item(tensor).to<T>(); }
 
+//: position
+inline int64_t position(const Tensor &index) {
+  STD_TORCH_CHECK(!index.dim() && kind_of(index.scalar_type()) == Kind::Integer,
+                  "Can only index with an integer tensor without dimensions");
+  return aten::item<int64_t>(index);
+}
+
+//: as_double
+// The stable `fill_` and `pad` take a double, which cannot stand for every integer.
+inline std::optional<double> as_double(Scalar value, ScalarType dtype) {
+  if (value.isFloatingPoint()) return value.toDouble();
+  if (dtype == ScalarType::Byte) return value.to<uint8_t>();
+  bool is_wide = dtype == ScalarType::Long || dtype == ScalarType::UInt64;
+  if (is_wide && std::abs(value.toDouble()) >= 0x1p53) return std::nullopt;
+  return value.toDouble();
+}
+
 //: fill_
-// The stable `fill_` takes a double, which not every integer survives.
 inline Tensor fill_(const Tensor &self, const Tensor &value) {
   return call("aten::fill_", "Tensor", self, value);
 }
 inline Tensor fill_(const Tensor &self, Scalar value) {
-  double real = value.toDouble();
-  return value.isFloatingPoint() || (real >= 0 && real < 0x1p53) ? torch::stable::fill_(self, real)
-                                                                 : aten::fill_(self, boxed(value));
+  std::optional<double> real = as_double(value, self.scalar_type());
+  return real ? torch::stable::fill_(self, *real) : aten::fill_(self, boxed(value));
+}
+
+//: bound
+// A number in the dtype that it promotes to with `other`.
+inline Tensor bound(Scalar value, const Tensor &other, IntHeaderOnlyArrayRef sizes = {}) {
+  bool is_wider = kind_of(value.type()) > kind_of(other.scalar_type());
+  ScalarType dtype = is_wider ? operand(value, other).scalar_type() : other.scalar_type();
+  return aten::fill_(torch::stable::new_empty(other, sizes, dtype), value);
 }
 
 //: assign
@@ -488,7 +548,8 @@ template <class T> Tensor tensor(const std::vector<T> &values, TensorOptions opt
                                      is_integer ? ScalarType::Long : ScalarType::Double);
   std::copy(values.begin(), values.end(), wide.mutable_data_ptr<Wide>());
   if (!options.dtype_ && is_integer)
-    options.dtype_ = std::is_same_v<T, bool> ? ScalarType::Bool : ScalarType::Long;
+    options.dtype_ = torch::headeronly::CppTypeToScalarType<
+        std::conditional_t<sizeof(T) <= 2, T, int64_t>>::value;
   return torch::stable::to(wide, options.dtype(), options.layout_, options.device_);
 }
 template <class T> Tensor tensor(std::initializer_list<T> values, TensorOptions options = {}) {
@@ -532,6 +593,8 @@ inline Tensor from_blob(void *data, IntHeaderOnlyArrayRef sizes,
 // ATen's `add` takes a Scalar, so the dispatcher cannot call it. `subtract` serves for reals.
 inline Tensor add(Tensor self, Tensor other, Scalar alpha = 1) {
   Kind left = kind_of(self.scalar_type()), right = kind_of(other.scalar_type());
+  STD_TORCH_CHECK(alpha.type() != ScalarType::Bool || std::max(left, right) == Kind::Bool,
+                  "Boolean alpha only supported for Boolean results.");
   if (left >= Kind::Real || right >= Kind::Real) {
     if (left == Kind::Bool) self = torch::stable::to(self, ScalarType::Byte);
     if (right == Kind::Bool) other = torch::stable::to(other, ScalarType::Byte);
@@ -544,76 +607,148 @@ inline Tensor add(Tensor self, Tensor other, Scalar alpha = 1) {
   torch::stable::copy_(sum, self);
   torch::stable::copy_(term, other);
   if (alpha.toLong() != 1)
-    call("aten::mul_", "Tensor", term, torch::stable::to(boxed(alpha), term.scalar_type()));
+    call("aten::mul_", "Tensor", term, aten::fill_(torch::stable::new_empty(term, {}), alpha));
   Tensor both = call("aten::stack", "", std::vector<Tensor>{sum, term}, int64_t{0});
   int64_t first = 0;
   return torch::stable::copy_(
       sum, torch::stable::sum(both, IntHeaderOnlyArrayRef(first), false, sum.scalar_type()));
 }
 inline Tensor add(const Tensor &self, Scalar other, Scalar alpha = 1) {
-  return aten::add(self, operand(other, self), alpha);
+  return lowered(aten::add(lifted(self), operand(other, self), alpha), self);
 }
 
 //: sub
 inline Tensor sub(const Tensor &self, const Tensor &other, Scalar alpha = 1) {
-  STD_TORCH_CHECK(self.scalar_type() != ScalarType::Bool && other.scalar_type() != ScalarType::Bool,
+  STD_TORCH_CHECK(self.scalar_type() != ScalarType::Bool &&
+                      other.scalar_type() != ScalarType::Bool && alpha.type() != ScalarType::Bool,
                   "Subtraction, the `-` operator, with a bool tensor is not supported.");
   return aten::add(self, other,
                    alpha.isFloatingPoint() ? Scalar(-alpha.toDouble()) : Scalar(-alpha.toLong()));
 }
 inline Tensor sub(const Tensor &self, Scalar other, Scalar alpha = 1) {
-  return aten::sub(self, operand(other, self), alpha);
+  return lowered(aten::sub(lifted(self), operand(other, self), alpha), self);
 }
 
 //: store
 // The last step of an operation in place.
-inline Tensor store(Tensor self, const Tensor &result) {
+inline Tensor store(Tensor self, const Tensor &result, Scalar = 0) {
   STD_TORCH_CHECK(kind_of(result.scalar_type()) <= kind_of(self.scalar_type()), "result type ",
                   result.scalar_type(), " can't be cast to the desired output type ",
                   self.scalar_type());
+  STD_TORCH_CHECK(self.sizes().equals(result.sizes()),
+                  "the output doesn't match the broadcast shape");
   return torch::stable::copy_(self, result);
+}
+inline Tensor store(Tensor self, const Tensor &result, const Tensor &operand) {
+  // `copy_` refuses an operand that overlaps `self` in part, as the operation would.
+  if (operand.device() == self.device() && aten::layout(operand) == Layout::Strided &&
+      self.sizes().equals(result.sizes()) &&
+      kind_of(result.scalar_type()) <= kind_of(self.scalar_type()) &&
+      (operand.storage_offset() != self.storage_offset() || operand.numel() != self.numel() ||
+       !operand.strides().equals(self.strides())))
+    torch::stable::copy_(self, operand);
+  return store(self, result);
+}
+
+//: add_out
+// A product resizes and checks `out` as the sum would.
+inline Tensor add_out(Tensor out, const Tensor &self, const Tensor &other, Scalar alpha = 1) {
+  Tensor sum = aten::add(self, other, alpha);
+  call("aten::mul", "out", self, other, out);
+  return torch::stable::copy_(out, sum);
+}
+
+//: sub_out
+inline Tensor sub_out(Tensor out, const Tensor &self, const Tensor &other, Scalar alpha = 1) {
+  Tensor difference = aten::sub(self, other, alpha);
+  call("aten::mul", "out", self, other, out);
+  return torch::stable::copy_(out, difference);
 }
 
 //: add_
 template <class Other> Tensor add_(const Tensor &self, const Other &other, Scalar alpha = 1) {
-  return store(self, aten::add(self, other, alpha));
+  return store(self, aten::add(self, other, alpha), other);
 }
 
 //: sub_
 template <class Other> Tensor sub_(const Tensor &self, const Other &other, Scalar alpha = 1) {
-  return store(self, aten::sub(self, other, alpha));
+  return store(self, aten::sub(self, other, alpha), other);
 }
 
 //: pow
 inline Tensor pow(const Tensor &self, const Tensor &exponent) {
   return call("aten::pow", "Tensor_Tensor", self, exponent);
 }
-// ATen has formulas of its own for some exponents, which round differently.
-inline Tensor pow(const Tensor &self, Scalar exponent) {
-  double power = exponent.toDouble();
-  if (kind_of(self.scalar_type()) == Kind::Real && self.scalar_type() != ScalarType::Half) {
-    if (power == 2) return call("aten::mul", "Tensor", self, self);
-    if (power == 3) return call("aten::mul", "Tensor", aten::pow(self, 2), self);
-    if (power == -2) return call("aten::reciprocal", "", aten::pow(self, 2));
-    if (power == -1) return call("aten::reciprocal", "", self);
-    if (std::abs(power) == 0.5) return call(power > 0 ? "aten::sqrt" : "aten::rsqrt", "", self);
-  }
-  STD_TORCH_CHECK(power >= 0 || exponent.isFloatingPoint() ||
-                      kind_of(self.scalar_type()) >= Kind::Real,
-                  "Integers to negative integer powers are not allowed.");
-  return aten::pow(self, operand(exponent, self));
+// Only for 2. With another exponent, ATen's result or its gradient rounds in a way of its own.
+inline Tensor pow(const Tensor &self, Scalar two) {
+  return call("aten::square", "", torch::stable::to(self, bound(two, self).scalar_type()));
 }
 
 //: pow_
 template <class Exponent> Tensor pow_(const Tensor &self, const Exponent &exponent) {
-  return store(self, aten::pow(self, exponent));
+  return store(self, aten::pow(torch::stable::clone(self), exponent),
+               exponent); // autograd keeps the base
+}
+
+//: clamp
+inline Tensor clamp(const Tensor &self, const std::optional<Tensor> &min,
+                    const std::optional<Tensor> &max = {}) {
+  return call("aten::clamp", "Tensor", self, min, max);
+}
+inline Tensor clamp(Tensor self, std::optional<Scalar> min, std::optional<Scalar> max = {}) {
+  std::optional<Scalar> numbers[] = {min, max};
+  std::optional<Tensor> bounds[2];
+  for (auto number : numbers)
+    if (number) self = torch::stable::to(self, bound(*number, self).scalar_type());
+  STD_TORCH_CHECK(self.scalar_type() != ScalarType::Bool, "clamp is not implemented for 'Bool'");
+  bool has_zero = false;
+  for (int i = 0; i < 2; i++) {
+    // Only the filling of several elements checks that the dtype can hold the number.
+    if (numbers[i]) bounds[i] = torch::stable::select(bound(*numbers[i], self, {2}), 0, 0);
+    has_zero |= numbers[i] && self.is_cpu() && kind_of(self.scalar_type()) == Kind::Real &&
+                !aten::item<bool>(*bounds[i]);
+  }
+  Tensor result = aten::clamp(self, bounds[0], bounds[1]);
+  // On the CPU, -0.0 stays as it is.
+  return has_zero
+             ? call("aten::where", "self", call("aten::eq", "Tensor", result, self), self, result)
+             : result;
+}
+
+//: clamp_min
+template <class T> Tensor clamp_min(const Tensor &self, const T &min) {
+  return aten::clamp(self, min);
+}
+
+//: clamp_max
+template <class T> Tensor clamp_max(const Tensor &self, const T &max) {
+  return aten::clamp(self, std::nullopt, max);
+}
+
+//: clamp_
+template <class A = std::optional<Scalar>, class B = std::nullopt_t>
+Tensor clamp_(const Tensor &self, const A &min, const B &max = std::nullopt) {
+  return store(self, aten::clamp(torch::stable::clone(self), min, max)); // autograd keeps the input
+}
+
+//: clamp_min_
+template <class T> Tensor clamp_min_(const Tensor &self, const T &min) {
+  return aten::clamp_(self, min);
+}
+
+//: clamp_max_
+template <class T> Tensor clamp_max_(const Tensor &self, const T &max) {
+  return aten::clamp_(self, std::nullopt, max);
 }
 
 //: constant_pad_nd
 inline Tensor constant_pad_nd(const Tensor &self, IntHeaderOnlyArrayRef pad, Scalar value = 0) {
-  STD_TORCH_CHECK(value.isFloatingPoint() || std::abs(value.toDouble()) < 0x1p53,
-                  "the stable `pad` takes a double, which cannot hold this integer");
-  return torch::stable::pad(self, pad, "constant", value.toDouble());
+  std::optional<double> real = as_double(value, self.scalar_type());
+  Tensor result = torch::stable::pad(self, pad, "constant", real.value_or(0));
+  if (real) return result;
+  Tensor is_added = torch::stable::pad(
+      torch::stable::new_zeros(self, self.sizes(), ScalarType::Bool), pad, "constant", 1.0);
+  return call("aten::masked_fill_", "Tensor", result, is_added, boxed(value));
 }
 
 //: addmm
@@ -642,6 +777,26 @@ inline bool is_contiguous(const Tensor &self, MemoryFormat format) {
   return true;
 }
 
+//: suggest_memory_format
+inline MemoryFormat suggest_memory_format(const Tensor &self) {
+  int64_t rank = self.dim(), least = 0;
+  if ((rank != 4 && rank != 5) || aten::layout(self) != Layout::Strided || !self.numel() ||
+      !self.stride(1))
+    return MemoryFormat::Contiguous;
+  for (int64_t step = 0; step < rank; step++) {
+    int64_t dim = step == 0 ? 1 : step == rank - 1 ? 0 : rank - step;
+    if (self.stride(dim) < least || (dim == 0 && least == self.stride(1)))
+      return MemoryFormat::Contiguous;
+    least = self.stride(dim) * self.size(dim);
+  }
+  return rank == 4 ? MemoryFormat::ChannelsLast : MemoryFormat::ChannelsLast3d;
+}
+
+//: isIntegralType
+inline bool isIntegralType(ScalarType dtype, bool with_bool = false) {
+  return kind_of(dtype) == Kind::Integer || (with_bool && dtype == ScalarType::Bool);
+}
+
 //: TensorArg
 struct TensorArg {
   const Tensor &tensor;
@@ -651,6 +806,10 @@ struct TensorArg {
       : tensor(tensor), name(name), pos(pos) {}
   const Tensor *operator->() const { return &tensor; }
   const Tensor &operator*() const { return tensor; }
+  friend std::ostream &operator<<(std::ostream &out, const TensorArg &x) {
+    if (x.pos) out << "argument #" << x.pos << " ";
+    return out << "'" << x.name << "'";
+  }
 };
 
 //: checkAllSameType
@@ -664,6 +823,47 @@ inline void checkAllSameType(const char *caller, std::initializer_list<TensorArg
                     "Expected '", first->name, "' to have the same type as '", each.name,
                     "' (while checking arguments for ", caller, ")");
   }
+}
+
+//: checkSameType
+inline void checkSameType(const char *caller, TensorArg a, TensorArg b) {
+  checkAllSameType(caller, {a, b});
+}
+
+//: require
+inline void require(bool holds, const char *caller, const char *name, const char *what) {
+  STD_TORCH_CHECK(holds, "Expected '", name, "' to have another ", what,
+                  " (while checking arguments for ", caller, ")");
+}
+
+//: checkDim
+inline void checkDim(const char *caller, TensorArg x, int64_t rank) {
+  require(x->dim() == rank, caller, x.name, "number of dimensions");
+}
+
+//: checkSize
+inline void checkSize(const char *caller, TensorArg x, IntHeaderOnlyArrayRef sizes) {
+  require(x->sizes().equals(sizes), caller, x.name, "size");
+}
+inline void checkSize(const char *caller, TensorArg x, int64_t dim, int64_t size) {
+  require(x->size(dim) == size, caller, x.name, "size");
+}
+
+//: checkSameSize
+inline void checkSameSize(const char *caller, TensorArg a, TensorArg b) {
+  checkSize(caller, b, a->sizes());
+}
+
+//: checkScalarType
+inline void checkScalarType(const char *caller, TensorArg x, ScalarType dtype) {
+  require(x->scalar_type() == dtype, caller, x.name, "dtype");
+}
+
+//: checkDeviceType
+inline void checkDeviceType(const char *caller, std::initializer_list<Tensor> all,
+                            torch::headeronly::DeviceType type) {
+  for (const Tensor &x : all)
+    require(!x.defined() || x.device().type() == type, caller, "tensor", "device");
 }
 
 //: checkAllSameGPU
@@ -694,7 +894,7 @@ struct TensorIndex : std::variant<std::nullopt_t, const char *, int64_t, Slice, 
   TensorIndex(bool) = delete;
   TensorIndex(Slice slice) : variant(slice) {}
   TensorIndex(Tensor tensor) : variant(tensor) {
-    if (!tensor.dim() && !is_mask(tensor)) emplace<int64_t>(aten::item<int64_t>(tensor));
+    if (!tensor.dim() && !is_mask(tensor)) emplace<int64_t>(position(tensor));
   }
   static bool is_mask(const Tensor &tensor) {
     return tensor.scalar_type() == ScalarType::Bool || tensor.scalar_type() == ScalarType::Byte;
@@ -721,7 +921,8 @@ inline Tensor sliced(Tensor self, const std::vector<TensorIndex> &indices,
     } else if (auto tensor = std::get_if<Tensor>(&index)) {
       // A mask without dimensions indexes a new one.
       if (!tensor->dim()) self = torch::stable::unsqueeze(self, dim);
-      Tensor list = tensor->dim() ? *tensor : torch::stable::unsqueeze(*tensor, 0);
+      Tensor list = *tensor;
+      if (!list.dim()) list = torch::stable::flatten(call("aten::nonzero", "", lifted(list)));
       tensors.resize(dim++ - masked);
       tensors.push_back(list);
       if (TensorIndex::is_mask(list)) dim += list.dim() - 1, masked += list.dim() - 1;
@@ -758,7 +959,40 @@ inline Tensor index_put_(const Tensor &self, std::initializer_list<TensorIndex> 
   return aten::index_put_(self, indices, aten::new_full(self, {}, value));
 }
 
-//: python global
+//: atomics global when:STABLE_ATEN_WITH_ATOMICS
+// Types that CUDA has no atomic sum for go through the word that holds them.
+template <class T> __device__ T gpuAtomicAdd(T *address, std::common_type_t<T> value) {
+  if constexpr (std::is_same_v<T, int64_t>) {
+    return atomicAdd(reinterpret_cast<unsigned long long *>(address),
+                     static_cast<unsigned long long>(value));
+  } else if constexpr (sizeof(T) >= 4) {
+    return atomicAdd(address, value);
+  } else {
+#if __CUDA_ARCH__ >= 700
+    if constexpr (std::is_same_v<T, torch::headeronly::Half>)
+      return atomicAdd(reinterpret_cast<__half *>(address), __half(value));
+#endif
+    size_t offset = reinterpret_cast<size_t>(address) % 4;
+    auto *word = reinterpret_cast<unsigned *>(reinterpret_cast<char *>(address) - offset);
+    for (unsigned old = *word, expected;;) {
+      T parts[4 / sizeof(T)];
+      memcpy(parts, &(expected = old), 4);
+      T before = parts[offset / sizeof(T)];
+      parts[offset / sizeof(T)] = before + value;
+      memcpy(&old, parts, 4);
+      if ((old = atomicCAS(word, expected, old)) == expected) return before;
+    }
+  }
+}
+template <class T> __device__ void gpuAtomicAddNoReturn(T *address, std::common_type_t<T> value) {
+  gpuAtomicAdd(address, value);
+}
+template <class T, class = std::enable_if_t<sizeof(T) < 4 || std::is_same_v<T, int64_t>>>
+__device__ T atomicAdd(T *address, std::common_type_t<T> value) {
+  return gpuAtomicAdd(address, value);
+}
+
+//: python global when:PYBIND11_VERSION_MAJOR
 #include <pybind11/stl.h>
 
 namespace py = pybind11;
@@ -802,5 +1036,43 @@ template <> struct pybind11::detail::type_caster<torch::stable::Tensor> {
     if (!take) take = aten::python::passage("take");
     aten::python::put(from);
     return take().release();
+  }
+};
+
+//: python_lists global when:PYBIND11_VERSION_MAJOR
+template <> struct pybind11::detail::type_caster<torch::headeronly::IntHeaderOnlyArrayRef> {
+  PYBIND11_TYPE_CASTER(torch::headeronly::IntHeaderOnlyArrayRef, const_name("tuple[int, ...]"));
+  std::vector<int64_t> numbers;
+
+  bool load(handle from, bool) {
+    if (!isinstance<tuple>(from) && !isinstance<list>(from)) return false;
+    object tensor = module_::import("torch").attr("Tensor");
+    numbers.clear();
+    for (handle item : from) {
+      if (!isinstance<int_>(item) && !isinstance(item, tensor)) return false;
+      numbers.push_back(int_(reinterpret_borrow<object>(item)).cast<int64_t>());
+    }
+    value = numbers;
+    return true;
+  }
+  static handle cast(torch::headeronly::IntHeaderOnlyArrayRef from, return_value_policy, handle) {
+    return tuple(pybind11::cast(from.vec())).release();
+  }
+};
+
+//: python_dtypes global when:PYBIND11_VERSION_MAJOR
+// A dtype crosses in an empty tensor.
+template <> struct pybind11::detail::type_caster<torch::headeronly::ScalarType> {
+  PYBIND11_TYPE_CASTER(torch::headeronly::ScalarType, const_name("torch.dtype"));
+
+  bool load(handle from, bool) {
+    object library = module_::import("torch");
+    if (!isinstance(from, library.attr("dtype"))) return false;
+    value =
+        library.attr("empty")(0, arg("dtype") = from).cast<torch::stable::Tensor>().scalar_type();
+    return true;
+  }
+  static handle cast(torch::headeronly::ScalarType from, return_value_policy, handle) {
+    return object(pybind11::cast(torch::stable::empty({0}, from)).attr("dtype")).release();
   }
 };

@@ -29,10 +29,11 @@ static const char missing_casters[] =
     "  bool load(handle, bool) __attribute__((unavailable(\"pybind11 cannot convert \" #T)));\\\n"
     "  static handle cast(...) __attribute__((unavailable(\"pybind11 cannot convert \" #T)));};\n"
     "namespace aten { class Scalar; struct OptionalIntArrayRef; }\n"
-    "NO_CASTER(aten::Scalar) NO_CASTER(aten::OptionalIntArrayRef) NO_CASTER(c10::ScalarType)\n"
-    "NO_CASTER(c10::MemoryFormat) NO_CASTER(c10::Layout) NO_CASTER(torch::stable::Device)\n"
-    "NO_CASTER(c10::HeaderOnlyArrayRef<int64_t>)\n"
+    "NO_CASTER(aten::Scalar) NO_CASTER(aten::OptionalIntArrayRef) NO_CASTER(c10::MemoryFormat)\n"
+    "NO_CASTER(c10::Layout) NO_CASTER(torch::stable::Device)\n"
     "NO_CASTER(c10::HeaderOnlyArrayRef<torch::stable::Tensor>)\n"
+    "#ifndef STABLE_ATEN_python_lists\nNO_CASTER(c10::HeaderOnlyArrayRef<int64_t>)\n#endif\n"
+    "#ifndef STABLE_ATEN_python_dtypes\nNO_CASTER(c10::ScalarType)\n#endif\n"
     "#endif\n";
 
 // Flags for the macros, such as WITH_CUDA, with which the project turns its CUDA code on.
@@ -181,6 +182,8 @@ static uint32_t original_offset(const TmRewrite *rewrite, uint32_t offset) {
 static const char *advice_for(TmStr error, bool is_ported) {
   if (tm_str_has(error, "file not found") && !tm_str_starts(error, "'TH"))
     return "name its folder with `--include`, or leave this file out with `--exclude`";
+  if (!is_ported && tm_str_hints(error, "'__half '__nv_bfloat"))
+    return "give your build's flags, such as `--cxxflags -U__CUDA_NO_HALF_CONVERSIONS__`";
   if (!is_ported) return "bring it up to this PyTorch first: `tensormod fix` does most of that";
   if (tm_str_has(error, "TORCH_TARGET_VERSION"))
     return "a header that was not named includes ATen: port it in the same run";

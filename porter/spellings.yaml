@@ -43,6 +43,7 @@ names:
   OptionalDeviceGuard: aten::DeviceGuard
   cuda::CUDAGuard | cuda::OptionalCUDAGuard: aten::CUDAGuard
   cuda::CUDAStream | cuda::getCurrentCUDAStream | cuda::getCurrentCUDABlasHandle: aten::$name
+  cuda::getCurrentDeviceProperties | cuda::getDeviceProperties: aten::getDeviceProperties
   cuda::current_device: ts::accelerator::getCurrentDeviceIndex
   Library: ts::detail::StableLibrary
   TORCH_LIBRARY | TORCH_LIBRARY_IMPL | TORCH_LIBRARY_FRAGMENT: STABLE_$name
@@ -76,6 +77,7 @@ calls:
   nbytes: aten::nbytes($1)
   type(self): aten::options($1)
   DeprecatedTypeProperties::scalarType: .dtype
+  DeprecatedTypeProperties::toScalarType: .dtype
   DeprecatedTypeProperties::is_cuda: $1.device().is_cuda()
   TypeMeta::toScalarType | typeMetaToScalarType: $1
   dtype(dtype) | device | layout(layout): aten::TensorOptions($*)
@@ -143,7 +145,8 @@ scalars:
   ? mul | multiply | div | divide | true_divide | floor_divide | remainder | fmod | eq | ne | lt |
     le | gt | ge | bitwise_and | bitwise_or | bitwise_xor
   : operand($1, $2)
-  clamp | clamp_min | clamp_max | clip | where: bound($1, $2)
+  mul_ | multiply_: operand_in_place($1, $2)
+  where: bound($1, $2)
   masked_fill | index_fill: boxed($1)
 
 # C++ operators on the tensors x and y. `s` is a Scalar in the place of x.
@@ -192,7 +195,9 @@ includes:
   exchange: <utility>
   cout | cerr: <iostream>
   FLT_MAX | FLT_MIN | FLT_EPSILON | DBL_MAX | DBL_MIN | DBL_EPSILON: <cfloat>
-  abs: <stdlib.h>
+  unique_lock | scoped_lock | once_flag: <mutex>
+  condition_variable | list: <$name>
+  setw | setprecision | setfill: <iomanip>
   STABLE_TORCH_LIBRARY | STABLE_TORCH_LIBRARY_IMPL | STABLE_TORCH_LIBRARY_FRAGMENT | StableLibrary: <torch/csrc/stable/library.h>
   THO_DISPATCH_V2 | THO_DISPATCH_SWITCH: <torch/headeronly/core/Dispatch_v2.h>
   HeaderOnlyTensorAccessor | HeaderOnlyGenericPackedTensorAccessor: <torch/headeronly/core/TensorAccessor.h>
@@ -211,11 +216,10 @@ advice:
   Error: the stable ABI throws `std::runtime_error`, so catch that
   TORCH_CHECK_TYPE | TORCH_CHECK_NOT_IMPLEMENTED: >-
     `STD_TORCH_CHECK` raises `RuntimeError`, so use it once no caller catches the other class
-  cuda::getCurrentDeviceProperties | cuda::getDeviceProperties: call `cudaGetDeviceProperties` once, and keep the result
   Generator | PhiloxCudaState | CUDAGeneratorImpl: pass a seed from Python
   requires_grad | set_requires_grad | grad | backward: do this step in Python
   impl: give it `TORCH_BOX(&function)`
+  pow | pow_: only a square rounds as before; if the last bit may differ, use `sqrt`, a product, or a tensor as the exponent
   SymInt: take an `int64_t`
-  ? checkDim | checkSize | checkSameSize | checkSameType | checkSameGPU | checkScalarType |
-    checkDeviceType | checkContiguous | checkAllContiguous
-  : write the condition out, with `STD_TORCH_CHECK`
+  globalContext: ask in Python, as with `torch.are_deterministic_algorithms_enabled()`
+  checkSameGPU | checkContiguous | checkAllContiguous: write the condition out, with `STD_TORCH_CHECK`

@@ -180,17 +180,24 @@ static bool find_sibling(TmPorter *porter, const Schema *schema, Schema *sibling
   return false;
 }
 
+// The tensor that a Scalar is combined with, or NULL.
+static const char *partner_in(TmArena *arena, const Schema *schema) {
+  for (const Argument *argument = schema->arguments;
+       argument < schema->arguments + schema->first_output; argument++)
+    if (tm_str_starts(argument->type, "Tensor") && !tm_str_is(argument->name, "condition"))
+      return tm_copy(arena, argument->name);
+  return NULL;
+}
+
 // How a Scalar is passed to the sibling, or NULL.
 static const char *as_tensor(TmPorter *porter, const Schema *schema, TmStr scalar) {
   TmArena *arena = porter->arena;
   TmStr name = {schema->name.at, schema->name.len - tm_str_ends(schema->name, "_")};
   const char *template =
-      tm_stable_spelling(arena, porter->spellings, "scalars", tm_copy(arena, name));
-  TmArguments values = {.numbered = {tm_copy(arena, scalar)}};
-  for (size_t i = schema->first_output; i-- > 0;)
-    if (tm_str_starts(schema->arguments[i].type, "Tensor") &&
-        !tm_str_is(schema->arguments[i].name, "condition"))
-      values.numbered[1] = tm_copy(arena, schema->arguments[i].name);
+      tm_stable_spelling(arena, porter->spellings, "scalars", tm_copy(arena, schema->name));
+  if (!template)
+    template = tm_stable_spelling(arena, porter->spellings, "scalars", tm_copy(arena, name));
+  TmArguments values = {.numbered = {tm_copy(arena, scalar), partner_in(arena, schema)}};
   return template ? tm_fill_template(arena, template, &values) : NULL;
 }
 
@@ -250,14 +257,28 @@ static bool add_wrapper(TmPorter *porter, const Schema *schema, const char *name
              tm_format(arena, "%s%s %s%s%s%s", is_large ? "const " : "", type, is_large ? "&" : "",
                        word, fallback ? " = " : "", fallback ? fallback : ""));
   }
-  const char *body = strcmp(result, "Tensor") == 0 ? "  return call("
-                                                   : tm_format(arena, "  return call<%s>(", result);
+  const char *lifted = NULL;
+  for (size_t i = 0; i < schema->count; i++)
+    if (passed[i] && tm_str_starts(tm_str(passed[i]), "operand"))
+      lifted = partner_in(arena, schema);
+  if (lifted && schema->first_output < schema->count) return false;
+  bool is_in_place = tm_str_ends(schema->name, "_");
+  const char *body = lifted ? (is_in_place ? "  call(" : "  return lowered(call(")
+                     : strcmp(result, "Tensor") == 0
+                         ? "  return call("
+                         : tm_format(arena, "  return call<%s>(", result);
   add_item(
       arena, &body,
       tm_format(arena, "\"aten::%.*s\", \"%.*s\"", TM_FMT(called.name), TM_FMT(called.overload)));
   for (size_t i = 0; i < schema->count; i++)
-    if (passed[i]) add_item(arena, &body, passed[i]);
-  tm_add_part(porter, (TmPart){name, "aten", tm_format(arena, "%s) {\n%s);\n}\n", head, body)});
+    if (passed[i])
+      add_item(arena, &body,
+               lifted && strcmp(passed[i], lifted) == 0 ? tm_format(arena, "lifted(%s)", lifted)
+                                                        : passed[i]);
+  const char *end =
+      lifted ? tm_format(arena, is_in_place ? ");\n  return %s" : "), %s)", lifted) : ")";
+  tm_add_part(porter,
+              (TmPart){name, "aten", tm_format(arena, "%s) {\n%s%s;\n}\n", head, body, end)});
   return true;
 }
 
@@ -302,8 +323,11 @@ static void add_overload(TmPorter *porter, const char *symbol, const char *sides
     add_cpp_operator(porter, symbol, "aten::Scalar x, const Tensor &y", body);
   } else if (sides[1] == 's') {
     add_overload(porter, symbol, "TT");
+    body = tm_format(arena, "aten::lifted(x) %s aten::operand%s(y, x)", symbol,
+                     strcmp(symbol, "*=") == 0 ? "_in_place" : "");
+    bool is_in_place = symbol[1] == '=' && !strchr("=!<>", *symbol);
     add_cpp_operator(porter, symbol, "const Tensor &x, aten::Scalar y",
-                     tm_format(arena, "x %s aten::operand(y, x)", symbol));
+                     tm_format(arena, is_in_place ? "(%s), x" : "aten::lowered(%s, x)", body));
   } else {
     add_cpp_operator(porter, symbol, "const Tensor &x, const Tensor &y", body);
   }
@@ -318,6 +342,7 @@ void tm_add_cpp_operator(TmPorter *porter, const TmReference *function) {
       tm_want_part(porter, "compared_lists");
     if (tm_str_has(type, "ArrayRef<") && strcmp(symbol, "<<") == 0)
       tm_want_part(porter, "printed_lists");
+    if (tm_str_has(type, "DeprecatedTypeProperties")) tm_want_part(porter, "same_types");
     sides = tm_format(porter->arena, "%s%s", sides,
                       tm_str_is(type, "const at::Tensor &")    ? "T"
                       : tm_str_is(type, "const c10::Scalar &") ? "s"

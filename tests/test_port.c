@@ -109,9 +109,11 @@ static void what_needs_a_person_is_listed(void **state) {
       "void g(at::Scalar s) { TORCH_CHECK_TYPE(s.toInt(), \"zero\"); }\n"
       "void h(std::string) {}\n"
       "TORCH_LIBRARY(demo, m) {\n  m.def(\"g\", &g);\n  m.def(\"k(Scalar s) -> ()\");\n"
-      "  m.def(\"h\", &h);\n}\nvoid *q(at::Tensor x) { return x.data_ptr<c10::qint8>(); }\n");
+      "  m.def(\"h\", &h);\n}\nvoid *q(at::Tensor x) { return x.data_ptr<c10::qint8>(); }\n"
+      "#include <c10/util/BFloat16-math.h>\nfloat r(at::Half x) { return std::exp(x); }\n"
+      "at::Tensor s(at::Tensor x) { return x.pow(1.7); }\n");
   put("module.cpp", "#include <torch/extension.h>\n"
-                    "PYBIND11_MODULE(module, m) { m.def(\"f\", [](at::ScalarType) {}); }\n");
+                    "PYBIND11_MODULE(module, m) { m.def(\"f\", [](at::MemoryFormat) {}); }\n");
   Result listed = shell(PORT);
   assert_status(listed, 1);
   assert_contains(listed.out,
@@ -124,10 +126,12 @@ static void what_needs_a_person_is_listed(void **state) {
   assert_contains(listed.out, "hard.cpp:10:14: error: a parameter of type `c10::Scalar`");
   assert_contains(listed.out, "hard.cpp:11:9: error: a `Scalar` cannot be boxed");
   assert_contains(listed.out, "hard.cpp:14:48: error: a stable tensor cannot give its dtype");
+  assert_contains(listed.out, "hard.cpp:16:35: error: this is ATen's overload");
+  assert_contains(listed.out, "hard.cpp:17:39: error: `pow` has no stable form; only a square");
   bool leaks =
       shell("grep -qE 'MINOR 1[0-3]$' " ROOT "/include/torch/headeronly/version.h").status == 0;
   assert_int_equal(count_of(listed.out, "hard.cpp:12:14: error: these headers leak"), leaks);
-  assert_contains(listed.out, "pybind11 cannot convert c10::ScalarType");
+  assert_contains(listed.out, "pybind11 cannot convert c10::MemoryFormat");
   assert_string_equal(shell("ls -A").out, "easy.cpp\nhard.cpp\nmodule.cpp\n");
   assert_string_equal(get("easy.cpp"), before);
 
@@ -135,6 +139,16 @@ static void what_needs_a_person_is_listed(void **state) {
   assert_string_equal(get("easy.cpp"), after);
   assert_contains(get("hard.cpp"),
                   "torch::stable::Tensor f(torch::stable::Tensor x) try { return at::elu(x, 2); }");
+}
+
+// ATen's own header brings no overloads for floats, and Python's does.
+static void plain_math_keeps_its_overloads(void **state) {
+  (void)state;
+  need_torch();
+  put("whole.h", "#include <torch/extension.h>\n");
+  put("a.cpp", "#include \"whole.h\"\nfloat f(at::Tensor, float x) { return abs(x); }\n");
+  assert_status(shell(PORT), 0);
+  assert_string_equal(get("whole.h"), "#include <math.h>\n#include \"stable_aten.h\"\n");
 }
 
 static void written_tensors_are_marked(void **state) {
@@ -203,7 +217,9 @@ static void cuda_and_its_switch_are_ported(void **state) {
   need_torch();
   if (shell("command -v nvcc || test -x /usr/local/cuda/bin/nvcc").status) skip();
   put("src/gpu/fill.cu",
-      "#include <ATen/ATen.h>\n#include <c10/cuda/CUDAGuard.h>\n"
+      "#include <ATen/ATen.h>\n#include <c10/cuda/CUDAGuard.h>\n#include <ATen/cuda/Atomic.cuh>\n"
+      "__global__ void sum(at::Half *a, at::BFloat16 *b) { atomicAdd(a, *a), gpuAtomicAdd(b, 1.f); "
+      "}\n"
       "__global__ void kernel(at::PackedTensorAccessor32<float, 1> x) { x[0] = 1; }\n"
       "void fill(at::Tensor x) {\n  c10::cuda::CUDAGuard guard(x.device());\n"
       "  kernel<<<1, min(1, 2), 0, c10::cuda::getCurrentCUDAStream()>>>(\n"
@@ -257,6 +273,7 @@ int main(void) {
       SCRATCH_TEST(ported_code_does_what_aten_does),
       SCRATCH_TEST(comments_and_layout_stay),
       SCRATCH_TEST(what_needs_a_person_is_listed),
+      SCRATCH_TEST(plain_math_keeps_its_overloads),
       SCRATCH_TEST(written_tensors_are_marked),
       SCRATCH_TEST(a_rename_that_fails_undoes_the_others),
       SCRATCH_TEST(one_file_that_cannot_be_written_stops_all),

@@ -345,6 +345,16 @@ static void a_port_brings_no_unseen_macro_or_overload(void **state) {
   assert_contains(shell(VERIFY " other.cpp").out, "`#include <wide.h>`");
 }
 
+static void the_functions_in_a_header_are_tried(void **state) {
+  (void)state;
+  put("old/flat.h", ATEN "inline Tensor flat(Tensor x) { return x.flatten(); }\n");
+  put("new/flat.h", STABLE "inline Tensor flat(Tensor x) { return ts::flatten(x); }\n");
+  Result result = shell("echo '#include \"flat.h\"' | tee old/a.cpp >new/a.cpp; "
+                        "tensormod verify --before old/a.cpp --after new/a.cpp");
+  assert_status(result, 0);
+  assert_contains(result.out, "flat.h:9: flat: same on");
+}
+
 static void a_port_goes_on_where_another_stopped(void **state) {
   (void)state;
   put("done.cpp", STABLE "Tensor g(Tensor x) { return x; }\n");
@@ -447,6 +457,7 @@ int main(int count, char **words) {
       SCRATCH_TEST(a_port_is_verified_in_memory),
       SCRATCH_TEST(new_headers_are_observed),
       SCRATCH_TEST(a_port_brings_no_unseen_macro_or_overload),
+      SCRATCH_TEST(the_functions_in_a_header_are_tried),
       SCRATCH_TEST(a_port_goes_on_where_another_stopped),
       SCRATCH_TEST(bindings_that_are_not_run_are_inconclusive),
       SCRATCH_TEST(unqualified_calls_must_be_reached),

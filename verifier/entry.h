@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
   const char *name; // with its namespaces
   int index;        // in its unit's glue, or TM_CALL_OPERATOR
+  int file;         // among its unit's
   uint32_t first_line, last_line;
   const char *result;   // its C++ type
   const char *obstacle; // why it cannot be called, or NULL

@@ -48,7 +48,7 @@ static double size_in(const TmSource *source, const TmToken *token) {
 
 // In a long file, the numbers in the function itself would seldom be drawn.
 static void favour_own_literals(TmInputSpace *space, const TmSide *side) {
-  const TmFile *file = side->unit->files[0];
+  const TmFile *file = side->unit->files[side->entry->file];
   double *own = NULL;
   TM_EACH(token, file->tokens.code) {
     if (!size_in(file->source, token)) continue;
@@ -149,7 +149,8 @@ static TmStr hint_target(TmStr *hint) {
 static const TmEntry *entry_after(const TmBuildUnit *unit, uint32_t line) {
   const TmEntry *nearest = NULL;
   TM_EACH(entry, unit->entries)
-    if (entry->last_line >= line && (!nearest || entry->last_line < nearest->last_line))
+    if (!entry->file && entry->last_line >= line &&
+        (!nearest || entry->last_line < nearest->last_line))
       nearest = entry;
   return nearest;
 }
@@ -257,7 +258,7 @@ static bool is_wanted(const TmVerifyJob *job, const TmEntry *entry) {
   if (job->mode == TM_COMPARE_LAYOUTS && (entry->forms || !has_tensors(entry))) return false;
   if (job->function) return tm_entry_is(entry, tm_str(job->function));
   return !entry->called || entry->exported ||
-         (job->mode == TM_COMPARE_VERSIONS && !entry->internal && !entry->obstacle);
+         (job->mode == TM_COMPARE_VERSIONS && !entry->internal && !entry->obstacle && !entry->file);
 }
 
 static bool bears_on_named(const TmBuildUnit *unit, const TmEntry *entry) {
@@ -280,13 +281,14 @@ static bool plan_unit(TmWorkbench *workbench, ptrdiff_t index, bool *used_hints,
                                 : tm_runtime_release(old_unit->files[0]->settings->release);
   TM_EACH(entry, old_unit->entries) {
     const TmEntry *twin = counterpart(old_unit, entry, new_unit);
-    if (!is_wanted(job, entry) || !bears_on_named(old_unit, entry) || (!twin && entry->internal))
+    if (!is_wanted(job, entry) || !bears_on_named(old_unit, entry) ||
+        (!twin && (entry->internal || entry->file)))
       continue;
     arrput(workbench->trials,
            ((TmTrial){.job = job, .sites = workbench->sites, .goal = job->inputs}));
     TmTrial *trial = &arrlast(workbench->trials);
     trial->reached = tm_alloc(arrlenu(workbench->sites) + 1);
-    trial->verdict = (TmVerdict){.path = new_unit->files[0]->source->path,
+    trial->verdict = (TmVerdict){.path = new_unit->files[twin ? twin->file : 0]->source->path,
                                  .line = (twin ? twin : entry)->first_line,
                                  .function = entry->name};
     choose_sides(trial, (TmSide){NULL, old_program, old_unit, entry, release, false},

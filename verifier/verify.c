@@ -32,7 +32,7 @@ static bool is_near(const TmTrial *trial, const TmChangedSite *site) {
 }
 
 static bool is_in_entry(const TmBuildUnit *unit, const TmEntry *entry, const TmChangedSite *site) {
-  return unit->files[0] == site->file && site->line >= entry->first_line &&
+  return unit->files[entry->file] == site->file && site->line >= entry->first_line &&
          site->line <= entry->last_line;
 }
 

@@ -47,6 +47,21 @@ static bool calls_a_namesake(const TmBuildUnit *unit, const TmFile *header) {
   return false;
 }
 
+// A port respells the functions in headers too, and a source need not call them.
+static void find_host(const TmWorkbench *workbench, const TmFileVersions *header) {
+  TmBuildUnit *before = workbench->programs[TM_BEFORE].units,
+              *after = workbench->programs[TM_AFTER].units;
+  for (ptrdiff_t i = 0; i < arrlen(after); i++) {
+    if (!tm_unit_has(&before[i], header->files[TM_BEFORE]) ||
+        !tm_unit_has(&after[i], header->files[TM_AFTER]))
+      continue;
+    if (after[i].files[0] == header->files[TM_AFTER]) return;
+    arrput(before[i].hosted, header->files[TM_BEFORE]);
+    arrput(after[i].hosted, header->files[TM_AFTER]);
+    return;
+  }
+}
+
 // Headers that were not named are paired by their paths, or else by their names.
 static void find_changes(TmWorkbench *workbench) {
   const TmProgram *before = &workbench->programs[TM_BEFORE],
@@ -75,6 +90,10 @@ static void find_changes(TmWorkbench *workbench) {
       tm_probe_changes(workbench->programs, pairs, &workbench->arena, &workbench->sites);
   TM_EACH(pair, pairs)
     if (pair->differ && pair->files[TM_AFTER]) arrput(workbench->changed, pair->files[TM_AFTER]);
+  TM_EACH(pair, pairs)
+    if (workbench->port.is_port && pair->files[0] && pair->files[1] &&
+        pair->files[TM_AFTER]->probed && !pair->files[TM_AFTER]->has_generated_code)
+      find_host(workbench, pair);
   arrfree(pairs);
 }
 

@@ -3,7 +3,7 @@
 
 typedef struct {
   TmLibclang *lib;
-  CXFile file;
+  const TmParsed *parsed;
   const char *user; // the function whose body is being read, or NULL
   json_t *functions, *globals, *callees, *exports;
 } Finder;
@@ -18,12 +18,15 @@ static json_t *spelling_of(Finder *finder, CXType type) {
       tm_str(tm_libclang_string(lib, lib->getTypeSpelling(lib->getCanonicalType(type)))));
 }
 
-// 0 outside the unit's own file.
+// 0 outside the unit's own file and the project's.
 static unsigned line_of(Finder *finder, CXSourceLocation location) {
   CXFile file;
   unsigned line;
   finder->lib->getExpansionLocation(location, &file, &line, NULL, NULL);
-  return finder->lib->File_isEqual(file, finder->file) ? line : 0;
+  return finder->lib->File_isEqual(file, finder->parsed->file) ||
+                 tm_project_index(finder->parsed, file) >= 0
+             ? line
+             : 0;
 }
 
 static const char *full_name_of(Finder *finder, CXCursor cursor) {
@@ -71,11 +74,14 @@ static void add_function(Finder *finder, CXCursor cursor, unsigned line) {
                                     tm_json_text(tm_str(name_of(finder, parameter))), "type",
                                     spelling_of(finder, type), "enum", is_enum));
   }
+  CXFile file;
+  lib->getExpansionLocation(lib->getCursorLocation(cursor), &file, NULL, NULL, NULL);
   json_array_append_new(
       finder->functions,
-      json_pack("{s:o,s:i,s:i,s:i,s:b,s:o,s:o}", "name", tm_json_text(tm_str(name)), "defaults",
-                count_defaults(lib, lib->getCanonicalCursor(cursor)), "first", line, "last",
-                line_of(finder, lib->getRangeEnd(lib->getCursorExtent(cursor))), "internal",
+      json_pack("{s:i,s:o,s:i,s:i,s:i,s:b,s:o,s:o}", "header",
+                tm_project_index(finder->parsed, file), "name", tm_json_text(tm_str(name)),
+                "defaults", count_defaults(lib, lib->getCanonicalCursor(cursor)), "first", line,
+                "last", line_of(finder, lib->getRangeEnd(lib->getCursorExtent(cursor))), "internal",
                 lib->getCursorLinkage(cursor) != CXLinkage_External, "result",
                 spelling_of(finder, lib->getCursorResultType(cursor)), "parameters", parameters));
 }
@@ -115,7 +121,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
 }
 
 json_t *tm_describe_declarations(TmParsed *parsed) {
-  Finder finder = {&parsed->lib,  parsed->file,  NULL,         json_array(),
+  Finder finder = {&parsed->lib,  parsed,        NULL,         json_array(),
                    json_object(), json_object(), json_object()};
   parsed->lib.visitChildren(parsed->lib.getTranslationUnitCursor(parsed->unit), visit, &finder);
   return json_pack("{s:o,s:o,s:o,s:o}", "functions", finder.functions, "globals", finder.globals,

@@ -12,8 +12,7 @@ typedef struct {
   TmEffects effects; // without links if they are not wanted
 } Reader;
 
-// A position among the project's files, or -1.
-static int index_of(const TmParsed *parsed, CXFile file) {
+int tm_project_index(const TmParsed *parsed, CXFile file) {
   TM_EACH(own, parsed->project)
     if (file && parsed->lib.File_isEqual(file, *own)) return own - parsed->project;
   return -1;
@@ -24,7 +23,7 @@ static void add_place(TmParsed *parsed, json_t *places, CXSourceLocation locatio
   CXFile file;
   unsigned offset;
   parsed->lib.getFileLocation(location, &file, NULL, NULL, &offset);
-  int index = index_of(parsed, file);
+  int index = tm_project_index(parsed, file);
   if (index >= 0) json_array_append_new(places, json_pack("[i,i]", index, (int)offset));
 }
 
@@ -54,7 +53,7 @@ static bool is_own(const Reader *reader, CXCursor cursor) {
   CXFile file;
   reader->lib->getExpansionLocation(reader->lib->getCursorLocation(cursor), &file, NULL, NULL,
                                     NULL);
-  return index_of(reader->parsed, file) >= 0;
+  return tm_project_index(reader->parsed, file) >= 0;
 }
 
 static const char *name_of(TmLibclang *lib, CXCursor cursor) {
@@ -136,7 +135,7 @@ static void add_reference(Reader *reader, CXCursor use, CXCursor target) {
                                         : lib->getCursorLocation(use),
                            &file, NULL, NULL, &offset);
   offset -= is_subscript;
-  int index = index_of(reader->parsed, file);
+  int index = tm_project_index(reader->parsed, file);
   if (index < 0) return;
   bool is_lambda = use.kind == CXCursor_LambdaExpr;
   const char *name = is_lambda ? "[" : name_of(lib, target),
@@ -218,7 +217,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
 static void add_included(CXFile file, CXSourceLocation *stack, unsigned depth, CXClientData data) {
   (void)stack, (void)depth;
   Reader *reader = data;
-  int index = index_of(reader->parsed, file);
+  int index = tm_project_index(reader->parsed, file);
   if (index >= 0) json_array_append_new(reader->included, json_integer(index));
 }
 

@@ -36,6 +36,9 @@ typedef struct {
   CXFile *project; // stb_ds array
 } TmParsed;
 
+// A position among the project's files, or -1.
+int tm_project_index(const TmParsed *parsed, CXFile file);
+
 // The answers: "errors" and "calls"; and "functions", "globals", "callees" and "exports".
 json_t *tm_describe_calls(TmParsed *parsed, const char *offsets);
 json_t *tm_describe_declarations(TmParsed *parsed);

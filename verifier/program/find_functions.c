@@ -34,9 +34,15 @@ static json_t *ask_about(const TmProgram *program, TmBuildUnit *unit) {
   tm_add_language_flags(&flags, &unit->arena, tm_str(native ? ".cu" : ".cpp"), tm_str(""));
   char *text = NULL;
   (native ? tm_append : tm_append_emulated)(&text, tm_source_all(file->source));
-  json_t *answer = tm_ask_worker(
+  TmProjectText *hosted = NULL;
+  TM_EACH(header, unit->hosted)
+    arrput(hosted, ((TmProjectText){tm_format(&unit->arena, "%s%s", root, (*header)->real_path),
+                                    tm_source_all((*header)->source)}));
+  json_t *answer = tm_ask_worker_about(
       (TmQuestion){TM_ASK_DECLARATIONS, "", tm_format(&unit->arena, "%s%s", root, file->real_path),
-                   flags, tm_buffer_str(text)});
+                   flags, tm_buffer_str(text)},
+      hosted);
+  arrfree(hosted);
   if (*root) tm_remove_tree(root);
   arrfree(flags);
   arrfree(text);
@@ -59,6 +65,8 @@ static void read_function(TmBuildUnit *unit, const json_t *function) {
                    .returns = strcmp(result, "void") != 0,
                    .misboxed = tm_is_misboxed_type(result),
                    .internal = json_is_true(json_object_get(function, "internal"))};
+  json_int_t header = json_integer_value(json_object_get(function, "header"));
+  while (header >= 0 && unit->files[entry.file] != unit->hosted[header]) entry.file++;
   bool is_main = strcmp(entry.name, "main") == 0, has_tensors = strstr(result, "Tensor");
   if (!tm_is_comparable_type(result))
     entry.obstacle = tm_format(arena, "a result of type `%s` cannot be compared", result);

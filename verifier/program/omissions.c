@@ -127,7 +127,7 @@ static void cut_around(Mender *mender, Draft *draft, const TmToken *token, TmOmi
     if (!cut.span.end) cut.span = (TmSpan){start->span.start, end[-1].span.end};
     omission.name = declared_by(&unit->arena, source, start, end);
     TM_EACH(entry, unit->entries)
-      if (draft == mender->drafts && !entry->obstacle &&
+      if (draft == mender->drafts && !entry->obstacle && !entry->file &&
           entry->first_line >= tm_source_position(source, cut.span.start).line &&
           entry->last_line <= tm_source_position(source, cut.span.end).line)
         entry->obstacle = omission.reason;

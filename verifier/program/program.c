@@ -268,6 +268,7 @@ void tm_program_free(TmProgram *program) {
     arrfree(unit->folders);
     arrfree(unit->absent);
     arrfree(unit->foreign);
+    arrfree(unit->hosted);
     arrfree(unit->links);
     arrfree(unit->omissions);
     arrfree(unit->ways_in);

@@ -43,12 +43,13 @@ typedef struct {
 
 // Lists are stb_ds arrays.
 typedef struct {
-  TmFile **files;       // the source, then the project's headers that it includes
-  const char **folders; // where those were found
-  const char **defines; // from the compilation database
-  const char **absent;  // the headers of PyTorch and CUDA that it includes and the runtime lacks
-  const char **foreign; // and those of other libraries, which the system may have
-  const char *unfound;  // the first header that looks like the project's and is nowhere
+  TmFile **files;        // the source, then the project's headers that it includes
+  const char **folders;  // where those were found
+  const char **defines;  // from the compilation database
+  const char **absent;   // the headers of PyTorch and CUDA that it includes and the runtime lacks
+  const char **foreign;  // and those of other libraries, which the system may have
+  const char *unfound;   // the first header that looks like the project's and is nowhere
+  const TmFile **hosted; // the headers whose functions are tried with it
   TmLinkedHeader *links;
   TmOmission *omissions;
   bool is_support; // it was not named, and is there for what it defines

@@ -56,6 +56,7 @@ assert module.shift(x).tolist() == [0.5, 1.5, 2.5] and module.shift(x).grad_fn i
 assert module.shift(by=2, out=out, x=x.detach()) is out and out.tolist() == [2, 3, 4]
 assert "Adds a number." in module.shift.__doc__
 assert module.same([x])[0] is x and module.nothing() is None
+assert module.zeros(x.shape, torch.int8).tolist() == [0, 0, 0] and module.dtype(module.zeros([], torch.int8)) is torch.int8
 for arguments, error in [((x, -1), ValueError), ((None,), TypeError), ((1.0,), TypeError)]:
     try:
         module.shift(*arguments)

@@ -5,6 +5,7 @@
 
 #define CHECK_MATRIX(x) TORCH_CHECK(x.ndimension() == 2, #x " has sizes ", x.sizes(), " on ", x.device())
 #define CHECK_CUDA(x) AT_ASSERTM(x.type().is_cuda(), "never used")
+#define DATA_PTR data_ptr
 #define FIRST_ROW(x) (x)[0].clone()
 
 // Only an instance shows that `row` is a tensor.
