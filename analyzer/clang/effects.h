@@ -18,7 +18,8 @@ enum { TM_NODE_WITH_EVERY_MARK = 0 };
 
 // For the project's parameters, `name` is the USR of their function.
 static inline json_int_t tm_effect_node(TmStr name, int position) {
-  return (json_int_t)(tm_name_hash(name) >> 2) + position;
+  // As the key of an stb_ds map, it must leave the sign bit of each half clear.
+  return (json_int_t)((tm_name_hash(name) + position) & 0x7FFFFFFF7FFFFFFF);
 }
 
 typedef struct {
