@@ -345,6 +345,27 @@ static void a_port_brings_no_unseen_macro_or_overload(void **state) {
   assert_contains(shell(VERIFY " other.cpp").out, "`#include <wide.h>`");
 }
 
+// Python's header brings the overloads of a plain `abs`, and ATen's do not.
+static void a_lost_math_header_differs(void **state) {
+  (void)state;
+  const char *code = "double f(Tensor x, float y) { return x.dim() + abs(y); }\n";
+  put("aten.cpp", TEXT("#include <torch/torch.h>\n" ATEN "%s", code));
+  put("stable.cpp", TEXT(STABLE "%s", code));
+  assert_contains(shell(VERIFY).out, "f: differs");
+  put("stable.cpp", TEXT("#include <math.h>\n" STABLE "%s", code));
+  assert_status(shell(VERIFY), 0);
+}
+
+// Users keep sealed headers, so the checksum of given code can never change.
+static void a_stored_checksum_still_fits(void **state) {
+  (void)state;
+  assert_string_equal(
+      tm_seal_code(scratch_arena(),
+                   "\n#ifndef A\n#define A(x) #x\nint f() { return 1 << 2; } // Four.\n#endif\n"),
+      "// Generated code, with checksum 91def3592c25f460.\n#ifndef A\n#define A(x) #x\n"
+      "int f() { return 1 << 2; } // Four.\n#endif\n// End of generated code.\n");
+}
+
 static void the_functions_in_a_header_are_tried(void **state) {
   (void)state;
   put("old/flat.h", ATEN "inline Tensor flat(Tensor x) { return x.flatten(); }\n");
@@ -457,6 +478,8 @@ int main(int count, char **words) {
       SCRATCH_TEST(a_port_is_verified_in_memory),
       SCRATCH_TEST(new_headers_are_observed),
       SCRATCH_TEST(a_port_brings_no_unseen_macro_or_overload),
+      SCRATCH_TEST(a_lost_math_header_differs),
+      SCRATCH_TEST(a_stored_checksum_still_fits),
       SCRATCH_TEST(the_functions_in_a_header_are_tried),
       SCRATCH_TEST(a_port_goes_on_where_another_stopped),
       SCRATCH_TEST(bindings_that_are_not_run_are_inconclusive),

@@ -119,6 +119,15 @@ static bool is_harmless_include(const TmPiece *piece, const TmFileVersions *pair
   return *spelled.at == '<' && (is_port ? tm_is_installed_header(name) : !tm_str_has(name, "."));
 }
 
+// The `#if` or `#endif` around nothing but one #include stands or falls with it.
+static const TmPiece *governed_by(const TmListing *listing, const TmPiece *piece) {
+  const TmPiece *inner = piece + (tm_str_starts(directive_of(piece), "endif") ? -1 : 1);
+  bool is_alone = inner > listing->pieces && inner < &arrlast(listing->pieces) &&
+                  tm_str_starts(directive_of(inner - 1), "if") &&
+                  tm_str_starts(directive_of(inner + 1), "endif");
+  return is_alone ? inner : piece;
+}
+
 // The text by which a piece is compared. It has the next character where a space there would make
 // other tokens, and one name for both versions of a header.
 static TmStr spelling_of(const TmPiece *piece, const TmFileVersions *pairs, int side) {
@@ -155,8 +164,9 @@ static bool mark_edits(TmListing *sides[2], const TmFileVersions *pairs, bool is
       differ |= changed[side][i];
       // An edit may as well be said to start at the semicolon before it.
       bool leads = tm_str_is(piece->text, ";") && changed[side][i + 1];
+      const TmPiece *include = is_port ? governed_by(sides[side], piece) : piece;
       piece->edited =
-          changed[side][i] && !leads && !is_harmless_include(piece, pairs, side, is_port);
+          changed[side][i] && !leads && !is_harmless_include(include, pairs, side, is_port);
     }
     arrfree(compared[side]);
     arrfree(texts[side]);

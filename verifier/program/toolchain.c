@@ -135,8 +135,9 @@ bool tm_toolchain_open(TmToolchain *tools, TmArena *arena, const char *libtorch,
   else if (!use_runtime(tools, arena, &places, on_gpu, err))
     return false;
   tools->standard = tm_standard_of_headers(arena, tools->headers);
+  // As PyTorch's own build of an extension does.
   TM_ADD_FLAGS(&tools->header_flags, "-DTORCH_EXTENSION_NAME=extension",
-               tm_format(arena, "-I%s", places.include));
+               "-DTORCH_API_INCLUDE_EXTENSION_H", tm_format(arena, "-I%s", places.include));
   TM_EACH(flag, user_flags)
     if (!tm_str_starts(tm_str(*flag), "-I")) arrput(tools->user_flags, *flag);
   return open_cache(tools, arena, &places, err);
@@ -204,11 +205,14 @@ void tm_add_compile_command(const char ***command, TmArena *arena, const TmToolc
 const char *tm_build_header(TmArena *arena, const TmToolchain *tools, TmFlavour flavour) {
   const char *header = header_path(arena, tools, flavour),
              *compiled = tm_format(arena, "%s.gch", header), **command = NULL;
+  // Without <math.h>, which only the code's own includes may bring.
+  static const char torch[] =
+      "#include <torch/all.h>\n#include <pybind11/definitions.h>\nnamespace py = pybind11;\n";
   const char *text =
       tm_format(arena, "#include \"%s/bounds.h\"\n%s#include \"%s/harness.h\"\n", tools->harness,
                 flavour == TM_CAFFE2 ? "#include <caffe2/core/operator.h>\n"
                 : tools->libtorch    ? ""
-                                     : "#include <torch/extension.h>\n",
+                                     : torch,
                 tools->harness);
   if (!tm_keep_file(header, text)) return "the cache folder cannot be written";
   if (tools->libtorch || tm_is_built(arena, compiled)) return NULL;
