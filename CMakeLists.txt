@@ -54,7 +54,11 @@ tensormod_embed(tm_rules rules/deprecated_api.yaml tm_deprecated_api_yaml)
 tensormod_embed(tm_rules rules/deprecated_python.yaml tm_deprecated_python_yaml)
 tensormod_embed(tm_rules rules/old_toolchain.yaml tm_old_toolchain_yaml)
 tensormod_embed(tm_porter porter/spellings.yaml tm_spellings_yaml)
-tensormod_embed(tm_porter porter/parts.h tm_header_parts)
+# Each may use only those before it.
+set(parts dispatcher messages loops context properties arguments scalars factories arithmetic
+  indexing atomics python)
+list(TRANSFORM parts REPLACE .+ porter/parts/\\0.h)
+tensormod_embed(tm_porter "${parts}" tm_header_parts)
 
 add_executable(tensormod cli/main.c)
 target_link_libraries(tensormod PRIVATE tm_cli)

@@ -1,8 +1,13 @@
-# Builds a data file into a target, as `const unsigned char NAME[]` with a zero byte at its end.
+# Builds a list of data files into a target, as `const unsigned char NAME[]`. A zero byte ends each
+# file, and another the list.
 
-function(tensormod_embed target file name)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-  file(READ ${file} digits HEX)
+function(tensormod_embed target files name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(digits "")
+  foreach(file IN LISTS files)
+    file(READ ${file} own HEX)
+    string(APPEND digits ${own}00)
+  endforeach()
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${digits}")
   file(CONFIGURE OUTPUT ${name}.c CONTENT "const unsigned char ${name}[] = {${bytes}0};\n")
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)

@@ -111,12 +111,18 @@ static bool add_wrappers(const Call *call) {
   return ok;
 }
 
+// The header takes a number for 2, so any other exponent must be known to be a tensor.
 static bool is_inexact_power(const Call *call) {
-  size_t last = tm_item_count(call->at.unit, call->open) - 1;
-  return call->function && tm_str_in(tm_str(call->key), "pow pow_") &&
-         tm_str_has(tm_parameter_type(call->function, last), "Scalar") &&
-         !tm_str_in(tm_phrase_text(call->at.unit, tm_item(call->at.unit, call->open, last)),
-                    "2 2. 2.0 2.f 2.0f");
+  size_t count = tm_item_count(call->at.unit, call->open);
+  if (!count || !tm_str_in(tm_str(call->key), "pow pow_") ||
+      tm_str_in(tm_phrase_text(call->at.unit, tm_item(call->at.unit, call->open, count - 1)),
+                "2 2. 2.0 2.f 2.0f"))
+    return false;
+  for (const TmReference *each = call->function; each; each = tm_next_reference(call->at, each))
+    if (tm_parameter_name(each, count - 1) &&
+        tm_str_has(tm_parameter_type(each, count - 1), "Scalar"))
+      return true;
+  return !call->function;
 }
 
 static void port_operator(const Call *call) {

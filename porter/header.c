@@ -1,4 +1,9 @@
 // Puts the generated header together from the parts that the ported code uses.
+//
+// In the files of parts/, a line that starts with `//:` begins a part, and names what it defines. A
+// part is written if the ported code or a later part uses such a name. It goes into namespace
+// `aten`, unless `global` is among its names. With `when:MACRO` among them, it is seen from the
+// first inclusion of the header at which that macro is defined.
 #include "porter/porter.h"
 #include "rewriters/seal.h"
 
@@ -8,6 +13,7 @@ static const char part_mark[] = "\n//: ", condition_mark[] = "when:";
 
 // Cuts the next part's names and text off `*rest`.
 static bool next_part(const char **rest, TmStr *names, TmStr *text) {
+  if (!**rest) ++*rest; // on to the next file
   const char *start = strstr(*rest, part_mark);
   if (!start) return false;
   start += strlen(part_mark);

@@ -33,6 +33,11 @@ static bool uses(const TmOutline *outline, const char *words, char follower) {
   return false;
 }
 
+static bool binds_python(const TmOutline *outline) {
+  return uses(outline, "PYBIND11_MODULE pybind11 PyObject", 0) ||
+         uses(outline, "py", TM_SYMBOL_SCOPE);
+}
+
 static const char *own_include(TmPlaceInPort at) {
   return TM_SAY(at, "#include \"%s\"", tm_way_to_header(at.porter, at.file));
 }
@@ -58,15 +63,18 @@ static bool is_mentioned(const TmPorter *porter, const char *parts) {
   return false;
 }
 
-// Without <math.h>, a plain `sqrt` of a float is computed in double, and a plain `abs` in int.
-static bool needs_math_overloads(const TmPorter *porter) {
-  TM_EACH(file, porter->files)
-    TM_EACH(function, tm_port_file_is(file, "cu cuh") ? NULL : file->references)
-      if (strcmp(function->scope, "std") == 0 &&
-          tm_str_in(tm_str(function->result), "float double long") &&
-          !tm_str_ends((TmStr){file->source->text, function->offset}, "std::"))
-        return true;
-  return false;
+// Without <math.h>, a plain `sqrt` of a float is computed in double, and a plain `abs` in int. So
+// it must come exactly where it came before.
+static const char *math_brought_by(TmPlaceInPort at, TmSpan include) {
+  TmStr name = tm_source_text(at.file->source, include);
+  const char *line = line_for(at, "math.h", include.start);
+  if (tm_port_file_is(at.file, "cu") || binds_python(at.unit->outline)) return "";
+  if (*line && tm_str_has(name, "torch/torch.h"))
+    return TM_SAY(at, "#ifdef TORCH_API_INCLUDE_EXTENSION_H\n%s#endif\n", line);
+  if (tm_str_hints(name, "extension.h python pybind cudacontext cuda/exceptions")) return line;
+  return tm_str_has(name, "c10/cuda/") && is_mentioned(at.porter, "abs(")
+             ? line_for(at, "stdlib.h", include.start)
+             : "";
 }
 
 // What one of ATen's headers brought along, other than for the generated header to include.
@@ -78,11 +86,7 @@ static const char *brought_by(TmPlaceInPort at, TmSpan include) {
     tm_want_part(at.porter, "atomics");
     return TM_SAY(at, "#define STABLE_ATEN_WITH_ATOMICS\n%s\n", own_include(at));
   }
-  const char *math = !is_cuda_file &&
-                             tm_str_hints(name, "extension.h python.h torch.h cudacontext") &&
-                             needs_math_overloads(at.porter)
-                         ? line_for(at, "math.h", include.start)
-                         : "";
+  const char *math = math_brought_by(at, include);
   if (tm_str_has(name, "CUDAContext") && tm_source_has(at.file->source, "cublas"))
     return line_for(at, "cublas_v2.h", include.start);
   if (tm_str_hints(name, "cuda thc") && !is_cuda_file && calls_cuda_from_cpp(at.porter))
@@ -111,8 +115,7 @@ void tm_port_includes(TmPlaceInPort at) {
   const TmSource *source = at.file->source;
   // The generated header has its caster only after pybind11's own.
   const char *own = own_include(at);
-  bool binds =
-      uses(outline, "PYBIND11_MODULE pybind11 PyObject", 0) || uses(outline, "py", TM_SYMBOL_SCOPE);
+  bool binds = binds_python(outline);
   if (binds) own = TM_SAY(at, "#include <pybind11/pybind11.h>\n%s", own);
   if (binds) want_casters(at);
   const char *served = NULL, *added = "";

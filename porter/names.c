@@ -88,15 +88,36 @@ static bool has_bare_tensor(TmPlaceInPort at) {
   return false;
 }
 
+static bool is_whole_macro(const TmUnit *unit, const TmToken *word) {
+  return unit->kind == TM_UNIT_MACRO && word == unit->body && word + 1 == unit->end;
+}
+
+// Whether every use of a macro, as in `x.DATA<float>()`, takes a tensor's data. Its definitions in
+// other #if arms are judged by the one that was compiled.
+static bool names_data_pointer(TmPlaceInPort at) {
+  bool is_used = false;
+  TM_EACH(macro, at.unit->outline->macros) {
+    if (!is_whole_macro(macro, macro->body) ||
+        !tm_str_equal(tm_word_at(at, macro->body - 1), tm_word_at(at, at.unit->body - 1)))
+      continue;
+    for (const TmReference *use = tm_reference_at(at, macro->body); use;
+         use = tm_next_reference(at, use)) {
+      if (!tm_str_in(tm_str(use->scope), "at::Tensor at::TensorBase") ||
+          !tm_str_in(tm_str(use->name), "data data_ptr"))
+        return false;
+      is_used = true;
+    }
+  }
+  return is_used;
+}
+
 void tm_port_name(TmPlaceInPort at, const TmToken *word) {
   TmPorter *porter = at.porter;
   const TmSource *source = at.file->source;
   if (tm_token_is(source, word, "using") && tm_token_is(source, word + 1, "namespace"))
     port_using_namespace(at, word);
-  // As in `#define DATA_PTR data`, which suits old releases.
-  if (at.unit->kind == TM_UNIT_MACRO && word == at.unit->body && word + 1 == at.unit->end &&
-      tm_token_in(source, word, "data data_ptr") && tm_source_has(source, "data_ptr") &&
-      tm_str_hints(tm_word_at(at, word - 1), "ptr"))
+  if (is_whole_macro(at.unit, word) && tm_token_in(source, word, "data data_ptr") &&
+      names_data_pointer(at))
     tm_respell(at, word->span, "mutable_data_ptr");
   TmTorchName name = tm_torch_name(at, word);
   if (!name.key) return;

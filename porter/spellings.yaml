@@ -87,6 +87,7 @@ calls:
   isFloatingType: (aten::kind_of($1) == aten::Kind::Real)
   is_sparse: (aten::layout($1) == ho::kSparse)
   packed_accessor64 | generic_packed_accessor: aten::packed_accessor$T($*)
+  multiply_: aten::mul_($*)
   cpu(self): ts::to($1, ts::Device(ho::kCPU))
   cuda(self): ts::to($1, ts::Device(ho::kCUDA))
   toType | to(self, dtype) | to(self, type_meta): ts::to($*)
@@ -145,11 +146,11 @@ scalars:
   ? mul | multiply | div | divide | true_divide | floor_divide | remainder | fmod | eq | ne | lt |
     le | gt | ge | bitwise_and | bitwise_or | bitwise_xor
   : operand($1, $2)
-  mul_ | multiply_: operand_in_place($1, $2)
   where: bound($1, $2)
   masked_fill | index_fill: boxed($1)
 
-# C++ operators on the tensors x and y. `s` is a Scalar in the place of x.
+# C++ operators on the tensors x and y. `s` is a Scalar in the place of x. A function of the header,
+# unlike `call`, takes one for y too.
 operators:
   +: aten::add(x, y)
   +=: aten::add_(x, y)
@@ -158,7 +159,7 @@ operators:
   -=: aten::sub_(x, y)
   s-: aten::sub_(aten::fill_(ts::empty_like(y), x), y)
   "*": aten::call("aten::mul", "Tensor", x, y)
-  "*=": aten::call("aten::mul_", "Tensor", x, y)
+  "*=": aten::mul_(x, y)
   s*: y * x
   /: aten::call("aten::div", "Tensor", x, y)
   /=: aten::call("aten::div_", "Tensor", x, y)
@@ -191,7 +192,7 @@ includes:
   priority_queue: <queue>
   lock_guard | call_once: <mutex>
   accumulate | iota | partial_sum | inner_product: <numeric>
-  sort | stable_sort | nth_element | fill | copy: <algorithm>
+  sort | stable_sort | nth_element | fill | copy | count: <algorithm>
   exchange: <utility>
   cout | cerr: <iostream>
   FLT_MAX | FLT_MIN | FLT_EPSILON | DBL_MAX | DBL_MIN | DBL_EPSILON: <cfloat>

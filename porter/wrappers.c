@@ -194,9 +194,7 @@ static const char *as_tensor(TmPorter *porter, const Schema *schema, TmStr scala
   TmArena *arena = porter->arena;
   TmStr name = {schema->name.at, schema->name.len - tm_str_ends(schema->name, "_")};
   const char *template =
-      tm_stable_spelling(arena, porter->spellings, "scalars", tm_copy(arena, schema->name));
-  if (!template)
-    template = tm_stable_spelling(arena, porter->spellings, "scalars", tm_copy(arena, name));
+      tm_stable_spelling(arena, porter->spellings, "scalars", tm_copy(arena, name));
   TmArguments values = {.numbered = {tm_copy(arena, scalar), partner_in(arena, schema)}};
   return template ? tm_fill_template(arena, template, &values) : NULL;
 }
@@ -322,12 +320,13 @@ static void add_overload(TmPorter *porter, const char *symbol, const char *sides
       add_overload(porter, tm_copy(arena, (TmStr){body + 2, strlen(body) - 4}), "Ts");
     add_cpp_operator(porter, symbol, "aten::Scalar x, const Tensor &y", body);
   } else if (sides[1] == 's') {
-    add_overload(porter, symbol, "TT");
-    body = tm_format(arena, "aten::lifted(x) %s aten::operand%s(y, x)", symbol,
-                     strcmp(symbol, "*=") == 0 ? "_in_place" : "");
-    bool is_in_place = symbol[1] == '=' && !strchr("=!<>", *symbol);
-    add_cpp_operator(porter, symbol, "const Tensor &x, aten::Scalar y",
-                     tm_format(arena, is_in_place ? "(%s), x" : "aten::lowered(%s, x)", body));
+    if (tm_str_starts(tm_str(body), "aten::call")) {
+      add_overload(porter, symbol, "TT");
+      bool is_in_place = symbol[1] == '=' && !strchr("=!<>", *symbol);
+      body = tm_format(arena, "aten::lifted(x) %s aten::operand(y, x)", symbol);
+      body = tm_format(arena, is_in_place ? "(%s), x" : "aten::lowered(%s, x)", body);
+    }
+    add_cpp_operator(porter, symbol, "const Tensor &x, aten::Scalar y", body);
   } else {
     add_cpp_operator(porter, symbol, "const Tensor &x, const Tensor &y", body);
   }

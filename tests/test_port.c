@@ -111,7 +111,10 @@ static void what_needs_a_person_is_listed(void **state) {
       "TORCH_LIBRARY(demo, m) {\n  m.def(\"g\", &g);\n  m.def(\"k(Scalar s) -> ()\");\n"
       "  m.def(\"h\", &h);\n}\nvoid *q(at::Tensor x) { return x.data_ptr<c10::qint8>(); }\n"
       "#include <c10/util/BFloat16-math.h>\nfloat r(at::Half x) { return std::exp(x); }\n"
-      "at::Tensor s(at::Tensor x) { return x.pow(1.7); }\n");
+      "at::Tensor s(at::Tensor x) { return x.pow(1.7); }\n"
+      "template <class T> at::Tensor t(at::Tensor x, T y) { return x.pow(y); }\n"
+      "at::Tensor u(at::Tensor x) { return t(t(x, x), 3); }\n"
+      "#ifdef OTHER\nat::Tensor v(at::Tensor x) { return at::pow(x, 3); }\n#endif\n");
   put("module.cpp", "#include <torch/extension.h>\n"
                     "PYBIND11_MODULE(module, m) { m.def(\"f\", [](at::MemoryFormat) {}); }\n");
   Result listed = shell(PORT);
@@ -128,6 +131,8 @@ static void what_needs_a_person_is_listed(void **state) {
   assert_contains(listed.out, "hard.cpp:14:48: error: a stable tensor cannot give its dtype");
   assert_contains(listed.out, "hard.cpp:16:35: error: this is ATen's overload");
   assert_contains(listed.out, "hard.cpp:17:39: error: `pow` has no stable form; only a square");
+  assert_contains(listed.out, "hard.cpp:18:63: error: `pow` has no stable form");
+  assert_contains(listed.out, "hard.cpp:21:41: warning: `pow` is left as it is");
   bool leaks =
       shell("grep -qE 'MINOR 1[0-3]$' " ROOT "/include/torch/headeronly/version.h").status == 0;
   assert_int_equal(count_of(listed.out, "hard.cpp:12:14: error: these headers leak"), leaks);
@@ -145,10 +150,17 @@ static void what_needs_a_person_is_listed(void **state) {
 static void plain_math_keeps_its_overloads(void **state) {
   (void)state;
   need_torch();
-  put("whole.h", "#include <torch/extension.h>\n");
-  put("a.cpp", "#include \"whole.h\"\nfloat f(at::Tensor, float x) { return abs(x); }\n");
-  assert_status(shell(PORT), 0);
-  assert_string_equal(get("whole.h"), "#include <math.h>\n#include \"stable_aten.h\"\n");
+  static const char *const headers[][2] = {
+      {"torch/extension.h", "#include <math.h>\n"},
+      {"torch/torch.h", "#ifdef TORCH_API_INCLUDE_EXTENSION_H\n#include <math.h>\n#endif\n"},
+      {"ATen/ATen.h", ""}};
+  for (size_t i = 0; i < TM_COUNT(headers); i++) {
+    put("whole.h", TEXT("#include <%s>\n", headers[i][0]));
+    put("a.cpp", "#include \"whole.h\"\n"
+                 "double f(at::Tensor x, float y) { return x.dim() + abs(y) + sqrt(y); }\n");
+    assert_status(shell("rm -f stable_aten.h; " PORT "--verify"), 0);
+    assert_string_equal(get("whole.h"), TEXT("%s#include \"stable_aten.h\"\n", headers[i][1]));
+  }
 }
 
 static void written_tensors_are_marked(void **state) {
@@ -179,8 +191,8 @@ static void one_file_that_cannot_be_written_stops_all(void **state) {
 static int renames_until_failure = -1;
 
 // It stands in for the C library's in this process.
-int rename(const char *from, const char *to) {
-  if (renames_until_failure--) return renameat(AT_FDCWD, from, AT_FDCWD, to);
+int rename(const char *old, const char *new) {
+  if (renames_until_failure--) return renameat(AT_FDCWD, old, AT_FDCWD, new);
   errno = EIO;
   return -1;
 }
@@ -254,6 +266,13 @@ static void verify_decides_whether_to_write(void **state) {
   assert_status(verified, 0);
   assert_contains(verified.out, "f: same on");
   assert_contains(get("a.cpp"), "aten::zeros_like(x) + x");
+
+  // The runtime must round these as the header expects of PyTorch.
+  put("a.cpp",
+      "#include <ATen/ATen.h>\nusing at::Tensor;\nTensor f(Tensor x) { return x *= 0.1; }\n"
+      "Tensor g(Tensor x) { return x.clamp(0, 1.5); }\n"
+      "Tensor h(Tensor x, Tensor y) { return x.pow_(y); }\n");
+  assert_status(shell("rm stable_aten.h; " PORT "--verify"), 0);
 }
 
 static void what_is_missing_is_named(void **state) {

@@ -18,15 +18,29 @@ LAYOUTS = {
 }
 
 
-def outcome(space, index, dtypes, layouts):
+def inputs_for(dtypes, layouts):
     values = [torch.arange(12) * 0.7 + 0.3, torch.arange(12).flip(0) * 0.5]
-    inputs = [LAYOUTS[name](v.to(dtype)) for v, dtype, name in zip(values, dtypes, layouts)]
+    return [LAYOUTS[name](v.to(dtype)) for v, dtype, name in zip(values, dtypes, layouts)]
+
+
+def outcome(space, index, dtypes, layouts):
+    inputs = inputs_for(dtypes, layouts)
     try:
         result = space.run(index, *inputs)
     except (RuntimeError, IndexError, ValueError) as error:
         return "raises", str(error).split(", but got false")[0], type(error)
     shared = [result.untyped_storage() is x.untyped_storage() for x in inputs]
     return [(x.dtype, x.stride(), repr(x.tolist())) for x in [result, *inputs]], shared
+
+
+def gradients(space, index, dtypes, layouts):
+    leaves = [x.requires_grad_(x.is_floating_point()) for x in inputs_for(dtypes, layouts)]
+    try:
+        result = space.run(index, *[x.clone() for x in leaves])
+        result.backward((torch.arange(result.numel()) * 0.37 + 0.11).view(result.shape).to(result.dtype))
+    except (RuntimeError, IndexError, ValueError):
+        return None
+    return [x.grad is None or repr(x.grad.tolist()) for x in leaves]
 
 
 for index, name in enumerate(re.findall(r"^ +CASE\((\w+)", open("operators.cpp").read(), re.M)):
@@ -39,6 +53,7 @@ for index, name in enumerate(re.findall(r"^ +CASE\((\w+)", open("operators.cpp")
                 # PyTorch's own errors lose their words and their class at the stable ABI.
                 same = not name.startswith("message") or (before[1] in after[1] and before[2] is after[2])
             else:
+                before, after = ((o, gradients(s, index, dtypes, layouts)) for o, s in [(before, torch.ops.before), (after, torch.ops.after)])
                 same = before == after
             if not same:
                 print(name, dtypes, layouts, before, after)

@@ -5,7 +5,12 @@
 
 #define CHECK_MATRIX(x) TORCH_CHECK(x.ndimension() == 2, #x " has sizes ", x.sizes(), " on ", x.device())
 #define CHECK_CUDA(x) AT_ASSERTM(x.type().is_cuda(), "never used")
-#define DATA_PTR data_ptr
+#ifdef OLD
+#define ELEMENTS data
+#else
+#define ELEMENTS data_ptr
+#endif
+#define OWN_PTR data_ptr
 #define FIRST_ROW(x) (x)[0].clone()
 
 // Only an instance shows that `row` is a tensor.
@@ -21,5 +26,6 @@ template <class T> T trace_of(at::TensorAccessor<T, 2> matrix) { return matrix[0
 // These are not ATen's, whatever their names.
 struct Lookalike {
   int contiguous() const { return 3; }
+  int data_ptr() const { return 4; }
   int operator[](int i) const { return i; }
 };
