@@ -109,9 +109,14 @@ static void what_needs_a_person_is_listed(void **state) {
       "void g(at::Scalar s) { TORCH_CHECK_TYPE(s.toInt(), \"zero\"); }\n"
       "void h(std::string) {}\n"
       "TORCH_LIBRARY(demo, m) {\n  m.def(\"g\", &g);\n  m.def(\"k(Scalar s) -> ()\");\n"
-      "  m.def(\"h\", &h);\n}\nvoid *q(at::Tensor x) { return x.data_ptr<c10::qint8>(); }\n");
+      "  m.def(\"h\", &h);\n}\nvoid *q(at::Tensor x) { return x.data_ptr<c10::qint8>(); }\n"
+      "#include <c10/util/BFloat16-math.h>\nfloat r(at::Half x) { return std::exp(x); }\n"
+      "at::Tensor s(at::Tensor x) { return x.pow(1.7); }\n"
+      "template <class T> at::Tensor t(at::Tensor x, T y) { return x.pow(y); }\n"
+      "at::Tensor u(at::Tensor x) { return t(t(x, x), 3); }\n"
+      "#ifdef OTHER\nat::Tensor v(at::Tensor x) { return at::pow(x, 3); }\n#endif\n");
   put("module.cpp", "#include <torch/extension.h>\n"
-                    "PYBIND11_MODULE(module, m) { m.def(\"f\", [](at::ScalarType) {}); }\n");
+                    "PYBIND11_MODULE(module, m) { m.def(\"f\", [](at::MemoryFormat) {}); }\n");
   Result listed = shell(PORT);
   assert_status(listed, 1);
   assert_contains(listed.out,
@@ -124,10 +129,14 @@ static void what_needs_a_person_is_listed(void **state) {
   assert_contains(listed.out, "hard.cpp:10:14: error: a parameter of type `c10::Scalar`");
   assert_contains(listed.out, "hard.cpp:11:9: error: a `Scalar` cannot be boxed");
   assert_contains(listed.out, "hard.cpp:14:48: error: a stable tensor cannot give its dtype");
+  assert_contains(listed.out, "hard.cpp:16:35: error: this is ATen's overload");
+  assert_contains(listed.out, "hard.cpp:17:39: error: `pow` has no stable form; only a square");
+  assert_contains(listed.out, "hard.cpp:18:63: error: `pow` has no stable form");
+  assert_contains(listed.out, "hard.cpp:21:41: warning: `pow` is left as it is");
   bool leaks =
       shell("grep -qE 'MINOR 1[0-3]$' " ROOT "/include/torch/headeronly/version.h").status == 0;
   assert_int_equal(count_of(listed.out, "hard.cpp:12:14: error: these headers leak"), leaks);
-  assert_contains(listed.out, "pybind11 cannot convert c10::ScalarType");
+  assert_contains(listed.out, "pybind11 cannot convert c10::MemoryFormat");
   assert_string_equal(shell("ls -A").out, "easy.cpp\nhard.cpp\nmodule.cpp\n");
   assert_string_equal(get("easy.cpp"), before);
 
@@ -135,6 +144,23 @@ static void what_needs_a_person_is_listed(void **state) {
   assert_string_equal(get("easy.cpp"), after);
   assert_contains(get("hard.cpp"),
                   "torch::stable::Tensor f(torch::stable::Tensor x) try { return at::elu(x, 2); }");
+}
+
+// ATen's own header brings no overloads for floats, and Python's does.
+static void plain_math_keeps_its_overloads(void **state) {
+  (void)state;
+  need_torch();
+  static const char *const headers[][2] = {
+      {"torch/extension.h", "#include <math.h>\n"},
+      {"torch/torch.h", "#ifdef TORCH_API_INCLUDE_EXTENSION_H\n#include <math.h>\n#endif\n"},
+      {"ATen/ATen.h", ""}};
+  for (size_t i = 0; i < TM_COUNT(headers); i++) {
+    put("whole.h", TEXT("#include <%s>\n", headers[i][0]));
+    put("a.cpp", "#include \"whole.h\"\n"
+                 "double f(at::Tensor x, float y) { return x.dim() + abs(y) + sqrt(y); }\n");
+    assert_status(shell("rm -f stable_aten.h; " PORT "--verify"), 0);
+    assert_string_equal(get("whole.h"), TEXT("%s#include \"stable_aten.h\"\n", headers[i][1]));
+  }
 }
 
 static void written_tensors_are_marked(void **state) {
@@ -165,8 +191,8 @@ static void one_file_that_cannot_be_written_stops_all(void **state) {
 static int renames_until_failure = -1;
 
 // It stands in for the C library's in this process.
-int rename(const char *from, const char *to) {
-  if (renames_until_failure--) return renameat(AT_FDCWD, from, AT_FDCWD, to);
+int rename(const char *old, const char *new) {
+  if (renames_until_failure--) return renameat(AT_FDCWD, old, AT_FDCWD, new);
   errno = EIO;
   return -1;
 }
@@ -203,7 +229,9 @@ static void cuda_and_its_switch_are_ported(void **state) {
   need_torch();
   if (shell("command -v nvcc || test -x /usr/local/cuda/bin/nvcc").status) skip();
   put("src/gpu/fill.cu",
-      "#include <ATen/ATen.h>\n#include <c10/cuda/CUDAGuard.h>\n"
+      "#include <ATen/ATen.h>\n#include <c10/cuda/CUDAGuard.h>\n#include <ATen/cuda/Atomic.cuh>\n"
+      "__global__ void sum(at::Half *a, at::BFloat16 *b) { atomicAdd(a, *a), gpuAtomicAdd(b, 1.f); "
+      "}\n"
       "__global__ void kernel(at::PackedTensorAccessor32<float, 1> x) { x[0] = 1; }\n"
       "void fill(at::Tensor x) {\n  c10::cuda::CUDAGuard guard(x.device());\n"
       "  kernel<<<1, min(1, 2), 0, c10::cuda::getCurrentCUDAStream()>>>(\n"
@@ -238,6 +266,13 @@ static void verify_decides_whether_to_write(void **state) {
   assert_status(verified, 0);
   assert_contains(verified.out, "f: same on");
   assert_contains(get("a.cpp"), "aten::zeros_like(x) + x");
+
+  // The runtime must round these as the header expects of PyTorch.
+  put("a.cpp",
+      "#include <ATen/ATen.h>\nusing at::Tensor;\nTensor f(Tensor x) { return x *= 0.1; }\n"
+      "Tensor g(Tensor x) { return x.clamp(0, 1.5); }\n"
+      "Tensor h(Tensor x, Tensor y) { return x.pow_(y); }\n");
+  assert_status(shell("rm stable_aten.h; " PORT "--verify"), 0);
 }
 
 static void what_is_missing_is_named(void **state) {
@@ -257,6 +292,7 @@ int main(void) {
       SCRATCH_TEST(ported_code_does_what_aten_does),
       SCRATCH_TEST(comments_and_layout_stay),
       SCRATCH_TEST(what_needs_a_person_is_listed),
+      SCRATCH_TEST(plain_math_keeps_its_overloads),
       SCRATCH_TEST(written_tensors_are_marked),
       SCRATCH_TEST(a_rename_that_fails_undoes_the_others),
       SCRATCH_TEST(one_file_that_cannot_be_written_stops_all),
