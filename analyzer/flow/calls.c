@@ -221,17 +221,18 @@ TmValue *tm_call_with_object(TmFlow *flow, const TmMeaning *method, TmValue *obj
 }
 
 static TmValue *call_closure(TmFlow *flow, TmValue *closure, const TmCall *call) {
+  bool is_kernel = flow->is_python && call->node->flags & TM_LAUNCH, was_kernel = flow->in_kernel;
   TmValue **arguments = NULL;
   TM_EACH_CHILD(parameter, closure->node) {
     if (parameter->kind != TM_PARAMETER) continue;
     TmValue *value =
         tm_call_argument(call, arrlenu(arguments), tm_copy(&flow->arena, parameter->name));
-    bool is_address = flow->is_python && call->node->flags & TM_LAUNCH && value && value->is_tensor;
-    if (is_address) value = tm_pointer_to(flow, value, tm_whole_place(flow, call->node));
+    for (size_t i = 0; i < call->count && is_kernel; i++)
+      if (call->values[i] == value && tm_seems_tensor(value))
+        value = tm_pointer_to(flow, value, tm_whole_place(flow, call->nodes[i]));
     arrput(arguments, value);
   }
   arrput(arguments, NULL);
-  bool is_kernel = flow->is_python && call->node->flags & TM_LAUNCH, was_kernel = flow->in_kernel;
   // A generator's body runs later, and a decorator can do anything.
   bool is_detached = closure->node[1].kind == TM_DECORATOR || flow->is_async;
   TM_EACH_NODE(node, closure->node) is_detached |= (node->flags & TM_YIELD) != 0;

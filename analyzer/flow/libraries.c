@@ -19,6 +19,7 @@ typedef enum {
   SELECTS,
   ASSERTS,
   CHECKS_CONTIGUITY,
+  TESTS_TYPE,
   MAKES_LIST,
   ITERATES,
   OTHER_BUILT_IN,
@@ -32,10 +33,9 @@ static const char *const names[] = {
         "int32 int64 uint32 uint64 uintp c_int64 c_long advance tuple list reversed TensorArg "
         "Parameter Variable constexpr "
         "broadcast_to reshape expand_dims reinterpret make_gmem_ptr borrowed owned",
-    [IGNORES] =
-        "print printf fprintf hash hex id str repr format isinstance hasattr type static_print "
-        "static_assert device_assert assume device_of LOG VLOG __builtin_prefetch cudaFree "
-        "cudaPointerGetAttributes cudaIpcGetMemHandle cuPointerGetAttribute",
+    [IGNORES] = "print printf fprintf hash hex id str repr format type static_print "
+                "static_assert device_assert assume device_of LOG VLOG __builtin_prefetch cudaFree "
+                "cudaPointerGetAttributes cudaIpcGetMemHandle cuPointerGetAttribute",
     [NUMBER] = "min max minimum maximum abs cdiv ceil floor round next_power_of_2 ceil_div",
     [COUNTER] = "range static_range arange program_id irange",
     [LOADS] = "load __ldg __ldcs __ldca __ldcg __ldlu",
@@ -51,6 +51,7 @@ static const char *const names[] = {
         "assert TORCH_CHECK TORCH_INTERNAL_ASSERT AT_CHECK AT_ASSERT AT_ASSERTM STD_TORCH_CHECK "
         "THArgCheck THAssert _check _assert",
     [CHECKS_CONTIGUITY] = "checkContiguous checkAllContiguous",
+    [TESTS_TYPE] = "isinstance hasattr is_tensor",
     [MAKES_LIST] =
         "make_tuple make_pair forward_as_tuple tie vector TensorList variable_list tensor_list "
         "IntArrayRef make_stride",
@@ -121,6 +122,16 @@ static TmValue *check_contiguity(TmFlow *flow, const TmCall *call) {
                    tm_place(flow, call->node));
   flow->summary.packs = true;
   return flow->none;
+}
+
+// What is not a tensor has no layout.
+static TmValue *test_type(TmFlow *flow, const TmCall *call) {
+  const TmValue *asked = tm_positional(call, 1);
+  bool is_of_tensors =
+      asked ? tm_str_in(asked->name, "Tensor contiguous is_contiguous") : call->count == 1;
+  return is_of_tensors && flow->is_python && tm_may_be_tensor(call->values[0])
+             ? tm_test(flow, call->values[0], TM_NOTHING_KNOWN, tm_only_layouts(0))
+             : tm_new_value(flow, TM_VALUE_CONSTANT, NULL, NULL);
 }
 
 static bool has_positions(const TmValue *list) {
@@ -245,6 +256,7 @@ static TmValue *call_listed(TmFlow *flow, TmCall *call, Behaviour behaviour, boo
     return is_triton && call->count == 3 ? tm_either(flow, call->values[1], call->values[2]) : NULL;
   case ASSERTS: tm_require(flow, first, true, tm_place(flow, call->node)); return flow->none;
   case CHECKS_CONTIGUITY: return check_contiguity(flow, call);
+  case TESTS_TYPE: return test_type(flow, call);
   case MAKES_LIST:
     if (flow->is_python || (first->kind == TM_VALUE_POINTER && tm_str_is(call->name, "vector") &&
                             call->count == 2 && call->values[1]->kind == TM_VALUE_SUM))
@@ -271,7 +283,7 @@ TmValue *tm_call_library(TmFlow *flow, TmCall *call, TmLibraryKind library) {
   if (library == TM_LIBRARY_TORCH && behaviour != ASSERTS && behaviour != CHECKS_CONTIGUITY &&
       !(behaviour == PASSES_FIRST && !tm_str_in(call->name, "reshape broadcast_to")) &&
       !(behaviour == COUNTER && tm_str_is(call->name, "irange")) && behaviour != MAKES_LIST &&
-      behaviour != IGNORES)
+      behaviour != IGNORES && behaviour != TESTS_TYPE)
     return NULL;
   TmValue *result = behaviour ? call_listed(flow, call, behaviour, is_triton) : NULL;
   if (result || !is_triton || !flow->in_kernel) return result;

@@ -376,7 +376,9 @@ TmValue *tm_call_tensor_operator(TmFlow *flow, TmCall *call) {
         tm_unknown(flow, TM_DOUBT_ATTRIBUTE, tm_whole_place(flow, call->nodes[0]));
   if (!tm_may_be_tensor(tensor) || tensor == flow->self) return NULL;
   if (api == TM_API_SPLIT && !tensor->is_tensor && !tm_call_argument(call, 2, "dim") &&
-      tm_str_is(call->name, "split"))
+      tm_str_is(call->name, "split") &&
+      !(call->positional == 2 &&
+        (call->values[1]->is_exact || call->values[1]->kind == TM_VALUE_LIST)))
     return NULL;
   tensor->is_tensor |= only_tensors_have(call->name, api);
   // A module and a string have no `view`, but what they return from other methods is unknown.

@@ -106,8 +106,7 @@ TmValue *tm_launch_unread(TmFlow *flow, const TmValue *grid, const TmCall *call)
   TmValue **values = tm_arena_copy(&flow->arena, call->values, call->count * sizeof *values);
   flow->guards++;
   for (size_t i = call->has_receiver; i < call->count; i++)
-    if (values[i]->is_tensor || tm_least_rank(tm_facts(values[i])) ||
-        tm_plain(values[i])->is_counted)
+    if (tm_seems_tensor(values[i]))
       values[i] = tm_pointer_to(flow, values[i], tm_whole_place(flow, call->nodes[i]));
   flow->guards--;
   tm_escape(flow, values + call->has_receiver, call->count - call->has_receiver,

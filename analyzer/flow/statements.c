@@ -166,16 +166,17 @@ static void run_loop(TmFlow *flow, const TmNode *node) {
   tm_meet(flow, &exits, NULL);
 }
 
-static TmValue *run_clauses(TmFlow *flow, const TmNode *clause) {
+static TmValue *run_clauses(TmFlow *flow, const TmNode *clause, TmValue ***filters) {
   if (!tm_next(clause)) {
     TmValue *item = tm_evaluate(flow, clause);
     return tm_list(flow, &item, 1, NULL);
   }
   if (clause->kind != TM_ASSIGN) {
     TmValue *condition = tm_evaluate(flow, clause + 1);
+    arrput(*filters, condition);
     TmJunction junction = tm_fork(flow);
     tm_assume(flow, condition, true);
-    TmValue *list = run_clauses(flow, tm_next(clause));
+    TmValue *list = run_clauses(flow, tm_next(clause), filters);
     tm_next_path(flow, &junction);
     tm_assume(flow, condition, false);
     tm_arrive(flow, &junction);
@@ -189,7 +190,7 @@ static TmValue *run_clauses(TmFlow *flow, const TmNode *clause) {
     tm_assign(flow, clause + 1,
               is_unrolled ? tm_weaken(flow, items->items[i])
                           : turn_item(flow, items, tm_place(flow, clause + 1)));
-    TmValue *inner = run_clauses(flow, tm_next(clause));
+    TmValue *inner = run_clauses(flow, tm_next(clause), filters);
     is_vague |= inner->is_vague;
     for (int j = 0; j < inner->number; j++) arrput(results, inner->items[j]);
     rest = tm_either(flow, rest, inner->a);
@@ -213,9 +214,12 @@ TmValue *tm_run_comprehension(TmFlow *flow, const TmNode *node) {
   weaken_assigned(flow, node);
   TmJunction junction = tm_fork(flow);
   tm_next_path(flow, &junction);
-  TmValue *list = run_clauses(flow, node + 1);
+  TmValue **filters = NULL, *list = run_clauses(flow, node + 1, &filters);
   tm_arrive(flow, &junction);
   tm_meet(flow, &junction, NULL);
+  // Code that lists the strided ones goes on to deal with them.
+  TM_EACH(filter, filters) tm_examine_tested(flow, *filter);
+  arrfree(filters);
   flow->frame = frame.outer;
   return list;
 }

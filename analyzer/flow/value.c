@@ -44,11 +44,16 @@ TmValue *tm_plain(TmValue *value) {
   }
 }
 
+bool tm_seems_tensor(TmValue *value) {
+  return value->is_tensor || tm_least_rank(tm_facts(value)) || tm_plain(value)->is_counted;
+}
+
 TmValue *tm_leading_operand(const TmValue *value) {
   if (value->a->is_tensor) return value->a;
   if (value->b && value->b->is_tensor) return value->b;
   bool first = tm_may_be_tensor(value->a), second = value->b && tm_may_be_tensor(value->b);
-  return first == second ? NULL : first ? value->a : value->b;
+  if (first && second) return tm_seems_tensor(value->a) ? value->a : NULL;
+  return first ? value->a : second ? value->b : NULL;
 }
 
 TmValue *tm_memory_of(TmValue *value) {

@@ -186,6 +186,8 @@ static inline TmValue *tm_accessed(TmValue *value) {
   return value->kind == TM_VALUE_OBJECT && value->a ? value->a : value;
 }
 bool tm_may_be_tensor(const TmValue *value);
+// It is one, or the code has asked it for sizes.
+bool tm_seems_tensor(TmValue *value);
 
 // What was known of a value at a time, with what its source's rank tells.
 TmFacts tm_facts_at(const TmValue *value, uint32_t time);

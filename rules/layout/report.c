@@ -2,9 +2,11 @@
 
 enum { LONGEST_NAME = 40, MOST_STEPS_SHOWN = 6 };
 
-static const struct {
+typedef struct {
   const char *problem, *use, *other;
-} stories[] = {
+} Story;
+
+static const Story stories[] = {
     [TM_USE_ROW_MAJOR] = {"is indexed as row-major", "its memory is used here without its strides",
                           NULL},
     [TM_USE_FLAT] = {"is walked flat", "its memory is used here without its strides", NULL},
@@ -31,6 +33,13 @@ static const struct {
     [TM_USE_REJECTED] = {"goes to code that needs it contiguous",
                          "a tensor that is not contiguous is rejected here", NULL},
 };
+
+static Story story_of(const TmUse *use) {
+  return use->is_opaque && use->kind <= TM_USE_IN_STEP
+             ? (Story){"is handed on as a bare address",
+                       "this code was not read, and gets none of its strides", NULL}
+             : stories[use->kind];
+}
 
 static const char *const doubts[] = {
     [TM_DOUBT_SOURCE] = "it comes from code that was not read",
@@ -161,14 +170,14 @@ static void note_confirmation(TmLint *lint, TmFinding *finding, const TmOrigin *
 
 static void explain(TmLint *lint, TmFinding *finding, const TmBug *bug) {
   const TmClaim *claim = &bug->claim;
-  const char *origin = origin_note(lint, claim), *other = stories[claim->use.kind].other;
+  const char *origin = origin_note(lint, claim), *other = story_of(&claim->use).other;
   if (origin) tm_note(lint, finding, claim->origin.place, origin);
   note_steps(lint, finding, bug->steps);
   if (other) tm_note(lint, finding, claim->use.other, other);
   if (claim->is_allocation && !same_place(claim->call, claim->use.place))
     tm_note(lint, finding, claim->call, "it is passed on here");
   if (claim->use.kind != TM_USE_VIEW || claim->is_allocation)
-    tm_note(lint, finding, claim->use.place, stories[claim->use.kind].use);
+    tm_note(lint, finding, claim->use.place, story_of(&claim->use).use);
   if (bug->kind != TM_BUG_UNDECIDED) note_confirmation(lint, finding, &claim->origin);
 }
 
@@ -191,13 +200,12 @@ static TmFinding *report(TmLint *lint, const TmBug *bug) {
   const TmClaim *claim = &bug->claim;
   if (bug->kind == TM_BUG_FAKE) return report_fake(lint, claim);
   bool is_undecided = bug->kind == TM_BUG_UNDECIDED;
-  TmFinding *finding =
-      tm_report(lint, claim->site.span, "%s %s%s%s%s %s", subject(lint, claim),
-                claim->is_allocation ? "keeps its input's strides but " : "",
-                stories[claim->use.kind].problem,
-                claim->source_is_misread && !is_undecided ? ", and the input is misread too" : "",
-                is_undecided ? ", and its layout is undecided:" : ":",
-                is_undecided ? doubts[claim->origin.doubt] : consequence(bug));
+  TmFinding *finding = tm_report(
+      lint, claim->site.span, "%s %s%s%s%s %s", subject(lint, claim),
+      claim->is_allocation ? "keeps its input's strides but " : "", story_of(&claim->use).problem,
+      claim->source_is_misread && !is_undecided ? ", and the input is misread too" : "",
+      is_undecided ? ", and its layout is undecided:" : ":",
+      is_undecided ? doubts[claim->origin.doubt] : consequence(bug));
   explain(lint, finding, bug);
   return finding;
 }

@@ -25,7 +25,7 @@ at::Tensor input_packed(at::Tensor x) {
 }
 
 at::Tensor packed_into_struct(at::Tensor x) {
-  auto y = at::empty_like(x); // <- unsafe: in step
+  auto y = at::empty_like(x); // <- unsafe: bare address
   auto packed = x.contiguous();
   Arguments arguments;
   arguments.in = packed.data_ptr<float>();
@@ -48,7 +48,7 @@ at::Tensor position_matters(at::Tensor x, at::Tensor shift) {
 }
 
 at::Tensor shape_without_strides(at::Tensor x) {
-  auto y = at::empty_like(x); // <- unsafe: indexed as row-major
+  auto y = at::empty_like(x); // <- unsafe: bare address
   external_fill(describe(y.data_ptr(), y.sizes()));
   return y;
 }

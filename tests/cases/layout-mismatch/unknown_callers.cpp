@@ -4,7 +4,7 @@ at::Tensor fetch();
 void download(void *to, const void *from, size_t bytes);
 
 static void stages(at::Tensor target, const at::Tensor &packed) {
-  auto staged = target.is_contiguous() ? target : at::empty_like(target); // <- unsafe: in step
+  auto staged = target.is_contiguous() ? target : at::empty_like(target); // <- unsafe: bare address
   download(staged.data_ptr(), packed.contiguous().data_ptr(), staged.nbytes());
   target.copy_(staged);
 }

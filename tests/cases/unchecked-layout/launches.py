@@ -28,7 +28,7 @@ def by_partial(x):
 
 
 def of_an_unread_kernel(x):
-    foreign_kernel[(1,)](x, x.shape[0], x.shape[1])  # <- unsafe: row-major
+    foreign_kernel[(1,)](x, x.shape[0], x.shape[1])  # <- unsafe: bare address
 
 
 def of_an_unread_kernel_with_strides(x):

@@ -32,3 +32,34 @@ def cast_with_old_strides(x: torch.Tensor):
 def cast_with_its_own(x: torch.Tensor):
     x = x.float()
     _rows[(1,)](x, x.stride(0), x.stride(1), 8)
+
+
+def packed_if_a_tensor(x, scale):
+    x, scale = (t.contiguous() if isinstance(t, torch.Tensor) else t for t in (x, scale))
+    _rows[(1,)](x, x.shape[1], 1, 8)
+
+
+def refused_by_a_list(x):
+    strided = [name for name, t in (("x", x),) if not t.is_contiguous()]
+    if strided:
+        raise ValueError(strided)
+    _rows[(1,)](x, x.shape[1], 1, 8)
+
+
+def of_untyped_operands(x, scale):
+    width = x.shape[1]
+    _rows[(1,)](x * scale, width, 1, 8)  # <- unsafe
+
+
+def of_each_part(x):
+    for part in x.split(4):
+        _rows[(1,)](part, part.shape[1], 1, 8)  # <- unsafe
+
+
+def with_a_nested_kernel(x):
+    @triton.jit
+    def inner(values, width):
+        tl.load(values + tl.program_id(0) * width + tl.arange(0, 8))
+
+    width = x.shape[1]
+    inner[(1,)](x, width)  # <- unsafe

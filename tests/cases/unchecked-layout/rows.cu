@@ -39,7 +39,7 @@ void described_to_a_library(at::Tensor x) {
 }
 
 std::vector<float> copied_into_a_vector(at::Tensor x) {
-  const float *first = x.data_ptr<float>(); // <- unsafe: walked flat
+  const float *first = x.data_ptr<float>(); // <- unsafe: bare address
   std::vector<float> values(first, first + x.numel());
   return values;
 }
