@@ -280,8 +280,9 @@ static Merge read_merge(TmValue *tensor, Sizes sizes) {
     merge.joints = (TmDimensions){UINT8_MAX, UINT8_MAX};
     return merge;
   }
-  // A size of 1 may be what a transpose moved.
-  if (real < sizes.count && is_twisted && !has_product) return merge;
+  // A size of 1 may be what a transpose moved, or one that the tensor has already.
+  bool may_have_unit = is_twisted || (rank == sizes.count && position < 0);
+  if (real < sizes.count && may_have_unit && !has_product) return merge;
   merge.is_evident = rank >= 0
                          ? rank - units > real || (has_product && rank > 2 && rank <= sizes.count)
                          : real < least || (has_product && real <= least + 2) ||

@@ -55,3 +55,8 @@ def positions(mask: torch.Tensor):
 @triton.jit
 def _sum(x, WIDTH: tl.constexpr):
     tl.sum(tl.load(x + tl.program_id(0) * WIDTH + tl.arange(0, WIDTH)))
+
+
+def unit_kept(x: torch.Tensor, batch, length, width):
+    _, _, _, _ = x.shape
+    return torch.empty_like(x).view(batch, 1, length, width)
