@@ -23,12 +23,20 @@ bool tm_port_dispatch(TmPlaceInPort at, const TmToken *name) {
                           ? types_of(at, tm_str_from(macro, strlen(prefix)), &extra)
                           : NULL;
   const TmToken *body = types ? tm_item(at.unit, open, extra + 2).first : NULL;
-  if (!body) return false;
+  bool is_passed_on = types && tm_item_count(at.unit, open) > extra &&
+                      tm_token_is(at.file->source, close - 1, "__VA_ARGS__");
+  if (!body && !is_passed_on) return false;
 
   for (size_t i = 0; i < extra; i++)
     types =
         TM_SAY(at, "%s, %s", types, tm_ported_text(at, tm_phrase_span(tm_item(at.unit, open, i))));
   TmPhrase dtype = tm_item(at.unit, open, extra);
+  // The body cannot be wrapped here, since it comes together with other arguments.
+  if (!body) {
+    tm_respell(at, (TmSpan){name->span.start, dtype.first->span.start},
+               TM_SAY(at, "STABLE_DISPATCH((%s), ", types));
+    return true;
+  }
   tm_respell(at, name->span, "THO_DISPATCH_V2");
   if (extra) tm_respell(at, (TmSpan){open[1].span.start, dtype.first->span.start}, "");
   // A comma in the body would end the macro's argument.

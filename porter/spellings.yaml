@@ -38,6 +38,7 @@ names:
   internal::GRAIN_SIZE: int64_t{32768}
   indexing::Slice | indexing::Ellipsis | indexing::TensorIndex: aten::$name
   indexing::None: std::nullopt
+  k: ho::k # as in `at::k##device`
   CheckedFrom: const char *
   cuda::ATenCeilDiv: aten::ceil_div
   OptionalDeviceGuard: aten::DeviceGuard
@@ -92,7 +93,7 @@ calls:
   cuda(self): ts::to($1, ts::Device(ho::kCUDA))
   toType | to(self, dtype) | to(self, type_meta): ts::to($*)
   # Unlike `torch::tensor`, it takes its dtype from the values' C++ type.
-  tensor(values) | tensor(values, options): at::tensor($*)
+  tensor(values) | tensor(values, options): aten::typed_tensor($*)
   cuda::is_available: aten::is_cuda_available()
   cuda::MaybeSetDevice | cuda::SetDevice: cudaSetDevice($1)
   ? empty(size) | empty_like(self) | clone(self) | contiguous | view(self, size) | reshape |

@@ -40,6 +40,21 @@ template <class T> Tensor tensor(std::initializer_list<T> values, TensorOptions 
   return aten::tensor(std::vector<T>(values), options);
 }
 
+//: typed_tensor
+template <class T>
+Tensor typed_tensor(const std::vector<T> &values,
+                    TensorOptions options = torch::headeronly::CppTypeToScalarType<T>::value) {
+  ScalarType dtype = options.dtype();
+  STD_TORCH_CHECK(dtype != ScalarType::Bool && dtype != ScalarType::Half &&
+                      dtype != ScalarType::BFloat16,
+                  "tensor is not implemented for ", dtype);
+  return aten::tensor(values, options.dtype(dtype));
+}
+template <class T, class... Options>
+Tensor typed_tensor(std::initializer_list<T> values, Options... options) {
+  return aten::typed_tensor(std::vector<T>(values), options...);
+}
+
 //: arange
 // For integers only: ATen rounds a range of reals in its own way.
 template <class A, class B, class C, class = decltype(A() % B() % C())>

@@ -1,5 +1,9 @@
 // What a kernel loops with: types, ranges, threads and accessors.
 
+//: STABLE_DISPATCH global
+#define STABLE_DISPATCH(types, type, name, ...)                                                    \
+  THO_DISPATCH_V2(type, name, AT_WRAP((__VA_ARGS__)), AT_WRAP types)
+
 //: STABLE_DISPATCH_INDEX_TYPES global
 #define STABLE_DISPATCH_INDEX_TYPES(type, name, ...)                                               \
   THO_DISPATCH_SWITCH(                                                                             \

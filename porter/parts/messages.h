@@ -38,13 +38,22 @@ inline std::ostream &operator<<(std::ostream &out, torch::headeronly::IntHeaderO
 }
 } // namespace c10
 
+//: DeviceTypeName
+inline std::string DeviceTypeName(torch::headeronly::DeviceType type, bool lower_case = false) {
+  static const char *const names[] = {"CPU", "CUDA", "MKLDNN",       "OPENGL", "OPENCL", "IDEEP",
+                                      "HIP", "FPGA", "MAIA",         "XLA",    "VULKAN", "METAL",
+                                      "XPU", "MPS",  "META",         "HPU",    "VE",     "LAZY",
+                                      "IPU", "MTIA", "PRIVATEUSEONE"};
+  STD_TORCH_CHECK(static_cast<size_t>(type) < std::size(names), "Unknown device type");
+  std::string name = names[static_cast<size_t>(type)];
+  for (char &letter : name) letter += lower_case ? 'a' - 'A' : 0;
+  return name;
+}
+
 //: printed_devices global
 HIDDEN_NAMESPACE_BEGIN(torch, stable)
 inline std::ostream &operator<<(std::ostream &out, const Device &device) {
-  if (device.is_cpu() || device.is_cuda())
-    out << (device.is_cpu() ? "cpu" : "cuda");
-  else
-    out << "device type " << static_cast<int>(device.type());
+  out << aten::DeviceTypeName(device.type(), true);
   return device.has_index() ? out << ":" << device.index() : out;
 }
 HIDDEN_NAMESPACE_END(torch, stable)

@@ -105,6 +105,12 @@ static Tensor (*const cases[])(Tensor, Tensor) = {
     CASE(through_pointer, c10::optional<Tensor> z = x; return z->contiguous().view(-1))
     CASE(lookalike, Lookalike other; return at::full({1}, other.contiguous() + other[2] + other.OWN_PTR()))
     CASE(before_else, if (x.dim() == 0) AT_ERROR("no dims"); else x = y; return x)
+    CASE(listed, return at::tensor({1, 0}))
+    CASE(listed_reals, return at::tensor(std::vector<double>{0.1, 2}))
+    CASE(listed_with_options, return at::tensor({3, 300}, x.options()) * at::tensor({1, 2}, at::device(DEVICE(CPU))))
+    CASE(message_with_device, TORCH_CHECK(x.dim(), c10::DeviceTypeName(at::kMeta), at::Device(at::kXPU, 1).has_index()); return x)
+    CASE(dispatched_by_macro,
+         return FOR_REALS(x.scalar_type(), "size", [&] { int a = 1, b = sizeof(scalar_t); return at::full({a}, b); }))
     CASE(dispatched, Tensor z = x.contiguous();
          AT_DISPATCH_ALL_TYPES_AND(at::kHalf, z.scalar_type(), "twice", [&] {
            scalar_t *data = z.data_ptr<scalar_t>(), two = 2;

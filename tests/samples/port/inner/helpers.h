@@ -11,6 +11,8 @@
 #define ELEMENTS data_ptr
 #endif
 #define OWN_PTR data_ptr
+#define FOR_REALS(...) AT_DISPATCH_FLOATING_TYPES_AND2(at::kHalf, at::kBFloat16, __VA_ARGS__)
+#define DEVICE(name) at::k##name
 #define FIRST_ROW(x) (x)[0].clone()
 
 // Only an instance shows that `row` is a tensor.
