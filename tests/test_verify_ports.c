@@ -356,6 +356,32 @@ static void a_lost_math_header_differs(void **state) {
   assert_status(shell(VERIFY), 0);
 }
 
+static void a_default_option_may_be_dropped(void **state) {
+  (void)state;
+  const char *own =
+      "struct Bag { bool full() { return true; } };\nbool is_full(Bag b) { return b.full(); }\n";
+  put("aten.cpp",
+      TEXT(ATEN
+           "%sTensor f(Tensor x) { return at::zeros({2}, x.options().requires_grad(false)); }\n",
+           own));
+  put("stable.cpp", TEXT(STABLE "%sTensor f(Tensor x) { return ts::new_zeros(x, {2}); }\n", own));
+  assert_status(shell(VERIFY), 0);
+}
+
+// Here the two versions are made to find other things beyond their arrays.
+static void reading_beyond_an_array_is_no_difference(void **state) {
+  (void)state;
+  const char *code = "long on_stack(Tensor x) { long all[2][2] = {{1, 2}, {BEYOND, BEYOND}}; "
+                     "return all[0][x.dim() % 4]; }\n"
+                     "long on_heap(Tensor x) {\n  std::unique_ptr<long[]> all(new long[2]{1, "
+                     "2});\n  return all[x.dim() % 3] + (x.dim() % 3 == 2) * BEYOND;\n}\n";
+  put("aten.cpp", TEXT(ATEN "#define BEYOND sizeof(at::TensorOptions)\n%s", code));
+  put("stable.cpp", TEXT(STABLE "#define BEYOND sizeof(ho::ScalarType)\n%s", code));
+  Result result = shell(VERIFY);
+  assert_int_equal(count_of(result.out, ": on_"), 2);
+  assert_int_equal(count_of(result.out, "differs"), 0);
+}
+
 // Users keep sealed headers, so the checksum of given code can never change.
 static void a_stored_checksum_still_fits(void **state) {
   (void)state;
@@ -479,6 +505,8 @@ int main(int count, char **words) {
       SCRATCH_TEST(new_headers_are_observed),
       SCRATCH_TEST(a_port_brings_no_unseen_macro_or_overload),
       SCRATCH_TEST(a_lost_math_header_differs),
+      SCRATCH_TEST(a_default_option_may_be_dropped),
+      SCRATCH_TEST(reading_beyond_an_array_is_no_difference),
       SCRATCH_TEST(a_stored_checksum_still_fits),
       SCRATCH_TEST(the_functions_in_a_header_are_tried),
       SCRATCH_TEST(a_port_goes_on_where_another_stopped),

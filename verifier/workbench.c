@@ -88,6 +88,8 @@ static void find_changes(TmWorkbench *workbench) {
     }
   workbench->port =
       tm_probe_changes(workbench->programs, pairs, &workbench->arena, &workbench->sites);
+  workbench->programs[TM_BEFORE].is_port = workbench->programs[TM_AFTER].is_port =
+      workbench->port.is_port;
   TM_EACH(pair, pairs)
     if (pair->differ && pair->files[TM_AFTER]) arrput(workbench->changed, pair->files[TM_AFTER]);
   TM_EACH(pair, pairs)

@@ -43,6 +43,7 @@ struct Call {
   std::vector<std::pair<const TmDatum *, at::Tensor>> inputs;
   std::vector<std::string> labels;
   Reply reply;
+  Fences fences{wire->fence & ~TM_FENCE_ALL};
   bool is_over = false;
 };
 
@@ -61,11 +62,11 @@ void end_with(TmEnding ending, const char *message) {
 }
 
 void make_inputs() {
-  Fences fences(wire->fence & ~TM_FENCE_ALL);
   for (const Argument &argument : call->arguments)
     for (const TmDatum *item : argument.items) {
       if (item->kind != TM_DATUM_TENSOR) continue;
-      at::Tensor x = item->is ? call->inputs[item->is - 1].second : make_tensor(*item, fences);
+      at::Tensor x =
+          item->is ? call->inputs[item->is - 1].second : make_tensor(*item, call->fences);
       call->inputs.emplace_back(item, x);
       call->reply.add_tensor(item->label, x, TM_MARK_INPUT);
     }
@@ -376,6 +377,17 @@ extern "C" void __assert_fail(const char *__assertion, const char *__file, unsig
   std::fprintf(stderr, "%s:%u: the assertion `%s` failed\n", __file, __line, __assertion);
   std::abort();
 }
+
+// A port is linked to these in the place of `new[]` and `delete[]`.
+extern "C" void *__wrap__Znam(size_t bytes) {
+  bool fences = tmv::call && tmv::wire->fence & TM_FENCE_ALL;
+  void *fenced = fences ? tmv::call->fences.place(bytes) : nullptr;
+  return fenced ? fenced : operator new[](bytes);
+}
+extern "C" void __wrap__ZdaPv(void *memory) {
+  if (!tmv::Fences::holds(memory)) operator delete[](memory);
+}
+extern "C" void __wrap__ZdaPvm(void *memory, size_t) { __wrap__ZdaPv(memory); }
 
 int main(int argc, char **argv) {
   if (argc < 3) return 2;

@@ -75,7 +75,6 @@ public:
 
   // Null if the input goes in ordinary storage.
   char *place(size_t bytes) {
-    static char *plots[plot_count];
     if (fence_ == TMR_NO_FENCE || used_ == plot_count || bytes > plot_bytes) return nullptr;
     char *&plot = plots[used_++];
     if (!plot) {
@@ -88,8 +87,15 @@ public:
     return fence_ == TMR_FENCE_AFTER ? plot + plot_bytes - bytes : plot;
   }
 
+  static bool holds(const void *memory) {
+    for (const char *plot : plots)
+      if (plot && plot <= memory && memory <= plot + plot_bytes) return true;
+    return false;
+  }
+
 private:
   static constexpr size_t plot_count = 48, plot_bytes = 1 << 20, moat_bytes = 16 << 20;
+  static inline char *plots[plot_count];
   int fence_;
   size_t used_ = 0;
 };

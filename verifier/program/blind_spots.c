@@ -151,11 +151,18 @@ static bool names_an_operator(const TmSource *source, const TmToken *token) {
   return tm_str_starts(tm_token_text(source, token), "\"aten::");
 }
 
+// Options have it unless they were told otherwise, which is doubted in its turn.
+static bool states_default_option(const TmSource *source, const TmToken *token) {
+  return tm_token_is(source, token, "requires_grad") && token[1].symbol == '(' &&
+         tm_token_is(source, token + 2, "false") && token[3].symbol == ')';
+}
+
 const char *tm_blind_spot(const TmListing *listing, const TmPiece *piece, bool has_one_device) {
   const TmSource *source = listing->file->source;
   const TmProbePoint *anchor = &piece->anchor;
   if (!piece->token || !piece->token->kind) return NULL;
   if (listing->is_in_port && tm_str_starts(piece->text, "TORCH_CHECK_")) return NULL;
+  if (listing->is_in_port && states_default_option(source, piece->token)) return NULL;
   if (listing->is_ported && is_message_of_stable_check(source, piece->token)) return NULL;
   if (is_label_for_aten(source, piece->token) || names_an_operator(source, piece->token))
     return NULL;

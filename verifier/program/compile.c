@@ -89,6 +89,10 @@ static const char **compile_command(const TmProgram *program, TmBuildUnit *unit,
     if (traced) arrput(command, "-fsanitize-coverage=trace-pc,trace-cmp");
     // The runner has the C++ library already, and searching it would double the link's time.
     TM_ADD_FLAGS(&command, "-nodefaultlibs", "-Wl,-Bsymbolic-functions", "-xc++");
+    // A port moves all that lies beside an array, so an index beyond one must stop both versions.
+    if (traced && program->is_port && !unit->cuda)
+      TM_ADD_FLAGS(&command, "-fsanitize=bounds", "-fsanitize-undefined-trap-on-error",
+                   "-Wl,--wrap=_Znam,--wrap=_ZdaPv,--wrap=_ZdaPvm");
     if (mentions(unit, "immintrin.h")) arrput(command, "-march=native");
     if (unit->cuda) arrput(command, "-fpermissive"); // as nvcc is
     arrput(command, "-ftabstop=1");                  // so that an error's column counts bytes

@@ -72,13 +72,19 @@ static void set_aside(TmListing *listing, const TmSpan *registrations) {
                              is_within(listing, piece, registrations);
 }
 
+static bool calls_free_function(const TmPiece *piece) {
+  const TmToken *token = piece->token;
+  return token[1].symbol == '(' && token[-1].symbol != '.' && token[-1].symbol != TM_SYMBOL_ARROW &&
+         piece->anchor.name != token;
+}
+
 static void add_doubts(TmListing *listing, bool has_caster) {
   TM_EACH(piece, listing->is_ported ? listing->pieces : NULL) {
     if (!piece->token) continue;
     piece->doubt = doubt_about(listing, piece, has_caster);
     // Without a namespace these read as before, and act differently.
     piece->affected = piece->doubt || (tm_str_in(piece->text, "full fill_ subtract sum") &&
-                                       piece->token[1].symbol == '(');
+                                       calls_free_function(piece));
   }
 }
 

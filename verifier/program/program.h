@@ -68,6 +68,7 @@ typedef struct {
 typedef struct {
   const TmToolchain *tools;
   bool on_gpu;                         // else its kernels are emulated
+  bool is_port;                        // or the code before one
   const struct TmPythonServer *python; // or NULL, if it is compiled
   TmFile **files;
   TmBuildUnit *units;
