@@ -128,8 +128,9 @@ void tm_port_includes(TmPlaceInPort at) {
            line = tm_source_line(source, include->start);
     if (!served || !tm_is_included(outline, served, include->start)) {
       served = tm_copy(at.porter->arena, tm_source_text(source, tm_header_span(*include)));
-      tm_respell(at, directive, TM_SAY(at, "%s%s", lines, own));
-    } else if (*lines) {
+      if (!strstr(lines, own)) lines = TM_SAY(at, "%s%s\n", lines, own);
+    }
+    if (*lines) {
       tm_respell(at, directive, TM_SAY(at, "%.*s", (int)strlen(lines) - 1, lines));
     } else {
       bool ends_line = line.end == directive.end && line.end < source->size;
