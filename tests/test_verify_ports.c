@@ -368,6 +368,20 @@ static void a_default_option_may_be_dropped(void **state) {
   assert_status(shell(VERIFY), 0);
 }
 
+// They are not among the inputs, which can still show a difference in the others.
+static void complex_types_may_be_listed(void **state) {
+  (void)state;
+  put("aten.cpp",
+      ATEN "long f(Tensor x) { return AT_DISPATCH_FLOATING_AND_COMPLEX_TYPES_AND1(at::kHalf, "
+           "x.scalar_type(), \"f\", [&] { return sizeof(scalar_t); }); }\n");
+  put("stable.cpp", STABLE
+      "#include <torch/headeronly/core/Dispatch_v2.h>\nlong f(Tensor x) { return "
+      "THO_DISPATCH_V2(x.scalar_type(), \"f\", [&] { return sizeof(scalar_t); }, "
+      "AT_EXPAND(AT_FLOATING_TYPES), AT_EXPAND(AT_COMPLEX_TYPES), ho::ScalarType::Half); }\n");
+  assert_contains(shell(VERIFY).out, "no such tensor is among the inputs");
+  assert_contains(shell("sed -i s/Half/BFloat16/ stable.cpp; " VERIFY).out, "f: differs");
+}
+
 // Here the two versions are made to find other things beyond their arrays.
 static void reading_beyond_an_array_is_no_difference(void **state) {
   (void)state;
@@ -506,6 +520,7 @@ int main(int count, char **words) {
       SCRATCH_TEST(a_port_brings_no_unseen_macro_or_overload),
       SCRATCH_TEST(a_lost_math_header_differs),
       SCRATCH_TEST(a_default_option_may_be_dropped),
+      SCRATCH_TEST(complex_types_may_be_listed),
       SCRATCH_TEST(reading_beyond_an_array_is_no_difference),
       SCRATCH_TEST(a_stored_checksum_still_fits),
       SCRATCH_TEST(the_functions_in_a_header_are_tried),

@@ -195,7 +195,7 @@ static const char *compile_copy(TmBuildUnit *unit, const char **command, char **
   arrfree(located);
   TM_EACH(folder, unit->folders) arrput(command, tm_format(arena, "-I%s%s", root, *folder));
   arrput(command, tm_format(arena, "%s%s", root, unit->files[0]->real_path));
-  arrput(command, "-lgcc");
+  TM_ADD_FLAGS(&command, "-lgcc", "-lm"); // code may ask for one version of a symbol
   const char *said = tm_compile_to(arena, command, library);
   tm_remove_tree(root);
   return written ? said : "error: the cache folder cannot be written";
