@@ -89,6 +89,10 @@ static const char **compile_command(const TmProgram *program, TmBuildUnit *unit,
     if (traced) arrput(command, "-fsanitize-coverage=trace-pc,trace-cmp");
     // The runner has the C++ library already, and searching it would double the link's time.
     TM_ADD_FLAGS(&command, "-nodefaultlibs", "-Wl,-Bsymbolic-functions", "-xc++");
+    // A port moves all that lies beside an array, so an index beyond one must stop both versions.
+    if (traced && program->is_port && !unit->cuda)
+      TM_ADD_FLAGS(&command, "-fsanitize=bounds", "-fsanitize-undefined-trap-on-error",
+                   "-Wl,--wrap=_Znam,--wrap=_ZdaPv,--wrap=_ZdaPvm");
     if (mentions(unit, "immintrin.h")) arrput(command, "-march=native");
     if (unit->cuda) arrput(command, "-fpermissive"); // as nvcc is
     arrput(command, "-ftabstop=1");                  // so that an error's column counts bytes
@@ -191,7 +195,7 @@ static const char *compile_copy(TmBuildUnit *unit, const char **command, char **
   arrfree(located);
   TM_EACH(folder, unit->folders) arrput(command, tm_format(arena, "-I%s%s", root, *folder));
   arrput(command, tm_format(arena, "%s%s", root, unit->files[0]->real_path));
-  arrput(command, "-lgcc");
+  TM_ADD_FLAGS(&command, "-lgcc", "-lm"); // code may ask for one version of a symbol
   const char *said = tm_compile_to(arena, command, library);
   tm_remove_tree(root);
   return written ? said : "error: the cache folder cannot be written";
