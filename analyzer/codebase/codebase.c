@@ -72,13 +72,36 @@ bool tm_is_test(const TmCodebase *codebase, const TmSource *source) {
   return purpose == TM_TEST;
 }
 
+static TmSource *twin_of(const TmSource *source, const char *path) {
+  TmSource *twin = tm_source_new(path, (TmStr){0});
+  tm_source_share_text(twin, source);
+  return twin;
+}
+
+static const TmModule *open_module_at(TmCodebase *codebase, const char *path) {
+  const void *known = tm_recall(&(TmView){.codebase = codebase}, &no_module, tm_str(path));
+  return known == &no_module ? NULL : known;
+}
+
+static const TmSource *file_of(const TmModule *module) {
+  return module->host ? module->host : module->source;
+}
+
+void tm_share_open_text(TmCodebase *codebase, TmSource *source) {
+  TmArena scratch = {0};
+  const TmModule *module =
+      open_module_at(codebase, tm_absolute_path(&scratch, codebase->folder, source->path));
+  if (module && tm_str_equal(tm_source_all(file_of(module)), tm_source_all(source)))
+    tm_source_share_text(source, file_of(module));
+  tm_arena_free(&scratch);
+}
+
 // `text` is what the file is known to hold, or NULL.
 static const TmModule *saved_module(const TmView *view, const char *path, const TmSource *text) {
   const void *known = tm_recall(view, &no_module, tm_str(path));
   if (!known) {
     TmError ignored; // a run reports the files that it was asked about
-    TmSource *source =
-        text ? tm_source_new(path, tm_source_all(text)) : tm_source_read(path, &ignored);
+    TmSource *source = text ? twin_of(text, path) : tm_source_read(path, &ignored);
     TmModule *module = source ? new_module(view->codebase, source, path) : NULL;
     known = tm_keep(view, &no_module, tm_str(path), module ? (void *)module : &no_module);
     if (known != module) {
@@ -93,8 +116,8 @@ static const TmModule *saved_module(const TmView *view, const char *path, const 
 }
 
 TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, TmArena *arena) {
-  const TmModule *module = tm_recall(&(TmView){.codebase = codebase}, &no_module, tm_str(path));
-  if (!module || (const void *)module == &no_module) return (TmDefinitions){0};
+  const TmModule *module = open_module_at(codebase, path);
+  if (!module) return (TmDefinitions){0};
   uint64_t *keys = NULL;
   TM_EACH(named, module->by_name) arrput(keys, named->hash);
   TM_EACH(binding, module->bindings) arrput(keys, tm_definition_key(binding->name, true));
@@ -126,10 +149,8 @@ TmView tm_view_open(TmCodebase *codebase, const TmSource *source) {
   // Other files hardly ask about a test, so it is not kept for them.
   if (tm_purpose_of(codebase->top, path) != TM_TEST)
     view.module = view.saved = saved_module(&view, path, source->is_saved ? source : NULL);
-  if (!view.saved ||
-      !tm_str_equal(tm_source_all(view.saved->host ? view.saved->host : view.saved->source),
-                    tm_source_all(source)))
-    view.module = new_module(codebase, tm_source_new(path, tm_source_all(source)), path);
+  if (!view.saved || !tm_str_equal(tm_source_all(file_of(view.saved)), tm_source_all(source)))
+    view.module = new_module(codebase, twin_of(source, path), path);
   tm_arena_free(&scratch);
   return view;
 }

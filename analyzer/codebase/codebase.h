@@ -13,6 +13,10 @@ TmCodebase *tm_codebase_new(const char *const *paths, size_t count);
 TmProject *tm_codebase_project(TmCodebase *codebase);
 void tm_codebase_free(TmCodebase *codebase);
 
+// Lets a source use the codebase's copy of its text, if there is one. Nothing may point into it
+// yet.
+void tm_share_open_text(TmCodebase *codebase, TmSource *source);
+
 // Those of the file at an absolute path. They are not known if it is not open.
 TmDefinitions tm_definitions_at(TmCodebase *codebase, const char *path, TmArena *arena);
 

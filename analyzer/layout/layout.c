@@ -68,6 +68,9 @@ static bool names_other_tensor(const TmSource *source) {
 }
 
 bool tm_may_have_layout_bugs(const TmSource *source) {
+  if (source->language == TM_HOST &&
+      tm_str_hints(tm_str_last_part(tm_str(source->path), "/"), ".cmake cmakelists"))
+    return false;
   if (source->language != TM_CPP)
     return tm_source_has(source, "torch") || tm_source_has(source, "triton") ||
            tm_source_has(source, ".view(");

@@ -5,7 +5,7 @@
 
 #include <uthash.h>
 
-enum { LARGEST_LIBRARY = 20 << 20 };
+enum { LARGEST_LIBRARY = 4 << 20 };
 
 typedef struct {
   TmSource *source; // NULL if it cannot be read

@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 TmLanguage tm_language_of(const char *path) {
@@ -21,11 +22,33 @@ TmLanguage tm_language_of(const char *path) {
                                                                                          : 0;
 }
 
+typedef struct {
+  atomic_size_t holders;
+  char text[];
+} SharedText;
+
+static SharedText *shared_text(const TmSource *source) {
+  return (SharedText *)(source->text - offsetof(SharedText, text));
+}
+
+static void release_text(const TmSource *source) {
+  if (atomic_fetch_sub(&shared_text(source)->holders, 1) == 1) free(shared_text(source));
+}
+
+void tm_source_share_text(TmSource *source, const TmSource *owner) {
+  atomic_fetch_add(&shared_text(owner)->holders, 1);
+  release_text(source);
+  source->text = owner->text;
+  source->size = owner->size;
+}
+
 static TmSource *allocate(const char *path, size_t size) {
   TmSource *source = tm_alloc(sizeof *source);
   source->path = memcpy(tm_alloc(strlen(path) + 1), path, strlen(path));
   source->language = tm_language_of(path);
-  source->text = tm_realloc(NULL, size + TM_SOURCE_PADDING);
+  SharedText *shared = tm_realloc(NULL, sizeof *shared + size + TM_SOURCE_PADDING);
+  atomic_init(&shared->holders, 1);
+  source->text = shared->text;
   memset(source->text + size, 0, TM_SOURCE_PADDING);
   source->size = size;
   return source;
@@ -81,10 +104,12 @@ void tm_source_free(TmSource *source) {
   if (!source) return;
   arrfree(source->line_starts);
   arrfree(source->origins);
-  free(source->text);
+  release_text(source);
   free(source->path);
   free(source);
 }
+
+void tm_source_forget_lines(TmSource *source) { arrfree(source->line_starts); }
 
 uint32_t tm_source_begin(const TmSource *source) {
   return memcmp(source->text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;

@@ -40,11 +40,15 @@ TmLanguage tm_language_of(const char *path);
 
 TmSource *tm_source_read(const char *path, TmError *err);
 TmSource *tm_source_new(const char *path, TmStr text);
+// Drops a source's text for another's, which is not copied. Either may then be freed first.
+void tm_source_share_text(TmSource *source, const TmSource *owner);
 void tm_source_free(TmSource *source);
 
 // Where the text starts, after any byte order mark.
 uint32_t tm_source_begin(const TmSource *source);
 TmPosition tm_source_position(TmSource *source, uint32_t offset);
+// Frees the index that positions are found by, until the next is asked for.
+void tm_source_forget_lines(TmSource *source);
 // The line that holds `offset`, without its line end, cut at TM_LINE_REACH bytes each way.
 TmSpan tm_source_line(const TmSource *source, uint32_t offset);
 

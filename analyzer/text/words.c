@@ -99,7 +99,7 @@ void tm_scan_words(const TmSource *source, const TmWordSet *set, TmHit **hits,
   TmVocabulary filter = {.bits = &unused};
   if (vocabulary) {
     uint32_t words = 32;
-    while (words < source->size / 96) words *= 2;
+    while (words < source->size / 192) words *= 2;
     filter = *vocabulary = (TmVocabulary){tm_alloc(words * sizeof(uint64_t)), words - 1, false};
   }
   unused = 0;

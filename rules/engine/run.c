@@ -101,6 +101,7 @@ static void analyse(void *context, size_t index, int worker) {
     tm_run_abandon(file, &err);
     return;
   }
+  tm_share_open_text(work->codebase, source);
   tm_deadline_start(file->settings->seconds);
   tm_trace = cached ? &work->traces[worker] : NULL;
   if (cached) tm_trace->topic = tm_topic(TM_REPORT_OF, tm_name_hash(tm_str(cached->path)));
@@ -120,6 +121,7 @@ static void analyse(void *context, size_t index, int worker) {
   tm_deadline_stop();
   if (cached && file->problem) arrfree(cached->new_report);
   if (!arrlen(result->report.findings) && !result->fixed) tm_rewrite_free(&result->rewrite);
+  if (result->rewrite.current) tm_source_forget_lines(result->rewrite.current);
   arrfree(file->hits);
   if (work->job.progress) work->job.progress->done++;
 }
