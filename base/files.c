@@ -115,6 +115,12 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
   return 0;
 }
 
+bool tm_make_temporary_folder(char *path) {
+  const char *parent = getenv("TMPDIR");
+  snprintf(path, PATH_MAX, "%s/tensormod-XXXXXX", parent && *parent ? parent : "/tmp");
+  return mkdtemp(path);
+}
+
 void tm_remove_tree(const char *path) {
   nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }

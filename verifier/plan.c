@@ -61,8 +61,15 @@ static void favour_own_literals(TmInputSpace *space, const TmSide *side) {
   arrfree(own);
 }
 
+// As a path, it would lead out of the temporary folder that the call runs in.
+static bool leads_elsewhere(TmStr text) {
+  return strchr("/~$", *text.at) || tm_str_is(text, "..") || tm_str_has(text, "../") ||
+         tm_str_has(text, "://");
+}
+
 static void add_text(TmInputSpace *space, TmArena *arena, TmStr text) {
-  if (!tm_lists(space->texts, text)) arrput(space->texts, tm_copy(arena, text));
+  if (!leads_elsewhere(text) && !tm_lists(space->texts, text))
+    arrput(space->texts, tm_copy(arena, text));
 }
 
 static void read_literals(TmInputSpace *space, TmArena *arena, const TmSource *source,

@@ -61,6 +61,13 @@ void end_with(TmEnding ending, const char *message) {
   std::snprintf(wire->message, sizeof wire->message, "%s", message);
 }
 
+void spare_users_files() {
+  for (const Argument &argument : call->arguments)
+    for (const TmDatum *item : argument.items)
+      if (item->marks & TM_MARK_GUESSED && chdir(wire->scratch_folder) != 0)
+        throw Unmodelled{"its temporary folder cannot be entered"};
+}
+
 void make_inputs() {
   for (const Argument &argument : call->arguments)
     for (const TmDatum *item : argument.items) {
@@ -134,6 +141,7 @@ struct Program {
     Call current;
     call = &current;
     current.arguments = read_arguments(*wire);
+    spare_users_files();
     prepare_call();
     if (wire->device == TMR_CUDA) require_gpu();
     if (wire->entry >= 0) {

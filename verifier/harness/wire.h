@@ -1,6 +1,7 @@
 // The memory that `verify` shares with a runner. A byte over a socket hands it back and forth.
 #pragma once
 
+#include <limits.h>
 #include <tmr/tmr.h>
 
 enum {
@@ -34,6 +35,8 @@ enum {
   TM_MARK_UNALLOCATED = 8, // a Caffe2 tensor that has a shape and no memory
   TM_MARK_INPUT = 16,
   TM_MARK_SIDE_EFFECT = 32, // shown only if it differs
+  TM_MARK_GUESSED =
+      64, // a string that may be taken for a path, so the call runs in `scratch_folder`
 };
 
 // `bytes` of data follow, padded to 8: in a request the whole storage, in a reply the stretch
@@ -96,4 +99,5 @@ typedef struct {
   uint8_t reached[TM_MOST_SITES];
   int64_t request[TM_WIRE_BYTES / 8], reply[TM_WIRE_BYTES / 8];
   TmClues clues;
+  char scratch_folder[PATH_MAX];
 } TmWire;

@@ -226,6 +226,7 @@ static void append_item(Request *request, int index, int item) {
   } else if (kind == TM_TAKES_TEXT) {
     const char *text = request->space->texts[(int)number];
     value.kind = TM_DATUM_TEXT;
+    value.marks = request->space->pins[index].choices ? 0 : TM_MARK_GUESSED;
     value.bytes = (int64_t)strlen(text) + 1;
     memcpy(tm_append_datum(request->buffer, &value), text, value.bytes);
   } else {

@@ -4,6 +4,7 @@
 #include "verifier/harness/wire.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -35,10 +36,10 @@ bool tm_install_module(TmArena *arena, const char *folder, const char *name) {
 }
 
 const char *tm_install_runner(TmArena *arena, TmError *err) {
-  const char *temporary = getenv("TMPDIR");
-  char *folder = tm_join(arena, temporary && *temporary ? temporary : "/tmp", "tensormod-XXXXXX");
-  bool ok = mkdtemp(folder) && tm_keep_file(tm_join(arena, folder, "sitecustomize.py"),
-                                            (const char *)tm_python_sitecustomize);
+  char folder[PATH_MAX];
+  bool ok =
+      tm_make_temporary_folder(folder) && tm_keep_file(tm_join(arena, folder, "sitecustomize.py"),
+                                                       (const char *)tm_python_sitecustomize);
   for (size_t i = 0; ok && i < TM_COUNT(modules); i++)
     ok = tm_install_module(arena, folder, modules[i].name);
   if (!ok) tm_fail(err, "cannot write to %s: %s", folder, strerror(errno));
@@ -68,6 +69,7 @@ static json_t *describe_wire(void) {
   FIELD(entry), FIELD(poison), FIELD(release), FIELD(omitted), FIELD(most_blocks);
   FIELD(request_bytes), FIELD(ending), FIELD(blames_temporary), FIELD(blocks), FIELD(reply_bytes);
   FIELD(message), FIELD(error_type), FIELD(coverage), FIELD(reached), FIELD(request), FIELD(reply);
+  FIELD(scratch_folder);
   return fields;
 }
 

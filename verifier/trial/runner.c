@@ -5,6 +5,8 @@
 #include "verifier/inputs/input.h"
 #include "verifier/python/server.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
@@ -40,6 +42,10 @@ TmRunner tm_runner_start(const TmProgram *program, const TmBuildUnit *unit, size
     perror("tensormod: error: cannot share memory with the code under test");
     exit(2);
   }
+  if (!tm_make_temporary_folder(runner.scratch_folder = tm_alloc(PATH_MAX))) {
+    perror("tensormod: error: cannot make a temporary folder");
+    exit(2);
+  }
   const int descriptors[] = {ends[1], shared, runner.errors};
   if (program->python)
     tm_server_fork(program->python, unit->files[0]->real_path, descriptors);
@@ -56,6 +62,8 @@ void tm_runner_stop(TmRunner *runner) {
   close(runner->errors);
   munmap(runner->wire, sizeof(TmWire));
   if (runner->process) waitpid(runner->process, NULL, 0);
+  tm_remove_tree(runner->scratch_folder);
+  free(runner->scratch_folder);
 }
 
 static bool await(const TmRunner *runner) {
@@ -83,6 +91,7 @@ void tm_runner_send(TmRunner *runner, TmCallRequest request) {
   wire->omitted = request.omitted;
   wire->reports_side_effects = request.reports_side_effects;
   wire->most_blocks = request.most_blocks;
+  snprintf(wire->scratch_folder, sizeof wire->scratch_folder, "%s", runner->scratch_folder);
   snprintf(wire->operator_name, sizeof wire->operator_name, "%s", request.entry->name);
   if (request.arguments.len > sizeof wire->request) {
     wire->entry = TM_RESTART;

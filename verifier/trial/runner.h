@@ -13,6 +13,7 @@ typedef struct {
   int socket, errors; // the second collects what the code prints
   pid_t process;
   size_t site_count;
+  char *scratch_folder; // the code may overwrite the wire's copy
 } TmRunner;
 
 typedef struct {

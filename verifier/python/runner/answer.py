@@ -174,6 +174,8 @@ class Answerer:
             return wire.reply([w.text("", json.dumps(self.entries)).pack()])
         request = list(w.unpack(bytes(wire.view("request")[: wire["request_bytes"]])))
         options = {datum.label: datum.data for datum in request if datum.kind == w.OPTION}
+        if any(datum.marks & w.GUESSED for datum in request):
+            os.chdir(bytes(wire.view("scratch_folder")).partition(b"\0")[0])
         torch.set_grad_enabled(True)
         if "recorded" not in options:
             call = self.generated_call(iter(request))
