@@ -380,8 +380,23 @@ static void the_codes_own_random_numbers_repeat(void **state) {
   assert_contains(result.err, "3 same, 0 differ, 0 inconclusive");
 }
 
+static void guessed_strings_name_no_file_of_the_users(void **state) {
+  (void)state;
+  put("notes", "mine");
+  put("a.cpp", HEAD "#include <fstream>\n"
+                    "at::Tensor saves(at::Tensor x, std::string path) {\n"
+                    "  if (path == \"../up\" || path == \"/top\") return x * x.stride(0);\n"
+                    "  std::ofstream(path == \"notes\" ? path : \"other\") << 1;\n"
+                    "  return x + 1;\n}\n");
+  assert_contains(shell(LAYOUTS "a.cpp").out, "saves: same");
+  assert_string_equal(shell("cat notes; ls").out, "minea.cpp\nnotes\n");
+  assert_contains(shell(LAYOUTS "--hint 'path = \"notes\"' a.cpp").out, "saves: same");
+  assert_string_equal(get("notes"), "1");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      SCRATCH_TEST(guessed_strings_name_no_file_of_the_users),
       SCRATCH_TEST(the_codes_own_random_numbers_repeat),
       SCRATCH_TEST(code_that_does_not_compile_costs_only_its_callers),
       SCRATCH_TEST(a_header_that_turns_up_is_used),

@@ -176,9 +176,21 @@ static void triton_runs_in_its_interpreter(void **state) {
   assert_status(shell(VERIFY " --before k.py --after other.py"), 1);
 }
 
+static void guessed_strings_name_no_file_of_the_users(void **state) {
+  (void)state;
+  put("notes", "mine");
+  put("ops.py", "import torch\n"
+                "def saves(x: torch.Tensor, path: str):\n"
+                "    open(path if path == 'notes' else 'other', 'w').close()\n"
+                "    return x + 1\n");
+  assert_contains(shell(VERIFY " --layouts ops.py").out, "saves: same");
+  assert_string_equal(shell("cat notes; ls").out, "minenotes\nops.py\n");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(layouts_of_inputs_and_gradients),
+      SCRATCH_TEST(guessed_strings_name_no_file_of_the_users),
       SCRATCH_TEST(a_function_without_inputs_is_tried_on_its_own_tensors),
       SCRATCH_TEST(a_change_that_did_not_run_is_never_the_same),
       SCRATCH_TEST(all_that_a_call_leaves_is_compared),

@@ -5,8 +5,6 @@
 #include "verifier/inputs/input.h"
 #include "verifier/python/server.h"
 
-#include "base/files.h"
-
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
