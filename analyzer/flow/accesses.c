@@ -86,19 +86,22 @@ static void read_beside(TmFlow *flow, Reading *reading, const TmValue *beside) {
   if (reading->has_exact) reading->kin = kin;
 }
 
-static void need(TmFlow *flow, const Reading *reading, TmNeed wanted) {
+// `mention` is a pointer or a stride: the need is of its tensor, and is reported where it stands.
+static void need_of(TmFlow *flow, const Reading *reading, const TmValue *mention, TmNeed wanted) {
+  wanted.tensor = mention->a;
+  wanted.site = mention->place;
+  wanted.name = mention->name;
+  wanted.is_buried = mention->is_buried;
   wanted.time = reading->access->time;
   wanted.call = reading->access->call;
   wanted.use.place = reading->access->access.place;
-  if (!wanted.tensor) {
-    wanted.tensor = reading->tensor;
-    wanted.site = reading->pointer->place;
-    wanted.name = reading->pointer->name;
-    wanted.is_buried = reading->pointer->is_buried;
-  }
   wanted.use.is_opaque = reading->access->access.beside;
   wanted.use.is_written = tm_plain(wanted.tensor)->is_written;
   tm_need(flow, wanted);
+}
+
+static void need(TmFlow *flow, const Reading *reading, TmNeed wanted) {
+  need_of(flow, reading, reading->pointer, wanted);
 }
 
 static void need_equal_strides(TmFlow *flow, const Reading *reading) {
@@ -107,20 +110,19 @@ static void need_equal_strides(TmFlow *flow, const Reading *reading) {
        (TmNeed){.partner = lender->a,
                 .bad = TM_NOT_PACKED,
                 .use = {TM_USE_BORROWED, 2, .other = lender->place}});
-  need(flow, reading,
-       (TmNeed){lender->a, reading->tensor, TM_NOT_PACKED, .site = lender->place,
-                .name = lender->name, .is_buried = lender->is_buried,
-                .use = {TM_USE_LENT, 2, .other = reading->pointer->place}});
+  need_of(flow, reading, lender,
+          (TmNeed){.partner = reading->tensor,
+                   .bad = TM_NOT_PACKED,
+                   .use = {TM_USE_LENT, 2, .other = reading->pointer->place}});
 }
 
 // A copy has its source's strides only if the source has no gaps.
 static void need_dense_source(TmFlow *flow, const Reading *reading) {
   const TmValue *kin = reading->kin;
   if (tm_is_copy_in_order(tm_memory_of(reading->tensor)))
-    need(flow, reading,
-         (TmNeed){kin->a, .bad = TM_NOT_DENSE, .site = kin->place, .name = kin->name,
-                  .is_buried = kin->is_buried,
-                  .use = {TM_USE_LENT, 2, .other = reading->pointer->place}});
+    need_of(
+        flow, reading, kin,
+        (TmNeed){.bad = TM_NOT_DENSE, .use = {TM_USE_LENT, 2, .other = reading->pointer->place}});
   else
     need(flow, reading,
          (TmNeed){.bad = TM_NOT_DENSE, .use = {TM_USE_BORROWED, 2, .other = kin->place}});

@@ -71,6 +71,11 @@ typedef struct {
   bool is_buried;         // `site` spells a call or an argument that only holds the tensor
 } TmClaim;
 
+// Where the function itself starts the use.
+static inline TmPlace tm_start_of_use(const TmClaim *claim) {
+  return claim->call.module ? claim->call : claim->use.place;
+}
+
 // What the function needs of something that its callers give it.
 typedef struct {
   uint64_t key;

@@ -4,6 +4,7 @@
 #include "analyzer/layout/fakes.h"
 #include "analyzer/layout/reach.h"
 #include "analyzer/layout/supply.h"
+#include "analyzer/syntax/embedded.h"
 
 struct TmFileLayouts {
   TmCodebase *codebase;
@@ -68,9 +69,7 @@ static bool names_other_tensor(const TmSource *source) {
 }
 
 bool tm_may_have_layout_bugs(const TmSource *source) {
-  if (source->language == TM_HOST &&
-      tm_str_hints(tm_str_last_part(tm_str(source->path), "/"), ".cmake cmakelists"))
-    return false;
+  if (source->language == TM_HOST && tm_host_kind(source) == TM_CMAKE) return false;
   if (source->language != TM_CPP)
     return tm_source_has(source, "torch") || tm_source_has(source, "triton") ||
            tm_source_has(source, ".view(");
@@ -164,17 +163,17 @@ static bool has_partner(const TmBug *bug) {
   return use == TM_USE_IN_STEP || use == TM_USE_BORROWED || use == TM_USE_LENT;
 }
 
+static TmAnswer *answer_for_call(TmMemo *calls, const TmBug *bug) {
+  return tm_memo(calls, __func__, tm_place_text(tm_start_of_use(&bug->claim)).at, (TmStr){0});
+}
+
+// Partners are those that one call is given.
 static void note_undecided_partners(TmBug *bugs) {
   TmMemo calls = {0};
-  for (int is_asking = 0; is_asking < 2; is_asking++) {
-    TM_EACH(bug, bugs) {
-      if (!has_partner(bug)) continue;
-      TmPlace call = bug->claim.call.module ? bug->claim.call : bug->claim.use.place;
-      TmAnswer *answer = tm_memo(&calls, __func__, tm_place_text(call).at, (TmStr){0});
-      answer->yes |= bug->kind == TM_BUG_UNDECIDED;
-      bug->has_undecided_partner = answer->yes;
-    }
-  }
+  TM_EACH(bug, bugs)
+    if (has_partner(bug) && bug->kind == TM_BUG_UNDECIDED) answer_for_call(&calls, bug)->yes = true;
+  TM_EACH(bug, bugs)
+    bug->has_undecided_partner = has_partner(bug) && answer_for_call(&calls, bug)->yes;
   tm_memo_free(&calls);
 }
 

@@ -21,9 +21,8 @@ static const char *const names[TM_API_KINDS] = {
         "trunc sign clamp clamp_min clamp_max "
         "maximum minimum eq ne lt le gt ge logical_not logical_and logical_or isnan nan_to_num "
         "acos asin atan atan2 sinh cosh asinh atanh erfc erfinv log10 frac sgn logit isinf "
-        "isfinite "
-        "fmod remainder true_divide floor_divide lerp addcmul addcdiv clip logical_xor hardtanh "
-        "hardswish hardsigmoid mish selu celu relu6 flip argsort",
+        "isfinite fmod remainder true_divide floor_divide lerp addcmul addcdiv clip logical_xor "
+        "hardtanh hardswish hardsigmoid mish selu celu relu6 flip argsort",
     [TM_API_COMPUTE] = "sum mean prod mm bmm softmax log_softmax cumsum gather index_select repeat "
                        "masked_fill masked_select bincount amax amin logsumexp argmax argmin "
                        "cumprod repeat_interleave tril triu",

@@ -25,16 +25,17 @@ void tm_extract_at(TmExtract *extract, TmStr text, uint32_t origin) {
   for (size_t i = 0; i < text.len; i++) arrput(extract->origins, origin);
 }
 
-static bool is_notebook(const TmSource *host) {
-  return strcasecmp(tm_str_last_part(tm_str(host->path), ".").at, "ipynb") == 0;
+TmHostKind tm_host_kind(const TmSource *host) {
+  if (strcasecmp(tm_str_last_part(tm_str(host->path), ".").at, "ipynb") == 0) return TM_NOTEBOOK;
+  return tm_str_ends(tm_str(host->path), "derivatives.yaml") ? TM_FORMULAS : TM_CMAKE;
 }
 
 TmSource *tm_hosted_code(const TmSource *host, const char **problem) {
   if (host->language != TM_HOST) return NULL;
-  bool has_formulas = tm_str_ends(tm_str(host->path), "derivatives.yaml");
+  bool has_formulas = tm_host_kind(host) == TM_FORMULAS;
   TmExtract extract = {.host = host};
   const char *cause = NULL;
-  if (is_notebook(host))
+  if (tm_host_kind(host) == TM_NOTEBOOK)
     cause = tm_extract_cells(&extract);
   else
     (has_formulas ? tm_extract_formulas : tm_extract_commands)(&extract);
@@ -81,7 +82,7 @@ static const char *line_break_at(TmArena *arena, const TmSource *notebook, uint3
 }
 
 const char *tm_host_text(TmArena *arena, const TmSource *code, uint32_t offset, const char *text) {
-  if (!is_notebook(code->host)) return text;
+  if (tm_host_kind(code->host) != TM_NOTEBOOK) return text;
   char *escaped = NULL;
   for (; *text; text++) {
     if (*text == '\n')

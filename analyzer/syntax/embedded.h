@@ -6,6 +6,9 @@
 // The TorchScript in the C++ raw string that holds `offset`, or NULL. The caller frees it.
 TmOutline *tm_embedded_outline(TmOutline *outer, uint32_t offset);
 
+typedef enum { TM_NOTEBOOK, TM_FORMULAS, TM_CMAKE } TmHostKind;
+TmHostKind tm_host_kind(const TmSource *host);
+
 // A notebook's cells, the formulas of derivatives.yaml or CMake's commands, as a source of their
 // own that borrows `host`. NULL if that is not of language TM_HOST, or cannot be read: then
 // `*problem` says why. `problem` may be NULL.

@@ -156,7 +156,7 @@ static const char *mend(TmMender mender, const TmBug *bug, const TmNode *site) {
     site = variable_named(site, claim->name);
     return site ? add_check(mender, claim, site) : NULL;
   }
-  uint32_t use = (claim->call.module ? claim->call : claim->use.place).span.start;
+  uint32_t use = tm_start_of_use(claim).span.start;
   switch (claim->use.kind) {
   case TM_USE_VIEW: return mend_view(mender, bug, site);
   case TM_USE_LOST_FLAG: return mend_flag(mender, site);

@@ -35,8 +35,8 @@ enum {
   TM_MARK_UNALLOCATED = 8, // a Caffe2 tensor that has a shape and no memory
   TM_MARK_INPUT = 16,
   TM_MARK_SIDE_EFFECT = 32, // shown only if it differs
-  TM_MARK_GUESSED =
-      64, // a string that may be taken for a path, so the call runs in `scratch_folder`
+  // A string that may be taken for a path, so the call runs in `scratch_folder`.
+  TM_MARK_GUESSED = 64,
 };
 
 // `bytes` of data follow, padded to 8: in a request the whole storage, in a reply the stretch
