@@ -118,7 +118,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 bool tm_make_temporary_folder(char *path) {
   const char *parent = getenv("TMPDIR");
   snprintf(path, PATH_MAX, "%s/tensormod-XXXXXX", parent && *parent ? parent : "/tmp");
-  return mkdtemp(path);
+  char made[PATH_MAX];
+  return mkdtemp(path) && realpath(memcpy(made, path, strlen(path) + 1), path);
 }
 
 void tm_remove_tree(const char *path) {

@@ -15,7 +15,7 @@ bool tm_keep_file(const char *path, const char *text);
 
 bool tm_exists(const char *path);
 bool tm_make_folders(const char *path);
-// Makes a folder below $TMPDIR, and writes its path into `path`, of PATH_MAX bytes.
+// Makes a folder below $TMPDIR, and writes its real path into `path`, of PATH_MAX bytes.
 bool tm_make_temporary_folder(char *path);
 void tm_remove_tree(const char *path);
 

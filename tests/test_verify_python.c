@@ -185,6 +185,7 @@ static void guessed_strings_name_no_file_of_the_users(void **state) {
                 "    return x + 1\n");
   assert_contains(shell(VERIFY " --layouts ops.py").out, "saves: same");
   assert_string_equal(shell("cat notes; ls").out, "minenotes\nops.py\n");
+  assert_contains(shell("mkdir t; TMPDIR=t " VERIFY " --layouts ops.py").out, "saves: same");
 }
 
 int main(void) {

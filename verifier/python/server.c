@@ -43,7 +43,7 @@ const char *tm_install_runner(TmArena *arena, TmError *err) {
   for (size_t i = 0; ok && i < TM_COUNT(modules); i++)
     ok = tm_install_module(arena, folder, modules[i].name);
   if (!ok) tm_fail(err, "cannot write to %s: %s", folder, strerror(errno));
-  return ok ? tm_real_path(arena, folder) : NULL;
+  return ok ? tm_copy(arena, tm_str(folder)) : NULL;
 }
 
 const char **tm_python_environment(TmArena *arena, const char *folder) {
