@@ -78,8 +78,7 @@ static const char *mend_allocation(TmMender mender, const TmBug *bug, const TmNo
   const TmNode *source = bug->claim.source_is_misread ? source_of(call) : NULL;
   if (source && !must_stay(bug) && tm_pack_variable(mender, source))
     return "make the input contiguous before allocating";
-  if (source && bug->claim.origin.kind == TM_FROM_OUTSIDE && tm_check_before(mender, source))
-    return "check that the input is contiguous";
+  // A source that must stay gets a finding of its own next, which knows what to check.
   return write_format(mender, call, TM_FORMAT_CONTIGUOUS);
 }
 

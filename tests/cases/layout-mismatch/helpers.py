@@ -60,3 +60,17 @@ def _sum(x, WIDTH: tl.constexpr):
 def unit_kept(x: torch.Tensor, batch, length, width):
     _, _, _, _ = x.shape
     return torch.empty_like(x).view(batch, 1, length, width)
+
+
+@triton.jit
+def _move_rows(x, old, x_stride, WIDTH: tl.constexpr):
+    at = x + tl.program_id(0) * x_stride + tl.arange(0, WIDTH)
+    tl.store(old + tl.program_id(0) * WIDTH + tl.arange(0, WIDTH), tl.load(at))
+    tl.store(at, 0)
+
+
+def slices_still_pass(x):
+    rows, width = x.shape
+    old = torch.empty_like(x)  # <- unsafe: misread too
+    _move_rows[(rows,)](x, old, x.stride(0), width)
+    return old
